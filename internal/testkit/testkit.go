@@ -1,0 +1,84 @@
+// Package testkit finds what tests need from outside the repository.
+//
+// A test whose material is missing is skipped, so that `go test ./...` needs
+// only Go. With CI set it fails instead.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Root returns the repository's folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			t.Fatal("no go.mod above the working directory")
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// Shared returns the path of a file in the shared folder beside the repository.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	return need(t, filepath.Join(Root(t), "..", "shared", name))
+}
+
+// Tools returns the path of something that .ci/install put in the tools folder:
+// $TOOLGATE_TOOLS, or .tools in the repository.
+func Tools(t testing.TB, name string) string {
+	t.Helper()
+	return need(t, filepath.Join(toolsDir(t), name))
+}
+
+// NPM returns the path of a file in an installed npm package.
+func NPM(t testing.TB, name string) string {
+	t.Helper()
+	return Tools(t, filepath.Join("npm", "node_modules", name))
+}
+
+// Program returns the path of a program from the tools folder or PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	for _, candidate := range []string{filepath.Join(toolsDir(t), "conda", "bin", name), name, "/usr/sbin/" + name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	missing(t, name)
+	return ""
+}
+
+func toolsDir(t testing.TB) string {
+	if dir := os.Getenv("TOOLGATE_TOOLS"); dir != "" {
+		return dir
+	}
+	return filepath.Join(Root(t), ".tools")
+}
+
+func need(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		missing(t, path)
+	}
+	return path
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing; .ci/install provides the tools", what)
+	}
+	t.Skipf("%s is missing; .ci/install provides the tools", what)
+}
