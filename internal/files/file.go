@@ -41,7 +41,7 @@ type exactReader struct {
 
 func (r *exactReader) Read(p []byte) (int, error) {
 	n, err := r.rest.Read(p)
-	if err == io.EOF && r.rest.N > 0 {
+	if errors.Is(err, io.EOF) && r.rest.N > 0 {
 		err = fmt.Errorf("%q shrank while it was being read; try again once it is written", r.file.Name)
 	}
 	return n, err

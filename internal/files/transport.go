@@ -57,6 +57,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, t.explain(request, err)
 	}
+	// http.Client would quote a bad Location, which may be signed, in its error.
+	if _, err := response.Location(); response.StatusCode/100 == 3 && err != nil && !errors.Is(err, http.ErrNoLocation) {
+		return nil, errors.Join(fmt.Errorf("%.100q answered with a malformed redirect", request.URL.Host), response.Body.Close())
+	}
 	response.Body = &explainedBody{response.Body, t, request}
 	return response, nil
 }
@@ -105,7 +109,7 @@ type explainedBody struct {
 
 func (b *explainedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.transport.explain(b.request, err)
 	}
 	return n, err
