@@ -40,6 +40,8 @@ type label struct {
 // operation is what ranking needs of an entry.
 type operation struct {
 	action action
+	// bulk is true for a change to a whole collection.
+	bulk bool
 	// resource holds the words of the last literal segment; parents, of the others.
 	resource, parents []termID
 	name, summary     []termID
@@ -64,7 +66,7 @@ func NewIndex(entries []Entry) *Index {
 		if prefixes := collections(entry.Path); len(prefixes) > 0 {
 			op.prior = familyWeight * float32(math.Log(float64(family[prefixes[len(prefixes)-1]])))
 		}
-		if entry.Deprecated {
+		if entry.Deprecated || strings.Contains(strings.ToLower(clip(entry.Description, longestHeadline)), "deprecated:") {
 			op.prior -= deprecatedPenalty
 		}
 		x.operations[i] = op
@@ -87,7 +89,7 @@ type builder struct {
 
 func newBuilder() *builder {
 	return &builder{
-		vocabulary: vocabulary{ids: map[string]termID{}, stems: map[string][]termID{}},
+		vocabulary: vocabulary{ids: map[string]termID{}, stems: map[string][]termID{}, initials: map[string][][]termID{}},
 		spellings:  map[string]termID{},
 	}
 }
@@ -103,6 +105,8 @@ func (b *builder) add(i int, entry Entry) operation {
 		name:     b.field(i, name, field{nameFrequency, 5}),
 		summary:  b.field(i, summary, field{summaryFrequency, 6}),
 	}
+	op.bulk = (op.action == updates || op.action == deletes) && route.isCollection()
+	b.abbreviate(op.resource)
 	for _, keyword := range entry.Keywords {
 		op.keywords = append(op.keywords, b.field(i, words.Split(keyword), field{keywordFrequency, 4}))
 	}
@@ -128,6 +132,21 @@ func (b *builder) field(entry int, text []string, kind field) []termID {
 		}
 	}
 	return topics
+}
+
+// abbreviate lets "lb" find "load balancers".
+func (b *builder) abbreviate(terms []termID) {
+	if len(terms) < 2 {
+		return
+	}
+	var initials string
+	for _, id := range terms {
+		initials += b.terms[id].text[:1]
+	}
+	known := b.initials[initials]
+	if len(known) < mostExpansions && !slices.ContainsFunc(known, func(other []termID) bool { return slices.Equal(other, terms) }) {
+		b.initials[initials] = append(known, terms)
+	}
 }
 
 // post adds BM25F's weighted, length-normalised frequencies.

@@ -22,7 +22,7 @@ const longestPhrase = 3
 
 // lexicon is what the ranking knows of English. A phrase is keyed by phraseKey.
 type lexicon struct {
-	filler, generic, preposition, determiner, question, quantity map[string]bool
+	filler, generic, preposition, particle, determiner, question, quantity map[string]bool
 
 	verbs    map[string]intent
 	synonyms map[string][]synonym
@@ -45,7 +45,7 @@ var english = sync.OnceValue(func() *lexicon {
 	}
 	return &lexicon{
 		filler: classes["filler"], generic: classes["generic"], preposition: classes["preposition"],
-		determiner: classes["determiner"], question: classes["question"], quantity: classes["quantity"],
+		particle: classes["particle"], determiner: classes["determiner"], question: classes["question"], quantity: classes["quantity"],
 		verbs: readVerbs(), synonyms: readSynonyms(),
 	}
 })

@@ -14,130 +14,88 @@ const mostQueryWords = 40
 type query struct {
 	concepts []concept
 	intent   intent
+	many     bool
 }
+
+// role is the part that a word plays in a query.
+type role int
+
+const (
+	modifierRole role = iota
+	verbRole
+	objectRole
+	// contextRole follows the object: "issue" in "add a label to an issue".
+	contextRole
+	roles
+)
 
 // concept is one word of a query that carries meaning.
 type concept struct {
 	readings []reading
+	role     role
 	weight   float32
-	// isObject marks the word that names what is wanted: "label" in "add a label to an issue".
-	isObject bool
 }
 
 func (v *vocabulary) parse(text string) query {
-	said := words.Split(clip(text, longestText))
+	// "Like" is a verb of its own, except in "I would like to".
+	said := words.Split(strings.ReplaceAll(clip(text, longestText), "d like ", "d "))
 	said = slices.DeleteFunc(said, func(word string) bool { return len(word) > longestWord })
 	said = said[:min(len(said), mostQueryWords)]
 	for i, word := range said {
 		said[i] = v.respell(word)
 	}
-	s := readSentence(said)
-	readings := make([][]reading, len(said))
-	for start := range said {
-		for end := start + 1; end <= min(start+longestPhrase, len(said)); end++ {
-			if end == start+1 && english().filler[said[start]] && english().synonyms[said[start]] == nil {
-				continue
-			}
-			found := v.readings(said[start:end])
-			for i := start; i < end; i++ {
-				if end == start+1 || i == start || !english().filler[said[i]] {
-					readings[i] = append(readings[i], found...)
-				}
-			}
+	readings := v.readingsByWord(said)
+	s := readSentence(said, func(i int) bool { return len(readings[i]) > 0 })
+	if s.verb >= 0 {
+		if particle := particleAfter(said, s.verb); particle != "" && said[s.verb+1] != particle {
+			readings[s.verb] = append(readings[s.verb], v.readings([]string{said[s.verb], particle})...)
 		}
 	}
-	q := query{intent: s.intent}
+	q := query{intent: s.intent, many: s.many}
 	for i, word := range said {
-		if len(readings[i]) == 0 {
-			continue
-		}
-		c := concept{readings: readings[i], weight: 1, isObject: i == s.object}
+		c := concept{readings: readings[i], weight: modifierWeight}
 		switch {
-		case english().isGeneric(singular(word)):
-			c.weight = genericWeight
+		case len(c.readings) == 0:
+			continue
 		case i == s.verb:
-			c.weight = verbWeight
+			c.role, c.weight = verbRole, verbWeight
+		case i == s.object:
+			c.role, c.weight = objectRole, 1
 		case i > s.object:
-			c.weight = contextWeight
+			c.role, c.weight = contextRole, contextWeight
+		}
+		if english().isGeneric(singular(word)) {
+			c.weight = genericWeight
+		} else if english().filler[word] || english().determiner[word] {
+			c.weight = pronounWeight
 		}
 		q.concepts = append(q.concepts, c)
 	}
 	return q
 }
 
-// sentence is the little grammar that ranking needs. A position is -1 if there is none.
-type sentence struct {
-	verb, object int
-	intent       intent
-}
-
-func readSentence(said []string) sentence {
+// readingsByWord gives each word its own readings, and those of the phrases that it is in.
+func (v *vocabulary) readingsByWord(said []string) [][]reading {
 	l := english()
-	s := sentence{verb: -1, object: -1, intent: l.verbs["(none)"]}
-	first := slices.IndexFunc(said, func(word string) bool { return !l.filler[word] })
-	if first < 0 {
-		return s
-	}
-	after := first
-	if isQuestion(said) {
-		s.intent = l.verbs["(question)"]
-	} else if fit, length := verbAt(said, first); length > 0 {
-		s.verb, s.intent, after = first, fit, first+length
-	} else if first+1 < len(said) && l.determiner[said[first+1]] {
-		s.verb, s.intent, after = first, l.verbs["(unknown)"], first+1
-	} else if i := slices.IndexFunc(said, func(word string) bool { return l.generic[word] && l.verbs[word] != intent{} }); i >= 0 {
-		s.verb, s.intent = i, l.verbs[said[i]]
-	}
-	s.object = objectFrom(said, after)
-	// "Open a new account" creates, whatever else "open" can mean.
-	if s.verb >= 0 && s.intent[creates] > 0 && slices.Contains(said[after:max(after, s.object)], "new") {
-		s.intent = l.verbs["create"]
-	}
-	if s.object >= 0 {
-		many := isPlural(said[s.object]) || slices.ContainsFunc(said[:s.object], func(word string) bool { return l.quantity[word] })
-		if many {
-			s.intent[reads] *= otherNumberFit
-		} else if s.intent[reads] >= s.intent[lists] {
-			s.intent[lists] *= otherNumberFit
+	readings := make([][]reading, len(said))
+	for start := range said {
+		for end := start + 1; end <= min(start+longestPhrase, len(said)); end++ {
+			phrase := said[start:end]
+			// "A user" and "an other" spell no compound.
+			if l.filler[phrase[0]] && l.synonyms[phraseKey(phrase)] == nil {
+				continue
+			}
+			found := v.readings(phrase)
+			// "Who am I" is one idiom, whatever "who" means alone.
+			if l.filler[phrase[0]] {
+				readings[start] = nil
+			}
+			for i := start; i < end; i++ {
+				if i == start || !l.filler[said[i]] {
+					readings[i] = append(readings[i], found...)
+				}
+			}
 		}
 	}
-	return s
-}
-
-// isQuestion tells "how many users" from "how do I add a user".
-func isQuestion(said []string) bool {
-	opening := strings.Join(said[:min(len(said), 5)], " ") + " "
-	asksHow := strings.HasPrefix(opening, "how ") && len(said) > 1 && english().filler[said[1]] && !english().question[said[1]] && !english().quantity[said[1]]
-	return english().question[said[0]] && !asksHow && !strings.Contains(opening, " way to ")
-}
-
-// verbAt returns the fit and length of the longest verb that starts at a position.
-func verbAt(said []string, start int) (fit intent, length int) {
-	// A particle may come last, as in "turn the alarm off".
-	if last := len(said) - 1; last > start+1 && english().filler[said[last]] {
-		if fit, ok := english().verbs[said[start]+" "+said[last]]; ok {
-			return fit, 1
-		}
-	}
-	for length := min(longestPhrase, len(said)-start); length > 0; length-- {
-		if fit, ok := english().verbs[strings.Join(said[start:start+length], " ")]; ok {
-			return fit, length
-		}
-	}
-	return intent{}, 0
-}
-
-// objectFrom returns the last word of the first noun phrase at or after start.
-func objectFrom(said []string, start int) int {
-	l, object := english(), -1
-	for i := start; i < len(said); i++ {
-		word := said[i]
-		if object >= 0 && (l.preposition[word] || l.determiner[word] || l.question[word]) {
-			break
-		}
-		if !l.filler[word] && !l.isGeneric(singular(word)) && !l.determiner[word] {
-			object = i
-		}
-	}
-	return object
+	return readings
 }

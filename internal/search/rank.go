@@ -54,16 +54,9 @@ func (x *Index) rank(q query, allowed func(i int) bool) []hit {
 			best = max(best, score)
 		}
 	}
-	asked, object := make(mentions, len(x.terms)), make(mentions, len(x.terms))
-	for _, c := range q.concepts {
-		asked.add(c)
-		if c.isObject {
-			object.add(c)
-		}
-	}
-	for i := range hits {
-		op := &x.operations[hits[i].entry]
-		hits[i].score = hits[i].score/best + op.prior + actionWeight*q.intent[op.action] + x.shapeScore(op, asked, object)
+	shape := newShapeScorer(q, x.terms)
+	for i, h := range hits {
+		hits[i].score = h.score/best + shape.score(&x.operations[h.entry])
 	}
 	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.entry-b.entry) })
 	return hits
@@ -116,47 +109,4 @@ func (v *vocabulary) postings(r reading) []posting {
 		common = both
 	}
 	return common
-}
-
-// mentions holds, for each term, how nearly the query said it.
-type mentions []float32
-
-func (m mentions) add(c concept) {
-	for _, r := range c.readings {
-		for _, id := range r.terms {
-			m[id] = max(m[id], r.closeness)
-		}
-	}
-}
-
-// shapeScore favours the operation that the query describes in full over one
-// that has the same words and further qualifiers.
-func (v *vocabulary) shapeScore(op *operation, asked, object mentions) float32 {
-	resource, _ := v.coverage(op.resource, asked)
-	summary, _ := v.coverage(op.summary, asked)
-	name, unaskedName := v.coverage(op.name, asked)
-	_, unaskedParents := v.coverage(op.parents, asked)
-	var keyword, isObject float32
-	for _, phrase := range op.keywords {
-		share, _ := v.coverage(phrase, asked)
-		keyword = max(keyword, share*share)
-	}
-	if len(op.resource) > 0 {
-		isObject = object[op.resource[len(op.resource)-1]]
-	}
-	return resourceWeight*resource + summaryWeight*summary + nameWeight*name + keywordWeight*keyword + objectWeight*isObject -
-		parentPenalty*min(unaskedParents, mostUnasked) - namePenalty*min(unaskedName, mostUnasked)
-}
-
-// coverage weighs terms by rarity, and returns the share that was asked for and the weight of the rest.
-func (v *vocabulary) coverage(terms []termID, asked mentions) (share, unasked float32) {
-	var total, covered float32
-	for _, id := range terms {
-		total += v.terms[id].rarity
-		covered += v.terms[id].rarity * asked[id]
-	}
-	if total == 0 {
-		return 0, 0
-	}
-	return covered / total, total - covered
 }

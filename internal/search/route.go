@@ -14,6 +14,10 @@ type route struct {
 	item bool
 }
 
+func (r route) isCollection() bool {
+	return !r.item && len(r.resource) > 0 && isPlural(r.resource[len(r.resource)-1])
+}
+
 // readRoute takes the entry's other words as a guide to where "configmaps" divides.
 func readRoute(path string, name, summary []string) route {
 	var r route
@@ -26,8 +30,10 @@ func readRoute(path string, name, summary []string) route {
 				found = append(found, divide(word, name, summary)...)
 			}
 		}
-		if len(found) > 0 {
+		if slices.ContainsFunc(found, func(word string) bool { return !english().isGeneric(word) }) {
 			r.parents, r.resource = append(r.parents, r.resource...), found
+		} else {
+			r.parents = append(r.parents, found...)
 		}
 		if segment != "" {
 			r.item = len(found) == 0 && placeholders != ""

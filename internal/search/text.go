@@ -12,6 +12,7 @@ const (
 	longestText     = 2000
 	longestHeadline = 120
 	longestWord     = 48
+	mostExpansions  = 4
 	mostTopics      = 24
 )
 

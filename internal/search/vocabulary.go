@@ -27,6 +27,8 @@ type vocabulary struct {
 	terms []term
 	ids   map[string]termID
 	stems map[string][]termID
+	// initials holds the resources that each acronym may stand for.
+	initials map[string][][]termID
 }
 
 // reading is one way to say some of a query in the API's words. An entry must have all its terms.
@@ -96,9 +98,14 @@ func (v *vocabulary) all(phrase []string) []termID {
 	return terms
 }
 
-// guesses reads word as a compound, or as part of a longer term.
+// guesses reads word as an acronym, as a compound, or as part of a longer term.
 func (v *vocabulary) guesses(word string) []reading {
 	var found []reading
+	if _, isTerm := v.named(word); !isTerm {
+		for _, terms := range v.initials[word] {
+			found = append(found, reading{terms, compoundCloseness})
+		}
+	}
 	if parts := v.parts(word, 4); len(parts) > 1 {
 		found = append(found, reading{parts, compoundCloseness})
 	}
@@ -139,7 +146,7 @@ func (v *vocabulary) named(word string) (termID, bool) {
 // neither the API nor the lexicon knows, and otherwise the word.
 func (v *vocabulary) respell(word string) string {
 	base, l := singular(word), english()
-	if _, isVerb := l.verbs[base]; isVerb || len(word) < shortestMisspelt || l.filler[word] || l.synonyms[base] != nil || v.stems[stem(base)] != nil {
+	if _, isVerb := l.verbs[base]; isVerb || len(word) < shortestMisspelt || l.filler[word] || l.synonyms[base] != nil || v.initials[base] != nil || v.stems[stem(base)] != nil {
 		return word
 	}
 	best, uses := word, 0
