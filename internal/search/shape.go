@@ -72,7 +72,12 @@ func (s *shapeScorer) coverageScore(op *operation) float32 {
 func (s *shapeScorer) roleScore(op *operation) float32 {
 	head := op.resource[max(0, len(op.resource)-1):]
 	verb := max(s.byRole[verbRole].nearest(op.resource), s.byRole[verbRole].nearest(op.summary[:min(1, len(op.summary))]))
-	return objectWeight*s.byRole[objectRole].nearest(head) + parentWeight*s.byRole[contextRole].nearest(op.parents) + ownVerbWeight*verb
+	context := s.byRole[contextRole].nearest(op.parents)
+	// "Change the title of a page" updates the page itself.
+	if op.action == updates && s.intent.best() == updates {
+		context = max(context, s.byRole[contextRole].nearest(head))
+	}
+	return objectWeight*s.byRole[objectRole].nearest(head) + parentWeight*context + ownVerbWeight*verb
 }
 
 // coverage weighs terms by rarity, and returns the share that was asked for and the weight of the rest.

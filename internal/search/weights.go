@@ -46,7 +46,7 @@ const (
 	resourceWeight    = 0.14
 	summaryWeight     = 0.072
 	nameWeight        = 0.12
-	keywordWeight     = 0.8
+	keywordWeight     = 1.5
 	objectWeight      = 0.067
 	parentWeight      = 0.3
 	ownVerbWeight     = 0.04
