@@ -1,0 +1,218 @@
+package jsontree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is the deepest nesting that any setting can allow.
+const MaxDepth = 10000
+
+// ErrTooDeep marks input that is nested past the limit.
+var ErrTooDeep = errors.New("nested too deeply")
+
+// source is valid JSON text with the extent of each container, in order of opening.
+type source struct {
+	text    string
+	spans   []span
+	compact bool
+}
+
+type span struct {
+	end   int32 // the offset after the closing bracket
+	after int32 // the index of the first container that opens after this one closes
+}
+
+// Parse reads one JSON value. The tree refers to data, which must not change afterwards.
+func Parse(data []byte, maxDepth int) (*Node, error) {
+	return parse(data, maxDepth, true)
+}
+
+// ParseUnique is [Parse], but refuses an object with a repeated key.
+func ParseUnique(data []byte, maxDepth int) (*Node, error) {
+	return parse(data, maxDepth, false)
+}
+
+// MustParse reads JSON that the program itself wrote.
+func MustParse(text string) *Node {
+	n, err := Parse([]byte(text), MaxDepth)
+	if err != nil {
+		panic(err)
+	}
+	return n
+}
+
+func parse(data []byte, maxDepth int, allowRepeats bool) (*Node, error) {
+	if len(data) > math.MaxInt32 {
+		return nil, errors.New("larger than 2 GB")
+	}
+	options := []jsontext.Options{jsontext.AllowDuplicateNames(allowRepeats), jsontext.AllowInvalidUTF8(true)}
+	isValid := func() bool { return jsontext.Value(data).IsValid(options...) }
+	const worthASecondCore = 256 << 10
+	if len(data) > worthASecondCore {
+		verdict, check := make(chan bool, 1), isValid
+		go func() { verdict <- check() }()
+		isValid = func() bool { return <-verdict }
+	}
+	src := &source{text: unsafe.String(unsafe.SliceData(data), len(data))}
+	shallow := src.measure(maxDepth)
+	switch valid := isValid(); {
+	case !shallow:
+		return nil, fmt.Errorf("%w (the limit is %d levels)", ErrTooDeep, maxDepth)
+	case !valid:
+		return nil, syntaxError(data, options)
+	}
+	root := new(Node)
+	src.read(root, skipSpace(src.text, 0), 0)
+	return root, nil
+}
+
+func syntaxError(data []byte, options []jsontext.Options) error {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options...)
+	err := decoder.SkipValue()
+	offset, cause := decoder.InputOffset(), "more text follows the JSON value"
+	var syntax *jsontext.SyntacticError
+	switch {
+	case errors.Is(err, io.EOF):
+		return errors.New("it is empty")
+	case errors.As(err, &syntax):
+		offset, cause = syntax.ByteOffset, syntax.Err.Error()
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			cause = fmt.Sprintf("the key %q is repeated", syntax.JSONPointer.LastToken())
+		}
+	}
+	return fmt.Errorf("line %d: %s", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), cause)
+}
+
+// measure records the containers' extents and reports whether they nest within
+// maxDepth. It must tolerate invalid text, which is only known to be so later.
+func (s *source) measure(maxDepth int) bool {
+	text := s.text
+	open := make([]int32, 0, 32)
+	s.compact = true
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i) - 1
+		case '{', '[':
+			if len(open) >= maxDepth {
+				return false
+			}
+			open = append(open, int32(len(s.spans)))
+			s.spans = append(s.spans, span{})
+		case '}', ']':
+			if last := len(open) - 1; last >= 0 {
+				s.spans[open[last]] = span{end: int32(i + 1), after: int32(len(s.spans))}
+				open = open[:last]
+			}
+		case ' ', '\n', '\r', '\t':
+			s.compact = false
+			i = skipSpace(text, i) - 1
+		}
+	}
+	return true
+}
+
+// stringEnd returns the offset after the string literal that opens at start.
+func stringEnd(text string, start int) int {
+	for i := start + 1; ; i++ {
+		next := strings.IndexByte(text[i:], '"')
+		if next < 0 {
+			return len(text)
+		}
+		i += next
+		backslashes := 0
+		for text[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func skipSpace(text string, i int) int {
+	for i+8 <= len(text) && text[i:i+8] == "        " {
+		i += 8
+	}
+	for i < len(text) && text[i] <= ' ' {
+		i++
+	}
+	return i
+}
+
+// read fills n with the value at start, and returns its end and the next container's index.
+func (s *source) read(n *Node, start int, nextSpan int32) (int, int32) {
+	end := start
+	switch s.text[start] {
+	case '{', '[':
+		n.kind, n.source, n.span = Object, s, nextSpan
+		if s.text[start] == '[' {
+			n.kind = Array
+		}
+		end, nextSpan = int(s.spans[nextSpan].end), s.spans[nextSpan].after
+	case '"':
+		n.kind, n.quoted, end = String, true, stringEnd(s.text, start)
+	case 't':
+		n.kind, end = Bool, start+len("true")
+	case 'f':
+		n.kind, end = Bool, start+len("false")
+	case 'n':
+		n.kind, end = Null, start+len("null")
+	default:
+		n.kind = Number
+		for end < len(s.text) && s.text[end] > ' ' && s.text[end] != ',' && s.text[end] != ']' && s.text[end] != '}' {
+			end++
+		}
+	}
+	n.text = s.text[start:end]
+	return end, nextSpan
+}
+
+// scan calls visit for each member's key literal, and reads its value into the node returned.
+func (n *Node) scan(visit func(key string) *Node) {
+	s := n.source
+	closing := int(s.spans[n.span].end) - 1
+	nextSpan := n.span + 1
+	for i := skipSpace(s.text, closing+2-len(n.text)); i < closing; {
+		var key string
+		if n.kind == Object {
+			key = s.text[i:stringEnd(s.text, i)]
+			i = skipSpace(s.text, skipSpace(s.text, i+len(key))+1)
+		}
+		i, nextSpan = s.read(visit(key), i, nextSpan)
+		i = skipSpace(s.text, skipSpace(s.text, i)+1)
+	}
+}
+
+// open scans twice, so that all the members take two exact allocations.
+func (n *Node) open() []Member {
+	var scratch Node
+	count := 0
+	n.scan(func(string) *Node { count++; return &scratch })
+	members, nodes := make([]Member, 0, count), make([]Node, count)
+	n.scan(func(key string) *Node {
+		if key != "" {
+			key = unquote(key)
+		}
+		value := &nodes[len(members)]
+		members = append(members, Member{key, value})
+		return value
+	})
+	return members
+}
+
+func unquote(literal string) string {
+	if strings.IndexByte(literal, '\\') < 0 {
+		return literal[1 : len(literal)-1]
+	}
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(literal)), literal) // a lone surrogate becomes U+FFFD
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}

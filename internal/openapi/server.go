@@ -1,0 +1,110 @@
+package openapi
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/route"
+)
+
+// Server returns the document's first usable server. The URL has no host when it is
+// relative and the document did not come from one.
+func (d *Document) Server() *url.URL {
+	root := d.root.root
+	if !d.swagger {
+		return cmp.Or(d.firstServer(root.Get("servers")), d.absolute(&url.URL{Path: "/"}))
+	}
+	server := &url.URL{Host: root.Get("host").Text(), Path: "/" + strings.TrimPrefix(root.Get("basePath").Text(), "/")}
+	if server.Host == "" {
+		return d.absolute(server)
+	}
+	server.Scheme = "https"
+	schemes := root.Get("schemes").Texts()
+	cameOverHTTP := d.source.URL.Scheme == "http" && d.source.URL.Host == server.Host
+	if slices.Contains(schemes, "http") && !slices.Contains(schemes, "https") || cameOverHTTP {
+		server.Scheme = "http"
+	}
+	return server
+}
+
+// Server returns the server that the operation names for itself, or nil.
+func (o *Operation) Server() *url.URL {
+	d := o.file.document
+	return cmp.Or(d.firstServer(o.node.Get("servers")), d.firstServer(o.item.Get("servers")))
+}
+
+func (d *Document) firstServer(servers *jsontree.Node) *url.URL {
+	for _, item := range servers.Items() {
+		var text strings.Builder
+		for _, part := range route.Parts(item.Value.Get("url").Text()) {
+			if !part.Placeholder {
+				text.WriteString(part.Text)
+			} else if value := item.Value.Get("variables", part.Text, "default"); value != nil {
+				text.WriteString(value.Text())
+			} else {
+				text.WriteString("\x00") // no URL parses with it
+			}
+		}
+		if server, err := url.Parse(text.String()); err == nil && (server.Scheme == "" || server.Scheme == "http" || server.Scheme == "https") {
+			return d.absolute(server)
+		}
+	}
+	return nil
+}
+
+func (d *Document) absolute(server *url.URL) *url.URL {
+	switch {
+	case d.source.URL.Host != "":
+		server = d.source.URL.ResolveReference(server)
+		server.User, server.RawQuery = nil, ""
+	case server.Host != "" && server.Scheme == "":
+		server.Scheme = "https"
+	}
+	return server
+}
+
+// Scheme is a security scheme.
+type Scheme struct {
+	ID string // its key in the document
+	// Kind is apiKey, basic or bearer. OAuth and OpenID Connect tokens are bearer.
+	Kind string
+	// In and Name say where the credential goes.
+	In   Location
+	Name string
+}
+
+// Schemes returns the security schemes that take a credential.
+func (d *Document) Schemes() []Scheme {
+	var schemes []Scheme
+	for _, m := range cmp.Or(d.root.root.Get("components", "securitySchemes"), d.root.root.Get("securityDefinitions")).Fields() {
+		node, _, _ := d.root.follow(m.Value)
+		s := Scheme{ID: m.Key, Kind: "bearer", In: InHeader, Name: "Authorization"}
+		switch kind := strings.ToLower(node.Get("type").Text()); {
+		case kind == "apikey":
+			s.Kind, s.In, s.Name = "apiKey", Location(strings.ToLower(node.Get("in").Text())), node.Get("name").Text()
+		case kind == "basic" || strings.EqualFold(node.Get("scheme").Text(), "basic"):
+			s.Kind = "basic"
+		case kind == "" || kind == "mutualtls":
+			continue
+		}
+		schemes = append(schemes, s)
+	}
+	return schemes
+}
+
+// Security returns the alternatives that the operation accepts, each a list of schemes
+// to use together. It reports false if the document does not say.
+func (o *Operation) Security() (alternatives [][]string, stated bool) {
+	security := cmp.Or(o.node.Get("security"), o.file.document.root.root.Get("security"))
+	for _, item := range security.Items() {
+		var ids []string
+		for _, m := range item.Value.Fields() {
+			ids = append(ids, m.Key)
+		}
+		alternatives = append(alternatives, ids)
+	}
+	return alternatives, security != nil
+}

@@ -1,0 +1,149 @@
+// Package route reads path templates such as /tasks/{id}, and matches paths against them.
+package route
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Part is literal text, or a placeholder's name.
+type Part struct {
+	Text        string
+	Placeholder bool
+}
+
+// Parts splits a template into literal text and placeholders.
+func Parts(template string) []Part {
+	var parts []Part
+	for template != "" {
+		before, rest, _ := strings.Cut(template, "{")
+		name, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return append(parts, Part{Text: template})
+		}
+		if before != "" {
+			parts = append(parts, Part{Text: before})
+		}
+		parts, template = append(parts, Part{Text: name, Placeholder: true}), after
+	}
+	return parts
+}
+
+// Route is a method and a path template, in the form that ignores letter case,
+// placeholder names, empty segments, the query and the fragment.
+type Route struct {
+	Method string // "*" for any
+
+	// Literals and Placeholders count the characters of fixed text and the holes.
+	Literals, Placeholders int
+
+	segments []string // a placeholder is a hole character
+	subtree  bool     // anything may follow
+}
+
+const hole = "\x00"
+
+// New returns the route of a document's operation.
+func New(method, template string) Route {
+	if end := strings.IndexAny(template, "?#"); end >= 0 {
+		template = template[:end]
+	}
+	r := Route{Method: method}
+	var shape strings.Builder
+	for _, part := range Parts(template) {
+		if part.Placeholder {
+			shape.WriteString(hole)
+			r.Placeholders++
+		} else {
+			shape.WriteString(part.Text)
+		}
+	}
+	r.segments = AsSent(shape.String())
+	r.Literals = len(strings.Join(r.segments, "")) - r.Placeholders
+	return r
+}
+
+// Parse reads a route as a profile writes it: "POST /tasks/{id}/approve". The method
+// may be *, a segment may be * or :name, and the path may end in /** for all below it.
+func Parse(text string) (Route, error) {
+	fields := strings.Fields(text)
+	if len(fields) != 2 || !strings.HasPrefix(fields[1], "/") || strings.Contains(fields[0], "/") {
+		return Route{}, fmt.Errorf("%q is not a route; write a method and a path, such as POST /tasks/{id}/approve", text)
+	}
+	template, subtree := strings.CutSuffix(fields[1], "/**")
+	if strings.Contains(template, "**") {
+		return Route{}, fmt.Errorf("%q: ** can only end a route; use * for one segment", text)
+	}
+	segments := strings.Split(strings.ReplaceAll(template, "*", "{}"), "/")
+	for i, segment := range segments {
+		if strings.HasPrefix(segment, ":") {
+			segments[i] = "{}"
+		}
+	}
+	r := New(strings.ToUpper(fields[0]), strings.Join(segments, "/"))
+	r.subtree = subtree
+	return r, nil
+}
+
+// Key is equal for two routes exactly when they are the same route.
+func (r Route) Key() string { return r.Method + " " + strings.Join(r.segments, "/") }
+
+// AsSent returns the segments of an escaped path as a strict server reads them, folded.
+func AsSent(escaped string) []string {
+	segments := strings.FieldsFunc(escaped, func(r rune) bool { return r == '/' })
+	for i, segment := range segments {
+		segments[i] = decode(segment)
+	}
+	return segments
+}
+
+// Decoded returns the segments as read by a server that decodes before it routes, folded.
+func Decoded(escaped string) []string {
+	return strings.FieldsFunc(decode(escaped), func(r rune) bool { return r == '/' || r == '\\' })
+}
+
+func decode(escaped string) string {
+	if text, err := url.PathUnescape(escaped); err == nil {
+		escaped = text
+	}
+	return strings.ToLower(strings.ToUpper(escaped))
+}
+
+// Matches reports whether a request is on the route. Servers answer HEAD with their GET route.
+func (r Route) Matches(method string, segments []string) bool {
+	if r.Method != method && r.Method != "*" && (r.Method != "GET" || method != "HEAD") {
+		return false
+	}
+	if len(segments) < len(r.segments) || len(segments) > len(r.segments) && !r.subtree {
+		return false
+	}
+	for i := len(r.segments) - 1; i >= 0; i-- { // routes differ most at their ends
+		if !matchSegment(r.segments[i], segments[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Covers reports whether every request on the other route is on this one.
+func (r Route) Covers(other Route) bool { return r.Matches(other.Method, other.segments) }
+
+// Depth returns the number of segments.
+func (r Route) Depth() int { return len(r.segments) }
+
+// matchSegment lets each hole take one character or more.
+func matchSegment(pattern, segment string) bool {
+	literal, pattern, hasHole := strings.Cut(pattern, hole)
+	if !hasHole {
+		return literal == segment
+	}
+	segment, ok := strings.CutPrefix(segment, literal)
+	for ok && segment != "" {
+		if literal, pattern, hasHole = strings.Cut(pattern, hole); !hasHole {
+			return strings.HasSuffix(segment[1:], literal)
+		}
+		_, segment, ok = strings.Cut(segment[1:], literal)
+	}
+	return false
+}

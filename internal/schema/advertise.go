@@ -1,0 +1,273 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
+)
+
+// Style says how a schema is written for a client.
+type Style struct {
+	// Budget is the size in bytes past which the deepest parts are collapsed.
+	// Top-level properties always stay.
+	Budget int
+	// Description bounds a top-level property's description; deeper ones get two thirds.
+	Description int
+	// Gemini writes the subset that Gemini's function declarations accept.
+	Gemini bool
+	// Reply describes what an API returns: nothing is required, bounded or closed.
+	Reply bool
+}
+
+// Advertise writes the schema as JSON Schema 2020-12 with no references.
+func (s *Schema) Advertise(style Style) []byte {
+	const deepest = 10
+	w := writer{Style: style}
+	if w.attempt(s, deepest) {
+		return w.out
+	}
+	w.terse = !w.attempt(s, 1)
+	var best []byte
+	for depth := 1; depth < deepest; depth++ {
+		if w.unbounded = depth == 1; !w.attempt(s, depth) {
+			break
+		}
+		best = slices.Clone(w.out)
+	}
+	return best
+}
+
+type writer struct {
+	Style
+	out       []byte
+	depth     int // the level whose own members are left out
+	open      []*Shape
+	terse     bool // long enums are left out too
+	unbounded bool
+}
+
+func (w *writer) attempt(s *Schema, depth int) bool {
+	w.out, w.depth = w.out[:0], depth
+	w.schema(s.Shape(), 0)
+	return !w.isOver()
+}
+
+func (w *writer) isOver() bool { return len(w.out) > w.Budget && !w.unbounded }
+
+func (w *writer) key(name string) {
+	w.comma()
+	w.out = append(jsontree.AppendQuote(w.out, name), ':')
+}
+
+func (w *writer) comma() {
+	if last := w.out[len(w.out)-1]; last != '{' && last != '[' {
+		w.out = append(w.out, ',')
+	}
+}
+
+func (w *writer) text(key, value string) {
+	w.key(key)
+	w.out = jsontree.AppendQuote(w.out, value)
+}
+
+func (w *writer) raw(key, value string) {
+	w.key(key)
+	w.out = append(w.out, value...)
+}
+
+func (w *writer) list(key string, count int, item func(i int)) {
+	w.raw(key, "[")
+	for i := 0; i < count && !w.isOver(); i++ {
+		w.comma()
+		item(i)
+	}
+	w.out = append(w.out, ']')
+}
+
+func (w *writer) texts(key string, values []string) {
+	w.list(key, len(values), func(i int) { w.out = jsontree.AppendQuote(w.out, values[i]) })
+}
+
+func (w *writer) schema(original *Shape, level int) {
+	const deepestNesting = 24
+	s := simplify(original, w.Gemini)
+	cycle := slices.Contains(w.open, original) || len(w.open) > deepestNesting
+	w.open = append(w.open, original)
+	w.out = append(w.out, '{')
+	types := w.types(s, level)
+	w.description(s, w.enum(s), level)
+	w.limits(s)
+	if types&Array != 0 {
+		w.items(s, level, cycle)
+	}
+	if !cycle && level < w.depth && s.Allows(Object) {
+		w.properties(s, level)
+	}
+	// A union with no type of its own is kept one level longer, or nothing would be left.
+	if len(s.Unions) > 0 && level > 0 && !cycle && !w.Reply && (level < w.depth || types == 0 && len(w.open) <= w.depth+1) {
+		w.union(s.Unions[0], level)
+	}
+	w.open = w.open[:len(w.open)-1]
+	w.out = append(w.out, '}')
+}
+
+func (w *writer) types(s *Shape, level int) Types {
+	types := s.Types
+	if types != 0 && (s.Nullable || w.Reply) && level > 0 {
+		types |= Null
+	}
+	if w.Gemini {
+		types &^= Null
+		if types &= -types; types == 0 { // the first of them, which is string if that is one
+			types = String
+		}
+	}
+	if names := types.names(); len(names) == 1 {
+		w.text("type", names[0])
+	} else if names != nil {
+		w.texts("type", names)
+	}
+	return types
+}
+
+// enum writes the enum, or returns it as a sentence where it cannot be a keyword.
+func (w *writer) enum(s *Shape) (sentence string) {
+	const shortEnum = 20
+	values := s.Enum
+	switch {
+	case values == nil || w.Reply:
+		return ""
+	case w.terse && len(values) > shortEnum:
+		return "For example " + listOf(values[:3]) + "."
+	case w.Gemini && slices.ContainsFunc(values, func(v *jsontree.Node) bool { return v.Kind() != jsontree.String || v.Text() == "" }):
+		return "One of " + listOf(values) + "."
+	}
+	isNull := func(v *jsontree.Node) bool { return v.Kind() == jsontree.Null }
+	if (s.Nullable || s.Types&Null != 0) && !w.Gemini && !slices.ContainsFunc(values, isNull) {
+		values = append(slices.Clip(values), jsontree.NewNull())
+	}
+	w.list("enum", len(values), func(i int) { w.out = values[i].Append(w.out) })
+	return ""
+}
+
+func (w *writer) description(s *Shape, extra string, level int) {
+	limit := w.Description
+	if level > 1 {
+		limit = limit * 2 / 3
+	}
+	text := ""
+	if level > 0 && s.Description != nil {
+		text = plain.Text(s.Description.Text(), limit)
+	}
+	if s.Deprecated && !strings.Contains(strings.ToLower(text), "deprecated") {
+		text = "Deprecated. " + text
+	}
+	if text = strings.TrimSpace(text + " " + plain.Line(extra)); text != "" {
+		w.text("description", text)
+	}
+}
+
+func (w *writer) limits(s *Shape) {
+	const longestDefault = 100
+	if isStandardFormat(s.Format) && s.Types&String != 0 && (!w.Gemini || s.Format == "date-time") && !w.Reply {
+		w.text("format", s.Format)
+	}
+	if w.Reply {
+		return
+	}
+	if value := s.Default; value.Kind() > jsontree.Null && s.Allows(typeOf(value)) && len(value.Source()) <= longestDefault &&
+		plain.Line(value.Text()) == value.Text() {
+		w.key("default")
+		w.out = value.Append(w.out)
+	}
+	for i, limit := range s.Limits {
+		repeated := slices.ContainsFunc(s.Limits[:i], func(earlier jsontree.Member) bool { return earlier.Key == limit.Key })
+		unknownToGemini := strings.HasPrefix(limit.Key, "exclusive") || limit.Key == "multipleOf" || limit.Key == "uniqueItems"
+		switch {
+		case repeated || w.Gemini && unknownToGemini || isIdle(limit):
+		case limit.Key != "pattern":
+			w.raw(limit.Key, limit.Value.Text())
+		case isPortable(limit.Value.Text()):
+			w.text(limit.Key, limit.Value.Text())
+		}
+	}
+}
+
+// isIdle finds the bounds that tell a model nothing: no minimum count, or a machine integer's range.
+func isIdle(limit jsontree.Member) bool {
+	const digitsOfInt32 = 10
+	text := limit.Value.Text()
+	return limit.Key != "pattern" && (text == "0" && strings.HasPrefix(limit.Key, "min") && limit.Key != "minimum" ||
+		len(text) >= digitsOfInt32 && !strings.Contains(text, "."))
+}
+
+func isStandardFormat(format string) bool {
+	switch format {
+	case "date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid":
+		return true
+	}
+	return false
+}
+
+func (w *writer) items(s *Shape, level int, cycle bool) {
+	item := s.Items.Shape()
+	if cycle || s.Prefix != nil && (w.Gemini || w.Reply) {
+		item = &Shape{}
+	} else if s.Prefix != nil {
+		w.list("prefixItems", len(s.Prefix), func(i int) { w.schema(s.Prefix[i].Shape(), level+1) })
+	}
+	w.key("items")
+	w.schema(item, max(level, 1))
+}
+
+func (w *writer) properties(s *Shape, level int) {
+	isHidden := func(p *Schema) bool {
+		return p.Shape().Never || p.Shape().ReadOnly && !w.Reply || p.Shape().WriteOnly && w.Reply
+	}
+	if s.Properties != nil || level == 0 {
+		w.raw("properties", "{")
+		for _, p := range s.Properties {
+			if !w.isOver() && !isHidden(p.Schema) {
+				w.key(p.Name)
+				w.schema(p.Schema.Shape(), level+1)
+			}
+		}
+		w.out = append(w.out, '}')
+	}
+	if w.Reply {
+		return
+	}
+	required := slices.DeleteFunc(slices.Clone(s.Required), func(name string) bool {
+		p, declared := s.Property(name)
+		return isHidden(p) || w.Gemini && !declared
+	})
+	if len(required) > 0 {
+		w.texts("required", required)
+	}
+	switch {
+	case w.Gemini:
+	case s.Additional != nil && s.PatternProperties == nil && !s.Closed:
+		w.key("additionalProperties")
+		w.schema(s.Additional.Shape(), level+1)
+	case s.Open && s.Properties != nil:
+		w.raw("additionalProperties", "true")
+	case s.Closed && level == 0 && s.Properties == nil:
+		w.raw("additionalProperties", "false")
+	}
+}
+
+// union writes each distinct variant; collapsed ones often come out alike.
+func (w *writer) union(branches []*Schema, level int) {
+	seen := map[string]bool{}
+	w.list("anyOf", len(branches), func(i int) {
+		start := len(w.out)
+		w.schema(branches[i].Shape(), level)
+		if written := string(w.out[start:]); seen[written] {
+			w.out = w.out[:start-1]
+		} else {
+			seen[written] = true
+		}
+	})
+}
