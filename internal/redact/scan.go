@@ -1,0 +1,61 @@
+package redact
+
+func isDigit(b byte) bool        { return b-'0' < 10 }
+func isLower(b byte) bool        { return b-'a' < 26 }
+func isUpper(b byte) bool        { return b-'A' < 26 }
+func isLetter(b byte) bool       { return isLower(b | 0x20) }
+func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
+func isBlank(b byte) bool        { return b == ' ' || b == '\t' }
+func isLineEnd(b byte) bool      { return b == '\n' || b == '\r' }
+func isSpace(b byte) bool        { return isBlank(b) || isLineEnd(b) }
+func isQuote(b byte) bool        { return b == '"' || b == '\'' }
+func isTokenByte(b byte) bool    { return isAlphanumeric(b) || b == '_' || b == '-' }
+func isKeyByte(b byte) bool      { return isTokenByte(b) || b == '.' }
+func isBase64(b byte) bool       { return isTokenByte(b) || b == '+' || b == '/' || b == '=' }
+
+// skip returns the first offset from at whose byte does not match.
+func skip(text []byte, at int, match func(byte) bool) int {
+	for at < len(text) && match(text[at]) {
+		at++
+	}
+	return at
+}
+
+// skipBack returns the start of the matching run that ends at end, not going below floor.
+func skipBack(text []byte, floor, end int, match func(byte) bool) int {
+	for end > floor && match(text[end-1]) {
+		end--
+	}
+	return end
+}
+
+// byteAt returns 0 outside the text.
+func byteAt(text []byte, at int) byte {
+	if uint(at) < uint(len(text)) {
+		return text[at]
+	}
+	return 0
+}
+
+func startsAt(text []byte, at int, prefix string) bool {
+	return len(text)-at >= len(prefix) && string(text[at:at+len(prefix)]) == prefix
+}
+
+func lineEnd(text []byte, at int) int {
+	return skip(text, at, func(b byte) bool { return !isLineEnd(b) })
+}
+
+// closingQuote returns the offset of the quote that closes the one at open. Without
+// one it returns the end of the text or, for a string of one line, of the line.
+func closingQuote(text []byte, open int, oneLine bool) int {
+	quote := text[open]
+	for at := open + 1; at < len(text); at++ {
+		switch b := text[at]; {
+		case b == '\\' && !isLineEnd(byteAt(text, at+1)), b == '\'' && quote == b && byteAt(text, at+1) == b:
+			at++
+		case b == quote, oneLine && isLineEnd(b):
+			return at
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,178 @@
+package redact
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A cleaner holds the working memory for one text at a time.
+type cleaner struct {
+	own  credentials
+	keys keyRoles
+	cuts []cut
+
+	document outline // of a JSON body
+	fragment outline // of other text, which may be a string in that body
+	columns  []int   // the indentation of each open YAML node
+	budget   int     // how many more bytes may be decoded and scanned again
+	decoded  []byte  // a stack of decoded texts
+
+	source   bytes.Buffer
+	decoder  jsontext.Decoder
+	unquoted []byte
+}
+
+func newCleaner(configured map[string]role) *cleaner {
+	return &cleaner{keys: keyRoles{configured, map[string]role{}}}
+}
+
+// text cleans text of any format once. It returns nothing when nothing changes.
+func (c *cleaner) text(text []byte, mediaType string, hint Hint) (cleaned []byte, changed bool) {
+	c.cuts = c.cuts[:0]
+	c.allow(text)
+	switch {
+	case strings.HasSuffix(mediaType, "form-urlencoded"):
+		c.read(text, hint, (*cleaner).readForm)
+	case endsIn(mediaType, "csv", "tab-separated-values"):
+		c.read(text, hint, (*cleaner).readTable)
+	}
+	if hint != nil && hint.Secret() && isSecret(text, secret|total, bare) {
+		c.cut(0, len(text))
+	}
+	c.scan(text, hint)
+	if len(c.cuts) == 0 {
+		return nil, false
+	}
+	cleaned = apply(text, c.cuts)
+	return cleaned, !bytes.Equal(cleaned, text)
+}
+
+// allow sets the budget that keeps time linear however escapes are nested.
+func (c *cleaner) allow(text []byte) {
+	c.budget = 24*len(text) + 256
+}
+
+func (c *cleaner) cut(at, end int) {
+	if at < end {
+		c.cuts = append(c.cuts, cut{at: at, end: end})
+	}
+}
+
+// scan finds the secrets in text. Its format is not trusted to be one thing: a
+// log line holds JSON, and an XML element a URL. So every reader with a sign runs.
+func (c *cleaner) scan(text []byte, hint Hint) {
+	c.cuts = c.own.find(c.cuts, text)
+	found := signsIn(text)
+	if found&signShape != 0 {
+		c.findShapes(text)
+	}
+	if found&signDashes != 0 {
+		c.findPrivateKeys(text)
+		c.findFlags(text)
+	}
+	if found&signAt != 0 {
+		c.findURLPasswords(text)
+	}
+	if found&(signColon|signEquals) != 0 {
+		c.findPairs(text)
+	}
+	if found&signColon != 0 {
+		c.read(text, hint, (*cleaner).readYAML)
+	}
+	if found&signBracket != 0 {
+		c.read(text, hint, (*cleaner).readEmbeddedJSON)
+	}
+	if found&signTag != 0 {
+		c.read(text, hint, (*cleaner).readXML)
+		c.scanCharacterData(text)
+	}
+	if found&signEscape != 0 {
+		for _, escaping := range escapings() {
+			c.scanEscaped(text, escaping)
+		}
+	}
+}
+
+func (c *cleaner) read(text []byte, hint Hint, reader func(*cleaner, []byte)) {
+	c.fragment.reset(text)
+	reader(c, text)
+	c.judge(&c.fragment, hint)
+}
+
+func (c *cleaner) key(text []byte, at, end int) key {
+	return key{at, end, c.keys.role(text[at:end])}
+}
+
+// tooDeep cuts the rest of a text that is nested beyond reason.
+func (c *cleaner) tooDeep(text []byte, at int) bool {
+	if len(c.fragment.open) < deepestOutline {
+		return false
+	}
+	c.cut(at, len(text))
+	return true
+}
+
+// signs tell which scanners could find anything in a text. Most strings have none.
+type signs uint8
+
+const (
+	signShape signs = 1 << iota
+	signDashes
+	signAt
+	signColon
+	signEquals
+	signBracket
+	signTag
+	signEscape
+)
+
+// signTable gives the signs of each pair of bytes.
+var signTable = sync.OnceValue(func() *[1 << 16]signs {
+	table := new([1 << 16]signs)
+	mark := func(first, second byte, sign signs) { table[uint16(first)<<8|uint16(second)] |= sign }
+	for other := range 256 {
+		b := byte(other)
+		if !isDigit(b) { // times of day are no pairs
+			mark(b, ':', signColon)
+			mark(':', b, signColon)
+		}
+		if b != '=' {
+			mark('=', b, signEquals)
+		}
+		if isSpace(b) || isQuote(b) || b == '{' || b == '[' {
+			mark('{', b, signBracket)
+			mark('[', b, signBracket)
+		}
+		mark(b, '@', signAt)
+		mark('<', b, signTag)
+		for _, escaping := range escapings() {
+			mark(escaping.mark, b, signEscape)
+		}
+	}
+	mark('-', '-', signDashes)
+	for _, known := range shapes() {
+		first, second := known.sign()
+		mark(first, second, signShape)
+	}
+	return table
+})
+
+func signsIn(text []byte) signs {
+	if startsAt(text, 0, "https://") {
+		text = text[len("https://"):]
+	}
+	table := signTable()
+	var found signs
+	var pair uint16
+	for _, b := range text {
+		pair = pair<<8 | uint16(b)
+		found |= table[pair]
+	}
+	if len(text) < shortestShape {
+		found &^= signShape
+	}
+	return found
+}

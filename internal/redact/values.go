@@ -1,0 +1,111 @@
+package redact
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// isSecret judges a value that stands under a secret key.
+func isSecret(value []byte, key role, written kind) bool {
+	value = bytes.TrimSpace(value)
+	switch {
+	case len(value) == 0, string(value) == Marker, isReference(value):
+		return false
+	case key&total != 0:
+		return written == quoted || !isOneOf(value, "true", "false", "null")
+	case isNumber(value) && (written != quoted || key&counted != 0):
+		return isSecretNumber(value, key, written)
+	case isOneOf(value, "true", "false", "null", "none", "nil", "~", "yes", "no", "on", "off", "enabled", "disabled", "read", "write", "required", "optional"):
+		return false
+	case len(bytes.Trim(value, "*•")) == 0:
+		return false
+	case key&complaint != 0 && bytes.IndexByte(value, ' ') > 0:
+		return false
+	case key&header != 0 && key&plural == 0 && objectID().Match(value):
+		return false
+	}
+	return written != bare || !isCode(value)
+}
+
+func isSecretNumber(value []byte, key role, written kind) bool {
+	const shortestCode = 4
+	switch {
+	case key&counted != 0:
+		return false
+	case key&memorized != 0 && key&plural == 0:
+		return len(value) > 1 // 0 and 1 are flags
+	case written == bare && key&(plural|header) == 0 && len(value) > 1 && bytes.IndexByte(value, '.') < 0:
+		return true // text does not tell a number from a string
+	}
+	return len(value) >= shortestCode && bytes.IndexByte(value, '.') < 0
+}
+
+func isNumber(value []byte) bool {
+	const longestDigits = 40
+	value = bytes.TrimPrefix(value, []byte("-"))
+	return len(value) > 0 && len(value) < longestDigits && isDigit(value[0]) && number().Match(value)
+}
+
+// isReference reports whether a value only says where a secret is kept.
+func isReference(value []byte) bool {
+	const longestReference = 300
+	return len(value) < longestReference && bytes.ContainsAny(value, "${%<:") && reference().Match(value)
+}
+
+// isCode reports whether an unquoted value is a type or an expression in source code.
+func isCode(value []byte) bool {
+	const longestExpression = 200
+	value = bytes.TrimRight(value, ",;")
+	return isOneOf(value, "string", "str", "undefined", "await", "new") ||
+		len(value) < longestExpression && bytes.ContainsAny(value, "(.") && expression().Match(value)
+}
+
+var (
+	number    = pattern(`^\d+(\.\d+)?([eE][+-]?\d{1,2})?$`)
+	reference = pattern(`^((?i:bearer|basic|token) )?(\$\{[\w.:/]+\}|\$?\{\{[\w\s.|$-]+\}\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z][A-Z_]+|%[A-Z_]{3,}%|<[A-Za-z _-]+>|arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`)
+	// Some APIs have objects named authorization, and refer to them by id.
+	objectID   = pattern(`^([a-z]{2,5}_[A-Za-z0-9]+|[a-z]+)$`)
+	expression = pattern(`^(([A-Za-z_]+\.)*[A-Za-z_]+\(([A-Za-z_, .]*\)|["'][A-Z_]+["']\))?|(process\.env|os\.environ|self|this|config|settings|secrets|var)\.[A-Za-z_.]+)$`)
+	secretName = pattern(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
+	plainName  = pattern(`^[A-Za-z_./-]{1,24}$`)
+)
+
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+// isRandom reports whether a value reads like generated key material, not like words.
+func isRandom(value []byte) bool {
+	const shortest, fewestChanges = 16, 4
+	if len(value) < shortest {
+		return false
+	}
+	changes := 0
+	for i, b := range value {
+		if !isBase64(b) && b != '.' && b != '~' {
+			return false
+		}
+		if i == 0 {
+			continue
+		}
+		previous := value[i-1]
+		// A capital counts only when no word follows it.
+		capital := isUpper(b) && isLower(previous) && (i+2 >= len(value) || !isLower(value[i+1]) || !isLower(value[i+2]))
+		if capital || isDigit(b) && isLetter(previous) || isLetter(b) && isDigit(previous) {
+			changes++
+		}
+	}
+	const longRun = 32
+	return changes >= fewestChanges || len(value) >= longRun && skip(value, 0, isAlphanumeric) == len(value)
+}
+
+func isOneOf(value []byte, words ...string) bool {
+	for _, word := range words {
+		if len(value) == len(word) && strings.EqualFold(string(value), word) {
+			return true
+		}
+	}
+	return false
+}
