@@ -1,0 +1,147 @@
+package profile
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/route"
+	"github.com/toolgate-mcp/toolgate/internal/words"
+)
+
+// Tool is an entry of the allowlist: one operation, or all that match.
+type Tool struct {
+	At           Place
+	Name         string                  `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
+	Operation    string                  `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
+	Match        *Match                  `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
+	Title        string                  `key:"title" doc:"A name for people."`
+	Description  string                  `key:"description" doc:"Replaces the document's."`
+	Group        string                  `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
+	Keywords     []string                `key:"keywords" doc:"Further words by which search finds the tool."`
+	Pinned       bool                    `key:"pinned" doc:"Stay listed in search mode."`
+	Hints        Hints                   `key:"hints" doc:"Hints for clients. Default: from the method."`
+	Rename       map[string]string       `key:"rename" doc:"New names for arguments."`
+	BodyType     string                  `key:"body_type" doc:"Which of the body's media types to send."`
+	Files        map[string]FileArgument `key:"files" doc:"How to offer a file field, or body for a raw one."`
+	Fields       []string                `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
+	Result       Result                  `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
+	Paging       Paging                  `key:"paging" doc:"Where a reply names its next page, if not in a Link header."`
+	OutputSchema bool                    `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
+	Requires     []string                `key:"requires" doc:"Variables without which a call is refused."`
+	Guards
+
+	// Earlier are the guards of the entries of this name in the profiles extended.
+	Earlier []Guards
+	// Layer is 0 in the profile at the bottom of an extends chain, and grows by one a file.
+	Layer int
+	// Dropped entries make no tool, but their guards still bind later layers.
+	Dropped bool
+	// Lacks are the required variables that are blank.
+	Lacks []string
+}
+
+// Guards restrict what a tool sends. Names may go into objects and through arrays with dots.
+type Guards struct {
+	Omit      []string       `key:"omit" doc:"Parameters and body fields that are neither offered nor sent."`
+	Only      []string       `key:"only" doc:"Omit all but these and the path's parameters."`
+	Fixed     *jsontree.Node `key:"fixed" doc:"Values that are always sent and never offered."`
+	Arguments *jsontree.Node `key:"arguments" doc:"JSON Schema keywords laid over the document's, by name."`
+	Confirm   bool           `key:"confirm" doc:"Ask the person before each call."`
+}
+
+// IsZero reports whether the guards restrict nothing.
+func (g Guards) IsZero() bool {
+	return len(g.Omit) == 0 && g.Only == nil && len(g.Fixed.Fields()) == 0 && len(g.Arguments.Fields()) == 0 && !g.Confirm
+}
+
+// AllGuards returns the entry's guards after those that it inherits by name.
+func (t *Tool) AllGuards() []Guards {
+	return slices.DeleteFunc(append(slices.Clone(t.Earlier), t.Guards), Guards.IsZero)
+}
+
+// Match selects operations. Every key that is given must hold.
+type Match struct {
+	Tags    []string `key:"tags" doc:"Any of these tags."`
+	Methods []string `key:"methods" doc:"Any of these methods."`
+	Routes  []Route  `key:"routes" doc:"Any of these routes, written as in never."`
+	IDs     []string `key:"ids" doc:"Any of these operationIds; * stands for any text."`
+	Except  []Route  `key:"except" doc:"None of these routes."`
+}
+
+// Selects reports whether an operation matches.
+func (m *Match) Selects(id string, tags []string, r route.Route) bool {
+	covers := func(listed Route) bool { return listed.Covers(r) }
+	return anyOrUnset(m.Tags, func(tag string) bool {
+		return slices.ContainsFunc(tags, func(t string) bool { return strings.EqualFold(t, tag) || words.Fold(t) == words.Fold(tag) })
+	}) && anyOrUnset(m.Methods, func(method string) bool { return strings.EqualFold(method, r.Method) }) &&
+		anyOrUnset(m.IDs, func(pattern string) bool {
+			matched, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(id, "/", "\x00"))
+			return matched
+		}) && anyOrUnset(m.Routes, covers) && !slices.ContainsFunc(m.Except, covers)
+}
+
+func anyOrUnset[T any](list []T, holds func(T) bool) bool {
+	return list == nil || slices.ContainsFunc(list, holds)
+}
+
+// Route is a route as a profile writes it.
+type Route struct {
+	route.Route
+	Text string
+	At   Place
+}
+
+// Hints override what the method implies.
+type Hints struct {
+	ReadOnly    *bool `key:"read_only" doc:"The tool changes nothing. This also decides --read-only and call_read_tool."`
+	Destructive *bool `key:"destructive" doc:"The tool may delete or overwrite."`
+	Idempotent  *bool `key:"idempotent" doc:"Repeating a call changes nothing more."`
+	OpenWorld   *bool `key:"open_world" doc:"The tool reaches beyond the API's own data."`
+}
+
+// FileArgument offers a field as a file.
+type FileArgument struct {
+	Path      string `key:"path" doc:"Offer an argument of this name that takes a path only."`
+	URL       string `key:"url" doc:"Offer an argument of this name that takes a URL only. With path, a call gives exactly one."`
+	Base64    bool   `key:"base64" doc:"The field is a string that takes the file in base64."`
+	MediaType string `key:"media_type" doc:"Send this type in place of the file's own."`
+}
+
+// Result shapes a successful reply.
+type Result struct {
+	JQ      string `key:"jq" doc:"A jq program whose output replaces the reply. It has $arguments, $files and the test 'addressed'."`
+	Summary string `key:"summary" doc:"A jq program that gives one line to put before the result. It reads jq's output."`
+	Screen  bool   `key:"screen" doc:"Elide strings that look addressed to a model, in errors too. A heuristic."`
+}
+
+// Paging ties a cursor in the reply to the argument that takes it.
+type Paging struct {
+	Cursor   string `key:"cursor" doc:"A JSONPath to the next page's cursor."`
+	Argument string `key:"argument" doc:"The argument that takes it."`
+}
+
+// Resource is a read operation offered at a URI.
+type Resource struct {
+	URI string `key:"uri" doc:"Such as tracker://tasks/{id}. Each placeholder is an argument."`
+	Tool
+}
+
+// Prompt is a text that a person can pick in a client.
+type Prompt struct {
+	At          Place
+	Name        string           `key:"name" doc:"The prompt's name."`
+	Title       string           `key:"title" doc:"A name for people."`
+	Description string           `key:"description" doc:"What it is for."`
+	Arguments   []PromptArgument `key:"arguments" doc:"What the person fills in."`
+	Text        string           `key:"text" doc:"The message, with {{name}} for each argument."`
+}
+
+// PromptArgument is a blank in a prompt.
+type PromptArgument struct {
+	Name        string `key:"name" doc:"The argument's name."`
+	Description string `key:"description" doc:"What to fill in."`
+	Required    bool   `key:"required" doc:"It cannot be left out."`
+	Default     string `key:"default" doc:"The text when it is left out."`
+}
