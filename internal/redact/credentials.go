@@ -15,6 +15,7 @@ type credentials struct {
 
 type form struct {
 	text    []byte
+	rarest  int  // the offset of the byte to look for first
 	encoded bool // part of a longer base64 string
 }
 
@@ -60,27 +61,41 @@ func (c *credentials) add(value string) {
 
 func (c *credentials) addForm(text []byte, encoded bool) {
 	if len(text) > 0 && !slices.ContainsFunc(c.forms, func(f form) bool { return bytes.Equal(f.text, text) }) {
-		c.forms = append(c.forms, form{text, encoded})
+		c.forms = append(c.forms, form{text, rarestByte(text), encoded})
 	}
+}
+
+func rarestByte(text []byte) int {
+	best, highest := 0, 0
+	for i, b := range text {
+		if score := rarity(b); score > highest {
+			best, highest = i, score
+		}
+	}
+	return best
 }
 
 // find appends a cut for each credential in text.
 func (c credentials) find(cuts []cut, text []byte) []cut {
 	for _, f := range c.forms {
-		for from := 0; len(text)-from >= len(f.text); {
-			i := bytes.Index(text[from:], f.text)
+		for from, floor := 0, 0; len(text)-from >= len(f.text); {
+			i := bytes.IndexByte(text[from+f.rarest:], f.text[f.rarest])
 			if i < 0 {
 				break
 			}
 			at, end := from+i, from+i+len(f.text)
+			if !bytes.HasPrefix(text[at:], f.text) {
+				from = at + 1
+				continue
+			}
 			if f.encoded {
-				at = skipBack(text, from, at, func(b byte) bool { return isAlphanumeric(b) || b == '+' })
+				at = skipBack(text, floor, at, func(b byte) bool { return isAlphanumeric(b) || b == '+' })
 				end = skip(text, end, isBase64)
 			}
 			if len(f.text) >= shortestInsideWord || !isAlphanumeric(byteAt(text, at-1)) && !isAlphanumeric(byteAt(text, end)) {
 				cuts = append(cuts, cut{at: at, end: end})
 			}
-			from = end
+			from, floor = end, end
 		}
 	}
 	return cuts

@@ -29,7 +29,7 @@ var escapings = sync.OnceValue(func() []*escaping {
 	}
 	return []*escaping{
 		build('\\', "\"\r\n", backslashEscape),
-		build('%', "\"\r\n\t <>&", percentEscape),
+		build('%', "\"\r\n\t <>", percentEscape),
 		build('&', "\"<>", entity),
 	}
 })

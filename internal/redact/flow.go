@@ -7,11 +7,23 @@ func (c *cleaner) readEmbeddedJSON(text []byte) {
 		if text[at] != '{' && text[at] != '[' {
 			continue
 		}
-		inner := skip(text, at+1, isSpace)
-		if next := byteAt(text, inner); isQuote(next) || next == '{' && text[at] == '[' || next == '[' && isQuote(byteAt(text, inner+1)) {
+		if beginsData(text, at) {
 			at = c.readFlow(text, at, c.keyBefore(text, at)) - 1
 		}
 	}
+}
+
+// beginsData tells the bracket at at from those of prose, templates and code.
+func beginsData(text []byte, at int) bool {
+	inner := skip(text, at+1, isSpace)
+	switch next := byteAt(text, inner); {
+	case isQuote(next):
+		return true
+	case text[at] == '[':
+		return next == '{' || next == '[' && isQuote(byteAt(text, inner+1))
+	}
+	colon := skip(text, inner, isTokenByte)
+	return byteAt(text, colon) == ':' && isQuote(byteAt(text, skip(text, colon+1, isBlank)))
 }
 
 // keyBefore returns the quoted key of a value, for JSON that has lost its beginning.
@@ -52,6 +64,7 @@ func (c *cleaner) readFlow(text []byte, at int, name key) int {
 			after := skip(text, at, isSpace)
 			if isKey := byteAt(text, after) == ':' || startsAt(text, after, "=>"); isKey && len(o.open) > depth {
 				name, o.top().kind = c.key(text, start, end), object
+				at = skipToValue(text, after+1)
 			} else {
 				o.add(name, written, start, end)
 				name = key{}

@@ -17,10 +17,11 @@ type setting struct {
 
 // facts are what an object's members say about each other.
 type facts struct {
-	valueSeal                         role // for the value beside a secret name
-	record, list                      bool
-	definition, identified, hasValued bool
-	hasPath                           bool
+	valueSeal  role // for the value beside a secret name
+	keys       role // of all the members together
+	record     bool // the object is of a secret kind
+	list       bool // it lists such objects
+	definition bool // it defines a setting
 }
 
 func (c *cleaner) judge(o *outline, hint Hint) {
@@ -67,7 +68,7 @@ func (j judge) items(i int32, in setting) {
 		n, item := &j.nodes[at], in
 		switch {
 		case in.seal&total != 0:
-		case n.kind == object && in.seal&plural != 0 && j.facts(at).identified:
+		case n.kind == object && in.seal&plural != 0 && j.facts(at).keys&(naming|identifier) != 0:
 			item.seal, item.record = 0, true
 		case n.isScalar() && in.seal&namesList != 0 && secretName().Match(j.value(n)):
 			item.seal = 0
@@ -100,16 +101,9 @@ func (j judge) announces(list, at int32) role {
 
 func (j judge) facts(i int32) facts {
 	var found facts
-	const telling = naming | valued | kindKey | typeKey | secrecyFlag | schemaWord | identifier
 	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
 		n := &j.nodes[at]
-		if n.role&telling == 0 {
-			continue
-		}
-		found.hasValued = found.hasValued || n.role&valued != 0
-		found.hasPath = found.hasPath || n.role&pathKey != 0
-		found.identified = found.identified || n.role&(naming|identifier) != 0
-		found.definition = found.definition || n.role&schemaWord != 0
+		found.keys |= n.role
 		switch {
 		case !n.isScalar():
 		case n.role&kindKey != 0:
@@ -118,11 +112,14 @@ func (j judge) facts(i int32) facts {
 			found.valueSeal = secret
 		}
 	}
+	found.definition = found.has(schemaWord)
 	return found
 }
 
+func (f *facts) has(r role) bool { return f.keys&r != 0 }
+
 func (f *facts) learnKind(name role) {
-	isSecretKind := name&secret != 0 && name&header == 0
+	isSecretKind := name&secret != 0 && name&(header|loose) == 0
 	f.record = f.record || isSecretKind
 	f.list = f.list || name&secretsList != 0 || isSecretKind && name&plural != 0
 }
@@ -136,10 +133,10 @@ func (j judge) readNames(i int32, found *facts) {
 			continue
 		}
 		value := j.value(n)
-		if n.role&typeKey != 0 && isOneOf(value, "string", "integer", "number", "boolean", "object", "array", "password", "text") {
+		if n.role&typeKey != 0 && isOneOf(value, "string", "integer", "number", "boolean", "object", "array") {
 			found.definition = true
 		}
-		if !found.hasValued || found.valueSeal != 0 || bytes.Count(value, []byte(" ")) > 2 {
+		if !found.has(valued) || found.valueSeal != 0 || bytes.Count(value, []byte(" ")) > 2 {
 			continue
 		}
 		found.valueSeal = j.keys.role(value).seal() &^ header
@@ -152,7 +149,7 @@ func (j judge) readNames(i int32, found *facts) {
 func (j judge) members(i int32, in setting) {
 	found := j.facts(i)
 	found.record = found.record || in.record
-	if found.hasValued || in.seal != 0 {
+	if found.has(valued) || in.seal != 0 {
 		j.readNames(i, &found)
 	}
 	if in.hint != nil {
@@ -160,7 +157,7 @@ func (j judge) members(i int32, in setting) {
 			found.learnKind(j.keys.role([]byte(name)))
 		}
 	}
-	quiet := in.seal == 0 && in.hint == nil && found.valueSeal == 0 && !found.record && !found.list
+	quiet := in.seal == 0 && in.hint == nil && found.valueSeal == 0 && !found.record && !found.list && !found.has(webKeyType)
 	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
 		n := &j.nodes[at]
 		if quiet && n.role&secret == 0 && n.next == at+1 {
@@ -182,10 +179,12 @@ func (j judge) member(n *node, parent, seal role, found facts) setting {
 	case seal&total != 0:
 		return setting{seal: seal}
 	case found.record && n.role&payload != 0 && !(found.list && n.kind == array):
-		if n.role&naming != 0 && found.hasValued && n.isScalar() && secretName().Match(j.value(n)) {
+		if n.role&naming != 0 && found.has(valued) && n.isScalar() && secretName().Match(j.value(n)) {
 			return setting{}
 		}
 		return setting{seal: secret | total}
+	case found.has(webKeyType) && n.role&webKeyPart != 0, seal != 0 && n.role&(loose|header) != 0:
+		return setting{seal: secret}
 	case n.role&secret != 0:
 		return setting{seal: sealUnder(parent, n)}
 	case n.role&valued != 0 && found.valueSeal != 0:
@@ -208,7 +207,7 @@ func sealUnder(parent role, n *node) role {
 		return n.role | complaint
 	case parent&headersKey != 0:
 		return n.role &^ header
-	case n.role&header != 0 && n.role&plural == 0 && n.kind == object:
+	case n.role&header != 0 && n.role&plural == 0 && n.kind == object, n.role&loose != 0 && !n.isScalar():
 		return 0
 	}
 	return n.role
@@ -220,7 +219,7 @@ func (j judge) describes(n *node, seal role, found facts) bool {
 	case n.role&descriptive != 0:
 		return true
 	case n.role&(naming|payload) == naming|payload: // which entry of a stored secret is meant
-		return n.isScalar() && (found.hasPath || seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
+		return n.isScalar() && (found.has(pathKey) || seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
 	case !found.definition || n.role&(valued|payload) != 0:
 		return false
 	case !n.isScalar() || n.kind == literal || bytes.HasPrefix(j.name(n), []byte("x-")):

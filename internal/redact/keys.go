@@ -19,6 +19,8 @@ const (
 	counted        // a number here is a count
 	memorized      // people choose these, so any word or number can be one
 	header         // a secret as a header, but an ordinary word elsewhere
+	loose          // an ordinary word when it holds an object or a list
+	login          // a secret only when it holds a user and password in base64
 	bareToken      // "token" alone, which inside paging is a page token
 	complaint      // a sentence here says what is wrong with the secret
 	kept
@@ -33,6 +35,8 @@ const (
 	descriptive // says something about a secret without giving it away
 	schemaWord  // occurs only in a definition
 	pathKey
+	webKeyType // makes its object a JSON Web Key
+	webKeyPart // the private part of one
 	paging
 	errorsKey
 	headersKey
@@ -44,24 +48,38 @@ const (
 // keyRoles remembers roles, since replies repeat their keys.
 type keyRoles struct {
 	configured map[string]role
-	known      map[string]role
+	known      map[string]*knownKey
+	last       *knownKey
+}
+
+type knownKey struct {
+	name string
+	role role
+	next *knownKey // came after this key last time; records repeat their order too
+}
+
+func newKeyRoles(configured map[string]role) keyRoles {
+	return keyRoles{configured, map[string]*knownKey{}, &knownKey{}}
 }
 
 func (k *keyRoles) role(key []byte) role {
 	const longestKey, mostKnown = 256, 8192
-	var long role
 	if len(key) > longestKey {
-		key, long = key[len(key)-longestKey:], suspect
+		return k.role(key[len(key)-longestKey:]) | suspect
 	}
-	found, ok := k.known[string(key)]
-	if !ok {
+	found := k.last.next
+	if found == nil || found.name != string(key) {
+		found = k.known[string(key)]
+	}
+	if found == nil {
 		if len(k.known) >= mostKnown {
-			clear(k.known)
+			*k = newKeyRoles(k.configured)
 		}
-		found = k.classify(key)
-		k.known[string(key)] = found
+		found = &knownKey{name: string(key), role: k.classify(key)}
+		k.known[found.name] = found
 	}
-	return found | long
+	k.last.next, k.last = found, found
+	return found.role
 }
 
 func (k *keyRoles) classify(key []byte) role {
@@ -75,6 +93,9 @@ func (k *keyRoles) classify(key []byte) role {
 		}
 	}
 	name := string(key)
+	if name == "PASS" { // a verdict in test logs
+		return found
+	}
 	parts := words.Split(name)
 	if len(parts) == 0 {
 		return found
@@ -131,14 +152,22 @@ func secretRole(folded string, parts []string) role {
 		return found | namesList
 	case endsIn(name, "password", "passwd", "passphrase", "passcode"), endsInWord(name, parts, "otp", "totp", "pwd"):
 		return found | memorized
-	case endsIn(name, "secret", "credential", "connectionstring", "backupcode", "recoverycode", "dbpass", "smtppass", "userpass", "adminpass", "rootpass"),
+	case endsIn(name, "secret", "credential", "connectionstring", "backupcode", "recoverycode", "seedphrase", "recoveryphrase"),
+		strings.HasSuffix(name, "pass") && endsIn(strings.TrimSuffix(name, "pass"),
+			"db", "database", "sql", "redis", "smtp", "mail", "ftp", "proxy", "auth", "user", "admin", "root"),
 		endsInWord(name, parts, "jwt", "salt"):
 		return found
+	case endsIn(name, "sshsigningkey", "commitsigningkey", "gpgsigningkey", "publicsigningkey"):
+		return 0 // the public half
 	case strings.HasSuffix(name, "key") && endsIn(strings.TrimSuffix(name, "key"),
 		"api", "access", "private", "secret", "encrypted", "encryption", "signing", "master", "auth", "account", "shared", "subscription"):
 		return found
-	case name == "pass", name == "cookie", endsIn(name, "setcookie", "httpcookie"),
-		name == "authorization", endsIn(name, "proxyauthorization", "httpauthorization", "xauthorization", "authorizationheader", "authheader"):
+	case folded == "pass":
+		return found | loose | counted
+	case folded == "auth":
+		return found | loose | login
+	case name == "cookie", endsIn(name, "setcookie", "httpcookie"),
+		folded == "authorization", endsIn(name, "proxyauthorization", "httpauthorization", "xauthorization", "authorizationheader", "authheader"):
 		return found | header
 	}
 	return 0
@@ -146,8 +175,8 @@ func secretRole(folded string, parts []string) role {
 
 func tokenRole(before string, found role, parts []string) role {
 	switch {
-	case endsIn(before, "page", "paging", "pagination", "cursor", "continuation", "continue", "next", "sync", "idempotency"),
-		endsInWord(before, parts, "prev", "previous", "resume", "resumption", "delta", "skip", "scroll", "forward", "backward",
+	case endsIn(before, "page", "paging", "pagination", "cursor", "continuation", "continue", "next", "nextsync", "idempotency"),
+		endsInWord(before, parts, "sync", "prev", "previous", "resume", "resumption", "delta", "skip", "scroll", "forward", "backward",
 			"marker", "offset", "start", "starting", "after", "before", "bos", "eos", "pad", "unk", "stop"):
 		return 0
 	case found&plural != 0 && found&counted != 0:
@@ -188,6 +217,12 @@ func structuralRole(folded string, parts []string) role {
 		return payload
 	case "content", "default", "current", "const":
 		return valued
+	case "kty":
+		return webKeyType
+	case "d", "p", "q", "dp", "dq", "qi", "k":
+		return webKeyPart
+	case "at": // alone it can be short for access token
+		return 0
 	case "kind":
 		return kindKey | descriptive
 	case "type":

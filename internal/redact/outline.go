@@ -27,7 +27,7 @@ type outline struct {
 	open  []int32
 }
 
-// deepestOutline equals the JSON decoder's limit. Readers cut what lies deeper.
+// deepestOutline bounds the stack. What lies deeper is cut.
 const deepestOutline = 10000
 
 // A key is a name's span and role. The zero key is that of an item.
@@ -73,3 +73,10 @@ func (o *outline) name(n *node) []byte  { return o.text[n.keyAt:n.keyEnd] }
 func (o *outline) value(n *node) []byte { return o.text[n.at:n.end] }
 
 func (n *node) isScalar() bool { return n.kind < object }
+
+func containerKind(bracket byte) kind {
+	if bracket == '{' {
+		return object
+	}
+	return array
+}

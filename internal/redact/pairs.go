@@ -10,7 +10,7 @@ import (
 func (c *cleaner) findPairs(text []byte) {
 	floor := 0
 	for at := 0; at < len(text); at++ {
-		if text[at] != '=' && text[at] != ':' {
+		if b := text[at]; b != '=' && b != ':' {
 			continue
 		}
 		if p, ok := c.pairAt(text, floor, at); ok {
@@ -40,6 +40,11 @@ func (c *cleaner) pairAt(text []byte, floor, at int) (pair, bool) {
 		return pair{}, false
 	}
 	p := pair{text: text, key: c.key(text, start, last), separator: text[at], quotedKey: last < end && isQuote(text[last])}
+	if p.key.role&(secret|kept) == 0 && byteAt(text, start-1) == ' ' && isLetter(byteAt(text, start-2)) { // a label such as "API key"
+		if label := c.key(text, skipBack(text, max(floor, start-longestKey), start-1, isLetter), last); label.role&secret != 0 {
+			p.key, start = label, label.at
+		}
+	}
 	before, after := byteAt(text, start-1), byteAt(text, at+1)
 	if (before == '?' || before == '&' || before == ';') && isOneOf(text[start:last], "sig", "signature", "x-amz-signature", "x-goog-signature") {
 		p.key.role |= secret // what makes a signed URL a credential
@@ -59,7 +64,7 @@ func (c *cleaner) pairAt(text []byte, floor, at int) (pair, bool) {
 	p.spaced = isBlank(byteAt(text, p.value))
 	switch {
 	case p.quotedKey:
-		p.value = skip(text, p.value, isSpace)
+		p.value = skipToValue(text, p.value)
 	case p.separator == ':' || end < at:
 		p.value = skip(text, p.value, isBlank)
 	}
@@ -100,7 +105,7 @@ func (c *cleaner) cutValue(p pair) int {
 		if p.separator == ':' && p.quotedKey {
 			return at // the reader of embedded JSON knows more
 		}
-		end = min(len(text), 1+skip(text, at, func(b byte) bool { return b != first+2 && !isLineEnd(b) }))
+		end = min(len(text), 1+skip(text, at, func(b byte) bool { return b != closing(first) && !isLineEnd(b) }))
 		if end-at <= 2 {
 			return end
 		}
@@ -204,12 +209,4 @@ func (c *cleaner) findFlags(text []byte) {
 		}
 		at = max(at, c.cutValue(pair{text: text, key: name, separator: ' ', value: at + 1, spaced: true}))
 	}
-}
-
-// indexFrom returns the end of the text when sought is not there.
-func indexFrom(text []byte, from int, sought string) int {
-	if i := bytes.Index(text[from:], []byte(sought)); i >= 0 {
-		return from + i
-	}
-	return len(text)
 }

@@ -9,9 +9,11 @@ package redact
 import (
 	"bytes"
 	"math"
+	"runtime"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
@@ -46,8 +48,10 @@ const (
 
 // A Redactor is immutable and safe for concurrent use.
 type Redactor struct {
-	own      credentials
-	cleaners *sync.Pool
+	own        credentials
+	configured map[string]role
+	// idle cleaners remember keys, which a sync.Pool would lose between rare calls.
+	idle chan *cleaner
 }
 
 // New returns a Redactor with the built-in rules and these.
@@ -60,8 +64,8 @@ func New(rules Rules) *Redactor {
 		configured[words.Fold(key)] = secret | total
 	}
 	delete(configured, "")
-	pool := &sync.Pool{New: func() any { return newCleaner(configured) }}
-	return (&Redactor{cleaners: pool}).With(rules.Values...)
+	r := &Redactor{configured: configured, idle: make(chan *cleaner, runtime.GOMAXPROCS(0))}
+	return r.With(rules.Values...)
 }
 
 // With returns a Redactor that also removes these credentials.
@@ -69,35 +73,46 @@ func (r *Redactor) With(values ...string) *Redactor {
 	if len(values) == 0 {
 		return r
 	}
-	return &Redactor{own: r.own.with(values), cleaners: r.cleaners}
+	return &Redactor{own: r.own.with(values), configured: r.configured, idle: r.idle}
 }
 
 // Body returns a cleaned copy of a reply, in valid UTF-8. JSON comes back compact,
 // JSON Lines as compact records joined by newlines, and anything else as text.
 // mediaType is in lower case, has no parameters, and may be wrong or empty.
 func (r *Redactor) Body(body []byte, mediaType string, hint Hint) ([]byte, Format) {
-	if !utf8.Valid(body) {
-		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
-	}
+	body = legible(body)
 	if len(body) > longestText {
 		return []byte(Marker), Text
 	}
 	c := r.cleaner()
 	defer r.release(c)
-	for round := range mostRounds {
-		body = bytes.TrimLeft(body, "\uFEFF")
+	for range mostRounds {
 		if cleaned, format := c.json(body, mediaType, hint); format != Text {
 			return cleaned, format
 		}
 		cleaned, changed := c.text(body, mediaType, hint)
-		if !changed && round == 0 {
+		if !changed {
 			return bytes.Clone(body), Text
-		} else if !changed {
-			return body, Text
 		}
 		body = cleaned
 	}
 	return []byte(Marker), Text
+}
+
+// legible returns body as UTF-8 with no byte order mark. It drops zero bytes,
+// which would hide unmarked UTF-16 from us but not from a model.
+func legible(body []byte) []byte {
+	if startsAt(body, 0, "\xFF\xFE") || startsAt(body, 0, "\xFE\xFF") {
+		// The only error is for a missing mark.
+		body, _ = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM).NewDecoder().Bytes(body)
+	}
+	if bytes.IndexByte(body, 0) >= 0 {
+		body = bytes.ReplaceAll(body, []byte{0}, nil)
+	}
+	if !utf8.Valid(body) {
+		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+	}
+	return bytes.TrimLeft(body, "\uFEFF")
 }
 
 const (
@@ -151,12 +166,19 @@ func (r *Redactor) role(name string) role {
 }
 
 func (r *Redactor) cleaner() *cleaner {
-	c := r.cleaners.Get().(*cleaner)
-	c.own = r.own
-	return c
+	select {
+	case c := <-r.idle:
+		c.own = r.own
+		return c
+	default:
+		return &cleaner{own: r.own, keys: newKeyRoles(r.configured)}
+	}
 }
 
 func (r *Redactor) release(c *cleaner) {
-	c.own, c.document.text, c.fragment.text = credentials{}, nil, nil
-	r.cleaners.Put(c)
+	c.forget()
+	select {
+	case r.idle <- c:
+	default:
+	}
 }

@@ -1,5 +1,10 @@
 package redact
 
+import (
+	"bytes"
+	"strings"
+)
+
 func isDigit(b byte) bool        { return b-'0' < 10 }
 func isLower(b byte) bool        { return b-'a' < 26 }
 func isUpper(b byte) bool        { return b-'A' < 26 }
@@ -58,4 +63,59 @@ func closingQuote(text []byte, open int, oneLine bool) int {
 		}
 	}
 	return len(text)
+}
+
+// closing returns the partner of "{" or "[".
+func closing(bracket byte) byte { return bracket + '}' - '{' }
+
+// indexFrom returns the end of the text when sought is not there.
+func indexFrom(text []byte, from int, sought string) int {
+	if i := bytes.Index(text[from:], []byte(sought)); i >= 0 {
+		return from + i
+	}
+	return len(text)
+}
+
+// numberEnd returns the end of the JSON number at start, or start if there is none.
+func numberEnd(text []byte, start int) int {
+	at := start
+	if byteAt(text, at) == '-' {
+		at++
+	}
+	end := skip(text, at, isDigit)
+	if end == at {
+		return start
+	}
+	if text[at] == '0' {
+		end = at + 1
+	}
+	if byteAt(text, end) == '.' && isDigit(byteAt(text, end+1)) {
+		end = skip(text, end+1, isDigit)
+	}
+	if byteAt(text, end)|0x20 == 'e' {
+		if at = end + 1; byteAt(text, at) == '+' || byteAt(text, at) == '-' {
+			at++
+		}
+		if isDigit(byteAt(text, at)) {
+			end = skip(text, at, isDigit)
+		}
+	}
+	return end
+}
+
+// rarity is higher for a byte that replies have less often.
+func rarity(b byte) int {
+	const commonFirst = "\"/. etaoinsr:,lcupdmh_0-1g2bf345w6789yvkTAxIMDSCERNUOPLBjzGFHWVYqKJZXQ"
+	if i := strings.IndexByte(commonFirst, b); i >= 0 {
+		return i
+	}
+	return len(commonFirst)
+}
+
+// skipToValue skips the space after a key, where an event stream may begin a new line.
+func skipToValue(text []byte, at int) int {
+	for at = skip(text, at, isSpace); isLineEnd(byteAt(text, at-1)) && startsAt(text, at, "data:"); {
+		at = skip(text, at+len("data:"), isSpace)
+	}
+	return at
 }

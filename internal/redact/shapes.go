@@ -52,13 +52,6 @@ const jwtPrefix = "eyJ"
 
 // sign returns the pair of bytes in the prefix that ordinary text has least often.
 func (s shape) sign() (first, second byte) {
-	const commonFirst = "/. etaoinsrlcupdmh_-gbfwyvkx"
-	rarity := func(b byte) int {
-		if i := strings.IndexByte(commonFirst, b); i >= 0 {
-			return i
-		}
-		return len(commonFirst)
-	}
 	best := -1
 	for i := 1; i < len(s.prefix); i++ {
 		if score := rarity(s.prefix[i-1]) + rarity(s.prefix[i]); score > best {

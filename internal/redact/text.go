@@ -3,9 +3,6 @@ package redact
 import (
 	"bytes"
 	"strings"
-	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A cleaner holds the working memory for one text at a time.
@@ -19,14 +16,16 @@ type cleaner struct {
 	columns  []int   // the indentation of each open YAML node
 	budget   int     // how many more bytes may be decoded and scanned again
 	decoded  []byte  // a stack of decoded texts
-
-	source   bytes.Buffer
-	decoder  jsontext.Decoder
-	unquoted []byte
+	unquoted []byte  // the JSON string that is being rewritten
 }
 
-func newCleaner(configured map[string]role) *cleaner {
-	return &cleaner{keys: keyRoles{configured, map[string]role{}}}
+// forget lets go of a call's text and credentials, and of the memory that a large one took.
+func (c *cleaner) forget() {
+	const mostKept = 1 << 16
+	c.own, c.document.text, c.fragment.text = credentials{}, nil, nil
+	if max(cap(c.document.nodes), cap(c.fragment.nodes), cap(c.cuts), cap(c.decoded), cap(c.unquoted)) > mostKept {
+		*c = cleaner{keys: c.keys}
+	}
 }
 
 // text cleans text of any format once. It returns nothing when nothing changes.
@@ -61,11 +60,15 @@ func (c *cleaner) cut(at, end int) {
 	}
 }
 
-// scan finds the secrets in text. Its format is not trusted to be one thing: a
-// log line holds JSON, and an XML element a URL. So every reader with a sign runs.
+// scan finds the secrets in text.
 func (c *cleaner) scan(text []byte, hint Hint) {
 	c.cuts = c.own.find(c.cuts, text)
-	found := signsIn(text)
+	c.follow(signsIn(text), text, hint)
+}
+
+// follow runs every reader that has a sign. A text is not trusted to be in one
+// format: a log line holds JSON, and an XML element a URL.
+func (c *cleaner) follow(found signs, text []byte, hint Hint) {
 	if found&signShape != 0 {
 		c.findShapes(text)
 	}
@@ -113,66 +116,4 @@ func (c *cleaner) tooDeep(text []byte, at int) bool {
 	}
 	c.cut(at, len(text))
 	return true
-}
-
-// signs tell which scanners could find anything in a text. Most strings have none.
-type signs uint8
-
-const (
-	signShape signs = 1 << iota
-	signDashes
-	signAt
-	signColon
-	signEquals
-	signBracket
-	signTag
-	signEscape
-)
-
-// signTable gives the signs of each pair of bytes.
-var signTable = sync.OnceValue(func() *[1 << 16]signs {
-	table := new([1 << 16]signs)
-	mark := func(first, second byte, sign signs) { table[uint16(first)<<8|uint16(second)] |= sign }
-	for other := range 256 {
-		b := byte(other)
-		if !isDigit(b) { // times of day are no pairs
-			mark(b, ':', signColon)
-			mark(':', b, signColon)
-		}
-		if b != '=' {
-			mark('=', b, signEquals)
-		}
-		if isSpace(b) || isQuote(b) || b == '{' || b == '[' {
-			mark('{', b, signBracket)
-			mark('[', b, signBracket)
-		}
-		mark(b, '@', signAt)
-		mark('<', b, signTag)
-		for _, escaping := range escapings() {
-			mark(escaping.mark, b, signEscape)
-		}
-	}
-	mark('-', '-', signDashes)
-	for _, known := range shapes() {
-		first, second := known.sign()
-		mark(first, second, signShape)
-	}
-	return table
-})
-
-func signsIn(text []byte) signs {
-	if startsAt(text, 0, "https://") {
-		text = text[len("https://"):]
-	}
-	table := signTable()
-	var found signs
-	var pair uint16
-	for _, b := range text {
-		pair = pair<<8 | uint16(b)
-		found |= table[pair]
-	}
-	if len(text) < shortestShape {
-		found &^= signShape
-	}
-	return found
 }

@@ -2,9 +2,11 @@ package redact
 
 import (
 	"bytes"
+	"encoding/base64"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 // isSecret judges a value that stands under a secret key.
@@ -15,11 +17,13 @@ func isSecret(value []byte, key role, written kind) bool {
 		return false
 	case key&total != 0:
 		return written == quoted || !isOneOf(value, "true", "false", "null")
-	case isNumber(value) && (written != quoted || key&counted != 0):
+	case key&login != 0:
+		return isLogin(value) || isRandom(value)
+	case isNumber(value) && (written != quoted || key&(counted|namesList) != 0):
 		return isSecretNumber(value, key, written)
-	case isOneOf(value, "true", "false", "null", "none", "nil", "~", "yes", "no", "on", "off", "enabled", "disabled", "read", "write", "required", "optional"):
+	case isOneOf(value, "true", "false", "null", "none", "nil", "~", "yes", "no", "on", "off", "enabled", "disabled", "read", "write", "required", "optional", "inherit"):
 		return false
-	case len(bytes.Trim(value, "*•")) == 0:
+	case len(bytes.Trim(value, "*•")) == 0, startsAt(value, 0, "http") && picture().Match(value):
 		return false
 	case key&complaint != 0 && bytes.IndexByte(value, ' ') > 0:
 		return false
@@ -27,6 +31,11 @@ func isSecret(value []byte, key role, written kind) bool {
 		return false
 	}
 	return written != bare || !isCode(value)
+}
+
+func isLogin(value []byte) bool {
+	pair, err := base64.StdEncoding.AppendDecode(nil, value)
+	return err == nil && utf8.Valid(pair) && bytes.IndexByte(pair, ':') > 0
 }
 
 func isSecretNumber(value []byte, key role, written kind) bool {
@@ -45,7 +54,7 @@ func isSecretNumber(value []byte, key role, written kind) bool {
 func isNumber(value []byte) bool {
 	const longestDigits = 40
 	value = bytes.TrimPrefix(value, []byte("-"))
-	return len(value) > 0 && len(value) < longestDigits && isDigit(value[0]) && number().Match(value)
+	return len(value) > 0 && len(value) < longestDigits && (numberEnd(value, 0) == len(value) || skip(value, 0, isDigit) == len(value))
 }
 
 // isReference reports whether a value only says where a secret is kept.
@@ -63,8 +72,8 @@ func isCode(value []byte) bool {
 }
 
 var (
-	number    = pattern(`^\d+(\.\d+)?([eE][+-]?\d{1,2})?$`)
-	reference = pattern(`^((?i:bearer|basic|token) )?(\$\{[\w.:/]+\}|\$?\{\{[\w\s.|$-]+\}\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z][A-Z_]+|%[A-Z_]{3,}%|<[A-Za-z _-]+>|arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`)
+	reference = pattern(`^((?i:bearer|basic|token) )?(\$\{[\w.:/]+\}|\$?\{\{[\w\s.|$-]+\}\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z]+(_[A-Z]+)+|\$(TOKEN|PASSWORD|SECRET)|%[A-Z_]{3,}%|<[A-Za-z _-]+>|arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`)
+	picture   = pattern(`^https?://[\w./-]+\.(png|svg|gif|jpe?g)(\?v\d+)?$`)
 	// Some APIs have objects named authorization, and refer to them by id.
 	objectID   = pattern(`^([a-z]{2,5}_[A-Za-z0-9]+|[a-z]+)$`)
 	expression = pattern(`^(([A-Za-z_]+\.)*[A-Za-z_]+\(([A-Za-z_, .]*\)|["'][A-Z_]+["']\))?|(process\.env|os\.environ|self|this|config|settings|secrets|var)\.[A-Za-z_.]+)$`)

@@ -1,0 +1,74 @@
+package redact
+
+import (
+	"encoding/binary"
+	"sync"
+)
+
+// signs tell which scanners could find anything in a text. Most strings have none.
+type signs uint8
+
+const (
+	signShape signs = 1 << iota
+	signDashes
+	signAt
+	signColon
+	signEquals
+	signBracket
+	signTag
+	signEscape
+)
+
+// signTable gives the signs of each pair of bytes.
+var signTable = sync.OnceValue(func() *[1 << 16]signs {
+	table := new([1 << 16]signs)
+	mark := func(first, second byte, sign signs) { table[uint16(first)<<8|uint16(second)] |= sign }
+	for other := range 256 {
+		b := byte(other)
+		if !isDigit(b) { // times of day are no pairs
+			mark(b, ':', signColon)
+			mark(':', b, signColon)
+		}
+		if b != '=' {
+			mark('=', b, signEquals)
+		}
+		if isSpace(b) || isQuote(b) || b == '{' || b == '[' {
+			mark('{', b, signBracket)
+			mark('[', b, signBracket)
+		}
+		mark(b, '@', signAt)
+		mark('<', b, signTag)
+		for _, escaping := range escapings() {
+			mark(escaping.mark, b, signEscape)
+		}
+	}
+	mark('-', '-', signDashes)
+	mark('"', ',', signBracket) // JavaScript's objects begin with a bare key
+	mark('\'', ',', signBracket)
+	for _, known := range shapes() {
+		first, second := known.sign()
+		mark(first, second, signShape)
+	}
+	return table
+})
+
+func signsIn(text []byte) signs {
+	if startsAt(text, 0, "https://") {
+		text = text[len("https://"):]
+	}
+	table := signTable()
+	var found signs
+	rest := text
+	for ; len(rest) >= 8; rest = rest[7:] {
+		w := binary.BigEndian.Uint64(rest)
+		found |= table[w>>48] | table[uint16(w>>40)] | table[uint16(w>>32)] | table[uint16(w>>24)] |
+			table[uint16(w>>16)] | table[uint16(w>>8)] | table[uint16(w)]
+	}
+	for ; len(rest) >= 2; rest = rest[1:] {
+		found |= table[binary.BigEndian.Uint16(rest)]
+	}
+	if len(text) < shortestShape {
+		found &^= signShape
+	}
+	return found
+}
