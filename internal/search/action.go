@@ -84,7 +84,7 @@ func opensWithWrite(summary []string) bool {
 
 // readAction lists if the path or the summary names several things.
 func readAction(r route, summary []string) action {
-	object := objectFrom(summary, 0, func(i int) bool { return !english().filler[summary[i]] })
+	object := objectFrom(summary, 0, func(i int) bool { return !english().isGeneric(singular(summary[i])) })
 	if r.isCollection() || !r.item && object > 0 && isPlural(summary[object]) {
 		return lists
 	}

@@ -55,16 +55,21 @@ func NewIndex(entries []Entry) *Index {
 	x := &Index{operations: make([]operation, len(entries)), exact: make(map[string][]label, 2*len(entries))}
 	b := newBuilder()
 	family := map[string]int{}
-	for _, entry := range entries {
+	collection := make([]string, len(entries))
+	for i, entry := range entries {
 		for _, prefix := range collections(entry.Path) {
+			collection[i] = prefix
 			family[prefix]++
+			if segment := prefix[strings.LastIndexByte(prefix, '/')+1:]; isPlural(segment) && english().generic[singular(segment)] {
+				b.nouns[singular(segment)] = true
+			}
 		}
 	}
 	for i, entry := range entries {
 		op := b.add(i, entry)
 		// A resource with many routes under it is one that people ask for.
-		if prefixes := collections(entry.Path); len(prefixes) > 0 {
-			op.prior = familyWeight * float32(math.Log(float64(family[prefixes[len(prefixes)-1]])))
+		if collection[i] != "" {
+			op.prior = familyWeight * float32(math.Log(float64(family[collection[i]])))
 		}
 		if entry.Deprecated || strings.Contains(strings.ToLower(clip(entry.Description, longestHeadline)), "deprecated:") {
 			op.prior -= deprecatedPenalty
@@ -85,11 +90,13 @@ type builder struct {
 	vocabulary
 	// spellings saves folding a word each time that it is seen.
 	spellings map[string]termID
+	// latest holds the words of the field that is being read.
+	latest []termID
 }
 
 func newBuilder() *builder {
 	return &builder{
-		vocabulary: vocabulary{ids: map[string]termID{}, stems: map[string][]termID{}, initials: map[string][][]termID{}},
+		vocabulary: vocabulary{ids: map[string]termID{}, stems: map[string][]termID{}, initials: map[string][][]termID{}, compounds: map[string]bool{}, nouns: map[string]bool{}},
 		spellings:  map[string]termID{},
 	}
 }
@@ -102,26 +109,51 @@ func (b *builder) add(i int, entry Entry) operation {
 		action:   actionOf(entry.Method, route, name, summary),
 		resource: b.field(i, route.resource, field{resourceFrequency, 2}),
 		parents:  b.field(i, route.parents, field{parentFrequency, 4}),
-		name:     b.field(i, name, field{nameFrequency, 5}),
-		summary:  b.field(i, summary, field{summaryFrequency, 6}),
+		name:     b.field(i, b.withoutVerb(name, 0, len(name)-1), field{nameFrequency, 5}),
+		summary:  b.field(i, b.withoutVerb(summary, 0), field{summaryFrequency, 6}),
 	}
 	op.bulk = (op.action == updates || op.action == deletes) && route.isCollection()
 	b.abbreviate(op.resource)
+	if len(route.resource) > 1 {
+		b.compounds[joinedKey(route.resource)] = true
+	}
 	for _, keyword := range entry.Keywords {
 		op.keywords = append(op.keywords, b.field(i, words.Split(keyword), field{keywordFrequency, 4}))
 	}
 	b.field(i, words.Split(strings.Join(entry.Tags, " ")), field{tagFrequency, 3})
-	b.post(i, append(route.placeholders, words.Split(strings.Join(entry.Arguments, " "))...), field{argumentFrequency, 20})
-	b.post(i, words.Split(clip(entry.Description, longestText)), field{descriptionFrequency, 30})
+	b.mention(i, strings.Join(slices.Concat(route.placeholders, entry.Arguments), " "), field{argumentFrequency, 20})
+	b.mention(i, clip(entry.Description, longestText), field{descriptionFrequency, 30})
 	return op
+}
+
+// mention posts text that only speaks of the entry.
+func (b *builder) mention(entry int, text string, kind field) {
+	b.latest = b.latest[:0]
+	for word := range words.AsWritten(text) {
+		b.latest = append(b.latest, b.intern(word))
+	}
+	b.post(entry, kind)
+}
+
+// withoutVerb drops the "list" of "list_users" in an API that also has lists.
+func (b *builder) withoutVerb(text []string, positions ...int) []string {
+	for _, i := range positions {
+		if len(text) > 1 && b.nouns[singular(text[i])] {
+			return slices.Concat(text[:i], text[i+1:])
+		}
+	}
+	return text
 }
 
 // field posts words that name the entry, and returns those that say what it is about.
 func (b *builder) field(entry int, text []string, kind field) []termID {
-	b.post(entry, text, kind)
-	var topics []termID
+	b.latest = b.latest[:0]
 	for _, word := range text {
-		id := b.intern(word)
+		b.latest = append(b.latest, b.intern(word))
+	}
+	b.post(entry, kind)
+	topics := make([]termID, 0, min(len(text), mostTopics))
+	for _, id := range b.latest {
 		if id == noTerm {
 			continue
 		}
@@ -143,17 +175,17 @@ func (b *builder) abbreviate(terms []termID) {
 	for _, id := range terms {
 		initials += b.terms[id].text[:1]
 	}
+	initials = singular(initials) // As a query's word will be.
 	known := b.initials[initials]
 	if len(known) < mostExpansions && !slices.ContainsFunc(known, func(other []termID) bool { return slices.Equal(other, terms) }) {
 		b.initials[initials] = append(known, terms)
 	}
 }
 
-// post adds BM25F's weighted, length-normalised frequencies.
-func (b *builder) post(entry int, text []string, kind field) {
-	frequency := kind.frequency / (1 - lengthEffect + lengthEffect*max(1, float32(len(text))/kind.usualLength))
-	for _, word := range text {
-		id := b.intern(word)
+// post adds BM25F's weighted, length-normalised frequencies for the latest field.
+func (b *builder) post(entry int, kind field) {
+	frequency := kind.frequency / (1 - lengthEffect + lengthEffect*max(1, float32(len(b.latest))/kind.usualLength))
+	for _, id := range b.latest {
 		if id == noTerm {
 			continue
 		}
@@ -166,20 +198,21 @@ func (b *builder) post(entry int, text []string, kind field) {
 	}
 }
 
-func (b *builder) intern(word string) termID {
-	id, seen := b.spellings[word]
+func (b *builder) intern(spelling string) termID {
+	id, seen := b.spellings[spelling]
 	if seen {
 		return id
 	}
+	word := strings.ToLower(spelling)
 	text := singular(word)
 	if id, seen = b.ids[text]; english().filler[word] || len(word) > longestWord {
 		id = noTerm
 	} else if !seen {
 		id = termID(len(b.terms))
 		b.ids[text] = id
-		b.terms = append(b.terms, term{text: text, generic: english().isGeneric(text)})
+		b.terms = append(b.terms, term{text: text, generic: b.isGeneric(text)})
 	}
-	b.spellings[word] = id
+	b.spellings[spelling] = id
 	return id
 }
 

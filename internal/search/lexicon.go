@@ -20,9 +20,9 @@ var (
 // longestPhrase is the most words that a lexicon entry may have.
 const longestPhrase = 3
 
-// lexicon is what the ranking knows of English. A phrase is keyed by phraseKey.
+// lexicon is what the ranking knows of English. Synonyms are keyed by joinedKey.
 type lexicon struct {
-	filler, generic, preposition, particle, determiner, question, quantity map[string]bool
+	filler, generic, preposition, particle, determiner, definite, question, person, quantity map[string]bool
 
 	verbs    map[string]intent
 	synonyms map[string][]synonym
@@ -45,7 +45,8 @@ var english = sync.OnceValue(func() *lexicon {
 	}
 	return &lexicon{
 		filler: classes["filler"], generic: classes["generic"], preposition: classes["preposition"],
-		particle: classes["particle"], determiner: classes["determiner"], question: classes["question"], quantity: classes["quantity"],
+		particle: classes["particle"], determiner: classes["determiner"], definite: classes["definite"],
+		question: classes["question"], person: classes["person"], quantity: classes["quantity"],
 		verbs: readVerbs(), synonyms: readSynonyms(),
 	}
 })
@@ -70,6 +71,9 @@ func phraseKey(phrase []string) string {
 	}
 	return singular(phrase[0]) + " " + phraseKey(phrase[1:])
 }
+
+// joinedKey is the same for "data center" and "datacenters".
+func joinedKey(phrase []string) string { return strings.ReplaceAll(phraseKey(phrase), " ", "") }
 
 func phrases(list string) []string {
 	var keys []string
@@ -106,9 +110,10 @@ func readSynonyms() map[string][]synonym {
 		}
 		targets := phrases(to)
 		for _, source := range phrases(from) {
+			key := joinedKey(strings.Fields(source))
 			for _, target := range targets {
 				if target != source {
-					synonyms[source] = append(synonyms[source], synonym{target, closeness})
+					synonyms[key] = append(synonyms[key], synonym{target, closeness})
 				}
 			}
 		}

@@ -34,6 +34,7 @@ type concept struct {
 	readings []reading
 	role     role
 	weight   float32
+	exists   bool
 }
 
 func (v *vocabulary) parse(text string) query {
@@ -45,7 +46,7 @@ func (v *vocabulary) parse(text string) query {
 		said[i] = v.respell(word)
 	}
 	readings := v.readingsByWord(said)
-	s := readSentence(said, func(i int) bool { return len(readings[i]) > 0 })
+	s := readSentence(said, func(i int) bool { return len(readings[i]) > 0 && !v.isGeneric(singular(said[i])) })
 	if s.verb >= 0 {
 		if particle := particleAfter(said, s.verb); particle != "" && said[s.verb+1] != particle {
 			readings[s.verb] = append(readings[s.verb], v.readings([]string{said[s.verb], particle})...)
@@ -53,9 +54,9 @@ func (v *vocabulary) parse(text string) query {
 	}
 	q := query{intent: s.intent, many: s.many}
 	for i, word := range said {
-		c := concept{readings: readings[i], weight: modifierWeight}
+		c := concept{readings: readings[i], weight: modifierWeight, exists: exists(said, i)}
 		switch {
-		case len(c.readings) == 0:
+		case len(c.readings) == 0, i == s.verb && v.nouns[word] && s.object >= 0:
 			continue
 		case i == s.verb:
 			c.role, c.weight = verbRole, verbWeight
@@ -64,7 +65,9 @@ func (v *vocabulary) parse(text string) query {
 		case i > s.object:
 			c.role, c.weight = contextRole, contextWeight
 		}
-		if english().isGeneric(singular(word)) {
+		if v.isGeneric(singular(word)) {
+			// That a description says "show" is chance.
+			c.readings = slices.DeleteFunc(c.readings, func(r reading) bool { return !v.terms[r.terms[0]].names })
 			c.weight = genericWeight
 		} else if english().filler[word] || english().determiner[word] {
 			c.weight = pronounWeight
@@ -82,7 +85,7 @@ func (v *vocabulary) readingsByWord(said []string) [][]reading {
 		for end := start + 1; end <= min(start+longestPhrase, len(said)); end++ {
 			phrase := said[start:end]
 			// "A user" and "an other" spell no compound.
-			if l.filler[phrase[0]] && l.synonyms[phraseKey(phrase)] == nil {
+			if l.filler[phrase[0]] && l.synonyms[joinedKey(phrase)] == nil {
 				continue
 			}
 			found := v.readings(phrase)

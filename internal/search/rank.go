@@ -66,13 +66,7 @@ func (x *Index) rank(q query, allowed func(i int) bool) []hit {
 func (x *Index) textScores(q query) []float32 {
 	total, best := make([]float32, len(x.operations)), make([]float32, len(x.operations))
 	for _, c := range q.concepts {
-		// A rare synonym must not outweigh the common word that was said.
-		ceiling := float32(1)
-		for _, r := range c.readings {
-			if r.closeness >= sameCloseness && x.terms[r.terms[0]].names {
-				ceiling = min(ceiling, x.rarity(r))
-			}
-		}
+		ceiling := x.ceiling(c)
 		for _, r := range c.readings {
 			worth := c.weight * r.closeness * min(ceiling, x.rarity(r))
 			for _, p := range x.postings(r) {
@@ -85,6 +79,22 @@ func (x *Index) textScores(q query) []float32 {
 		clear(best)
 	}
 	return total
+}
+
+// ceiling keeps a rare synonym from outweighing the common word that was said,
+// or the commoner synonyms of a word that the API does not use.
+func (v *vocabulary) ceiling(c concept) float32 {
+	ceiling := float32(1)
+	for _, r := range c.readings {
+		switch {
+		case !v.terms[r.terms[0]].names:
+		case r.closeness >= sameCloseness:
+			ceiling = min(ceiling, v.rarity(r))
+		default:
+			ceiling = min(ceiling, v.rarity(r)+rarityMargin)
+		}
+	}
+	return ceiling
 }
 
 func (v *vocabulary) rarity(r reading) float32 {

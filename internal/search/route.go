@@ -23,7 +23,9 @@ func readRoute(path string, name, summary []string) route {
 	var r route
 	for segment := range strings.SplitSeq(clip(path, longestText), "/") {
 		literal, placeholders := cutPlaceholders(segment)
-		r.placeholders = append(r.placeholders, words.Split(placeholders)...)
+		if placeholders != "" {
+			r.placeholders = append(r.placeholders, placeholders)
+		}
 		var found []string
 		for _, word := range words.Split(strings.TrimSuffix(literal, ".json")) {
 			if !isVersion(word) {
@@ -47,7 +49,10 @@ func cutPlaceholders(text string) (literal, placeholders string) {
 	for strings.Contains(text, "{") {
 		before, rest, _ := strings.Cut(text, "{")
 		inside, after, _ := strings.Cut(rest, "}")
-		literal, placeholders, text = literal+before+"{}", placeholders+inside+" ", after
+		if placeholders != "" {
+			inside = placeholders + " " + inside
+		}
+		literal, placeholders, text = literal+before+"{}", inside, after
 	}
 	return literal + text, placeholders
 }

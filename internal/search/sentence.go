@@ -14,7 +14,7 @@ type sentence struct {
 	intent intent
 }
 
-// readSentence passes over words that mean nothing to the API, such as a thing's own name.
+// readSentence passes over words that cannot name a thing of the API, such as a thing's own name.
 func readSentence(said []string, meaningful func(i int) bool) sentence {
 	l := english()
 	s := sentence{verb: -1, object: -1, intent: l.verbs["(none)"]}
@@ -25,11 +25,11 @@ func readSentence(said []string, meaningful func(i int) bool) sentence {
 	after := 0
 	if isQuestion(said) {
 		s.intent = l.verbs["(question)"]
-	} else if fit, length := verbAt(said, first); length > 0 {
+	} else if fit, length := verbAt(said, first); length > 0 && (first == 0 || !l.determiner[said[first-1]]) {
 		s.verb, s.intent, after = first, fit, first+length
-	} else if first+1 < len(said) && (l.determiner[said[first+1]] || l.particle[said[first+1]]) && !isPlural(said[first]) {
+	} else if actsLikeVerb(said[first:]) {
 		s.verb, s.intent, after = first, l.verbs["(unknown)"], first+1
-	} else if i := slices.IndexFunc(said, func(word string) bool { return l.generic[word] && l.verbs[word] != intent{} }); i >= 0 {
+	} else if i := slices.IndexFunc(said, func(word string) bool { return l.generic[word] && l.verbs[word] != intent{} }); i >= 0 && !meaningful(i) {
 		s.verb, s.intent = i, l.verbs[said[i]]
 	}
 	if s.object = objectFrom(said, after, meaningful); s.object < 0 {
@@ -41,6 +41,9 @@ func readSentence(said []string, meaningful func(i int) bool) sentence {
 	}
 	s.many = isPlural(said[s.object]) || asksForContents(said[:s.object]) ||
 		slices.ContainsFunc(said[:s.object+1], func(word string) bool { return l.quantity[word] })
+	if s.many && s.verb < 0 {
+		s.intent = l.verbs["(question)"]
+	}
 	if s.many {
 		s.intent[reads] *= otherNumberFit
 	} else if s.intent[reads] >= s.intent[lists] {
@@ -77,7 +80,16 @@ func verbAt(said []string, start int) (fit intent, length int) {
 			return fit, length
 		}
 	}
+	// "Updates the user" has a verb, and "updates for the user" has none.
+	if fit, ok := l.verbs[singular(said[start])]; ok && start+1 < len(said) && l.determiner[said[start+1]] {
+		return fit, 1
+	}
 	return intent{}, 0
+}
+
+// actsLikeVerb finds the "cordon" of "cordon a node".
+func actsLikeVerb(said []string) bool {
+	return len(said) > 1 && (english().determiner[said[1]] || english().particle[said[1]]) && !isPlural(said[0]) && !strings.HasSuffix(said[0], "ed")
 }
 
 // particleAfter returns the "off" of "turn the alarm off", or "".
@@ -98,9 +110,23 @@ func objectFrom(said []string, start int, meaningful func(i int) bool) int {
 		if object >= 0 && (l.filler[word] && word != "s" || l.preposition[word] || l.determiner[word] || strings.HasSuffix(word, "ed") && isPlural(said[object])) {
 			break
 		}
-		if meaningful(i) && !l.isGeneric(singular(word)) && !l.determiner[word] {
+		if meaningful(i) && !l.determiner[word] && (!l.filler[word] || l.person[word]) {
 			object = i
 		}
 	}
 	return object
+}
+
+// exists reports whether the word at a position ends a phrase such as "the invoice" or "to a webinar".
+func exists(said []string, at int) bool {
+	l := english()
+	if next := at + 1; next < len(said) && !l.filler[said[next]] {
+		return false
+	}
+	for i := at - 1; i >= 0 && said[i] != "new"; i-- {
+		if l.determiner[said[i]] {
+			return l.definite[said[i]] || i > 1 && l.preposition[said[i-1]] && said[i-1] != "as" && said[i-1] != "with" && !l.filler[said[i-2]]
+		}
+	}
+	return false
 }

@@ -27,9 +27,15 @@ type vocabulary struct {
 	terms []term
 	ids   map[string]termID
 	stems map[string][]termID
+	// nouns holds the generic words that are resources here, such as "post".
+	nouns map[string]bool
+	// compounds holds each resource of several words, written as one.
+	compounds map[string]bool
 	// initials holds the resources that each acronym may stand for.
 	initials map[string][][]termID
 }
+
+func (v *vocabulary) isGeneric(word string) bool { return english().isGeneric(word) && !v.nouns[word] }
 
 // reading is one way to say some of a query in the API's words. An entry must have all its terms.
 type reading struct {
@@ -41,20 +47,26 @@ type reading struct {
 const (
 	shortestPart     = 3
 	shortestMisspelt = 4
+	longWord         = 7
 )
 
 // readings returns what a word or short phrase may stand for.
 func (v *vocabulary) readings(phrase []string) []reading {
 	joined := singular(strings.Join(phrase, ""))
 	found := v.forms(joined, 1)
-	synonyms := english().synonyms[phraseKey(phrase)]
+	synonyms := english().synonyms[joinedKey(phrase)]
 	if len(phrase) == 1 {
 		found = append(found, v.guesses(joined)...)
 		if synonyms == nil {
 			synonyms = inflectedSynonyms(joined)
 		}
 	}
+	_, isTerm := v.named(joined)
 	for _, other := range synonyms {
+		// A word that the API uses most likely means just that.
+		if isTerm && other.closeness < sameCloseness {
+			other.closeness *= usedWordFit
+		}
 		parts := strings.Fields(other.phrase)
 		found = append(found, v.forms(strings.Join(parts, ""), other.closeness)...)
 		if terms := v.all(parts); len(parts) > 1 && terms != nil {
@@ -146,13 +158,13 @@ func (v *vocabulary) named(word string) (termID, bool) {
 // neither the API nor the lexicon knows, and otherwise the word.
 func (v *vocabulary) respell(word string) string {
 	base, l := singular(word), english()
-	if _, isVerb := l.verbs[base]; isVerb || len(word) < shortestMisspelt || l.filler[word] || l.synonyms[base] != nil || v.initials[base] != nil || v.stems[stem(base)] != nil {
+	if _, isVerb := l.verbs[base]; isVerb || len(word) < shortestMisspelt || l.filler[word] || l.synonyms[base] != nil || v.initials[base] != nil || v.compounds[base] || v.stems[stem(base)] != nil {
 		return word
 	}
 	best, uses := word, 0
 	consider := func(other string, count int) {
 		// People seldom get the first letter wrong, and in a short word a changed letter makes another word.
-		if other[0] != word[0] || count < uses || count == uses && other > best || len(base) < 6 && changesOneLetter(base, other) {
+		if other[0] != word[0] || count < uses || count == uses && other > best || len(base) < longWord && changesOneLetter(base, other) {
 			return
 		}
 		if oneSlipApart(base, other) {
@@ -169,8 +181,17 @@ func (v *vocabulary) respell(word string) string {
 			consider(t.text, len(t.postings))
 		}
 	}
+	for compound := range v.compounds {
+		consider(compound, 0)
+	}
 	for verb := range l.verbs {
 		consider(verb, 0)
+	}
+	// A misspelt synonym is a guess upon a guess, so it takes a long word.
+	for phrase := range l.synonyms {
+		if len(phrase) >= longWord {
+			consider(phrase, 0)
+		}
 	}
 	return best
 }

@@ -1,23 +1,25 @@
 package search
 
-// The values in this file are fitted to the queries in testdata/tuning.
+// The values in this file are fitted to the queries in testdata/tuning, never to
+// those in testdata/heldout.
 
 // How much a word counts in each field.
 const (
-	resourceFrequency    = 1.6
-	parentFrequency      = 2.2
-	nameFrequency        = 1.8
-	summaryFrequency     = 2.8
+	resourceFrequency    = 3.5
+	parentFrequency      = 2.7
+	nameFrequency        = 1.5
+	summaryFrequency     = 4.2
 	keywordFrequency     = 8.0
-	tagFrequency         = 0.67
-	argumentFrequency    = 0.52
-	descriptionFrequency = 0.4
+	tagFrequency         = 0.56
+	argumentFrequency    = 0.42
+	descriptionFrequency = 0.6
 )
 
 // BM25's k1 and b, and the entries added to each word's count.
 const (
-	saturation    = 1.0
-	lengthEffect  = 0.4
+	saturation    = 0.67
+	lengthEffect  = 0.23
+	rarityMargin  = 0.076
 	rarityDamping = 2.0
 )
 
@@ -27,6 +29,7 @@ const (
 	compoundCloseness = 0.9
 	stemCloseness     = 0.85
 	relatedCloseness  = 0.65
+	usedWordFit       = 0.84
 	partCloseness     = 0.55
 )
 
@@ -34,28 +37,33 @@ const (
 const (
 	genericWeight  = 0.5
 	pronounWeight  = 0.84
-	modifierWeight = 1.1
-	verbWeight     = 0.6
-	contextWeight  = 0.9
+	modifierWeight = 0.87
+	verbWeight     = 0.72
+	contextWeight  = 0.5
 )
 
 // What is added to a text score of at most 1.
 const (
-	actionWeight      = 0.56
-	otherNumberFit    = 0.7
-	resourceWeight    = 0.14
-	summaryWeight     = 0.072
-	nameWeight        = 0.12
-	keywordWeight     = 1.5
-	objectWeight      = 0.067
-	parentWeight      = 0.3
-	ownVerbWeight     = 0.04
-	bulkPenalty       = 0.11
-	familyWeight      = 0.017
-	parentPenalty     = 0.28
-	namePenalty       = 0.16
-	mostUnasked       = 2.5
-	deprecatedPenalty = 0.083
+	actionWeight        = 0.47
+	otherNumberFit      = 0.58
+	resourceWeight      = 0.13
+	summaryWeight       = 0.12
+	nameWeight          = 0.08
+	keywordWeight       = 1.5
+	objectWeight        = 0.053
+	parentWeight        = 0.38
+	ownVerbWeight       = 0.05
+	ownerWeight         = 0.1
+	coverageGain        = 1.35
+	askedResourceRelief = 0.14
+	existingPenalty     = 0.15
+	bulkWeight          = 0.06
+	bulkPenalty         = 0.24
+	familyWeight        = 0.013
+	parentPenalty       = 0.19
+	namePenalty         = 0.19
+	mostUnasked         = 2.5
+	deprecatedPenalty   = 0.12
 )
 
 // field is a part of an entry. A text longer than usual dilutes its words.

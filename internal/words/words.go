@@ -2,6 +2,7 @@
 package words
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,29 +11,47 @@ import (
 // Split returns the lower-case words of an identifier or phrase: "listHTTPRoutes"
 // gives list, http, routes. Digits stay with the word before them.
 func Split(name string) []string {
+	const usualWords = 8
 	var found []string
-	start := -1
-	var previous rune
-	flush := func(end int) {
-		if start >= 0 {
-			found = append(found, strings.ToLower(name[start:end]))
+	for word := range AsWritten(name) {
+		if found == nil {
+			found = make([]string, 0, usualWords)
 		}
-		start = -1
+		found = append(found, strings.ToLower(word))
 	}
-	for i, r := range name {
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			flush(i)
-		case start < 0:
-			start = i
-		case unicode.IsUpper(r) && (!unicode.IsUpper(previous) || continuesInLowerCase(name[i+utf8.RuneLen(r):])):
-			flush(i)
-			start = i
-		}
-		previous = r
-	}
-	flush(len(name))
 	return found
+}
+
+// AsWritten yields the words of [Split] in their own letter case, and allocates nothing.
+func AsWritten(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name != "" {
+			start, end := firstWord(name)
+			if start == end || !yield(name[start:end]) {
+				return
+			}
+			name = name[end:]
+		}
+	}
+}
+
+func firstWord(text string) (start, end int) {
+	afterUpper := false
+	for end < len(text) {
+		if c := text[end]; 'a' <= c && c <= 'z' {
+			end, afterUpper = end+1, false
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[end:])
+		isWord, isUpper := unicode.IsLetter(r) || unicode.IsDigit(r), unicode.IsUpper(r)
+		if end > start && (!isWord || isUpper && (!afterUpper || continuesInLowerCase(text[end+size:]))) {
+			break
+		}
+		if end, afterUpper = end+size, isUpper; !isWord {
+			start = end
+		}
+	}
+	return start, end
 }
 
 // continuesInLowerCase tells "HTTPRoutes" from the plural "IDs".
