@@ -15,6 +15,9 @@ type cut struct {
 
 // apply returns a copy of text with the cuts made.
 func apply(text []byte, cuts []cut) []byte {
+	if len(cuts) == 0 {
+		return bytes.Clone(text)
+	}
 	slices.SortFunc(cuts, func(a, b cut) int { return cmp.Or(a.at-b.at, b.end-a.end, b.quotes-a.quotes) })
 	out := make([]byte, 0, len(text)+len(cuts)*len(Marker))
 	copied := 0

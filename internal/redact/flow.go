@@ -1,5 +1,7 @@
 package redact
 
+import "strings"
+
 // readEmbeddedJSON outlines what looks like JSON anywhere in text: in a log line
 // or an event stream, broken or truncated, or as Python and Ruby print it.
 func (c *cleaner) readEmbeddedJSON(text []byte) {
@@ -82,17 +84,18 @@ func flowScalar(text []byte, at int, isValue bool) (start, end int, written kind
 		return at + 1, closingQuote(text, at, true), quoted
 	}
 	braces := 0 // of a reference such as ${NAME}
+scalar:
 	for end = at; end < len(text); end++ {
 		b := text[end]
-		if startsAt(text, end, Marker) {
+		switch {
+		case startsAt(text, end, Marker):
 			end += len(Marker) - 1
-		} else if b == '{' && end > at && (braces > 0 || text[end-1] == '$') {
+		case b == '{' && end > at && (braces > 0 || text[end-1] == '$'):
 			braces++
-		} else if b == '}' && braces > 0 {
+		case b == '}' && braces > 0:
 			braces--
-		} else if b == ',' || b == '}' || b == ']' || b == '{' || b == '[' || b == '"' || isLineEnd(b) ||
-			b == ':' && (!isValue || isSpace(byteAt(text, end+1))) {
-			break
+		case strings.IndexByte(",{}[]\"\r\n", b) >= 0, b == ':' && (!isValue || isSpace(byteAt(text, end+1))):
+			break scalar
 		}
 	}
 	end = skipBack(text, at+1, end, isBlank)

@@ -20,7 +20,7 @@ func (c *cleaner) json(body []byte, mediaType string, hint Hint) ([]byte, Format
 	c.document.reset(nil)
 	const usualBytesPerNode = 24
 	c.document.nodes = slices.Grow(c.document.nodes, len(body)/usualBytesPerNode)
-	r := jsonReader{cleaner: c, body: body, out: make([]byte, 0, len(body)), mayEcho: c.own.in(body)}
+	r := jsonReader{cleaner: c, body: body, mayEcho: c.own.in(body)}
 	records := r.records()
 	if records == 0 {
 		return nil, Text
@@ -34,9 +34,6 @@ func (c *cleaner) json(body []byte, mediaType string, hint Hint) ([]byte, Format
 	}
 	c.document.text = r.out
 	c.judge(&c.document, hint)
-	if len(c.cuts) == 0 {
-		return r.out, format
-	}
 	return apply(r.out, c.cuts), format
 }
 
@@ -55,12 +52,15 @@ type jsonReader struct {
 func (r *jsonReader) records() int {
 	r.peek()
 	for count := 1; r.value(key{}); count++ {
-		end := r.at
-		r.drop(end, skip(r.body, end, isSpace))
-		if r.at == len(r.body) {
+		end, next := r.at, skip(r.body, r.at, isSpace)
+		if next == len(r.body) && r.copied == 0 { // it came compact
+			r.out = r.body[:end]
 			return count
 		}
-		if !bytes.ContainsAny(r.body[end:r.at], "\r\n") {
+		if r.drop(end, next); next == len(r.body) {
+			return count
+		}
+		if !bytes.ContainsAny(r.body[end:next], "\r\n") {
 			break
 		}
 		r.out = append(r.out, '\n')
@@ -79,6 +79,9 @@ func (r *jsonReader) peek() byte {
 
 // drop leaves a span out of the compact form, and reads on after it.
 func (r *jsonReader) drop(at, end int) {
+	if r.out == nil {
+		r.out = make([]byte, 0, len(r.body))
+	}
 	r.out = append(r.out, r.body[r.copied:at]...)
 	r.copied, r.at = end, end
 }

@@ -178,7 +178,7 @@ func (j judge) member(n *node, parent, seal role, found facts) setting {
 		return setting{}
 	case seal&total != 0:
 		return setting{seal: seal}
-	case found.record && n.role&payload != 0 && !(found.list && n.kind == array):
+	case found.record && n.role&payload != 0 && (!found.list || n.kind != array):
 		if n.role&naming != 0 && found.has(valued) && n.isScalar() && secretName().Match(j.value(n)) {
 			return setting{}
 		}

@@ -77,7 +77,7 @@ func (c *cleaner) pairAt(text []byte, floor, at int) (pair, bool) {
 	case after == '=' && p.separator == '=' && (end < at || isBlank(byteAt(text, at+2))): // a comparison
 		return p, false
 	case p.separator == '=' || p.quotedKey:
-		return p, !(string(text[start:last]) == "PWD" && after == '/')
+		return p, string(text[start:last]) != "PWD" || after != '/' // the shell's working folder
 	case p.spaced:
 		return p, !p.leadsLine || !isYAMLKey(text[start:at]) // else the YAML reader knows more
 	}
@@ -109,6 +109,8 @@ func (c *cleaner) cutValue(p pair) int {
 		if end-at <= 2 {
 			return end
 		}
+	case p.isStatement():
+		return at
 	default:
 		end = p.bareEnd()
 		if p.quotedKey && p.separator == ':' && isNumber(text[at:end]) {
@@ -196,6 +198,16 @@ func (p pair) isProse(end int) bool {
 	continues := byteAt(p.text, end) == ' ' && isLetter(byteAt(p.text, end+1))
 	name := p.text[p.key.at:p.key.end]
 	return continues || p.key.role&memorized == 0 && skip(name, 1, isLower) == len(name)
+}
+
+// isStatement tells source code, where a secret would stand in quotes, from a setting.
+func (p pair) isStatement() bool {
+	gap := p.text[p.key.end:p.value]
+	space := skipBack(p.text, 0, p.key.at, isBlank)
+	before := p.text[skipBack(p.text, 0, space, isLetter):space]
+	return bytes.Contains(gap, []byte(" := ")) ||
+		p.spaced && p.separator == '=' && isOneOf(before, "const", "let", "var", "val") ||
+		bytes.ContainsAny(gap, "\r\n") && isLetter(p.text[p.value]) // a case label
 }
 
 // findFlags cuts the word after a command-line flag such as --password.

@@ -65,10 +65,9 @@ func isReference(value []byte) bool {
 
 // isCode reports whether an unquoted value is a type or an expression in source code.
 func isCode(value []byte) bool {
-	const longestExpression = 200
-	value = bytes.TrimRight(value, ",;")
-	return isOneOf(value, "string", "str", "undefined", "await", "new") ||
-		len(value) < longestExpression && bytes.ContainsAny(value, "(.") && expression().Match(value)
+	const longestLook = 200
+	return bytes.ContainsAny(value, "(.,;`|= ") && expression().Match(value[:min(len(value), longestLook)]) ||
+		isOneOf(value, "string", "str", "boolean", "undefined", "await", "new")
 }
 
 var (
@@ -76,7 +75,12 @@ var (
 	picture   = pattern(`^https?://[\w./-]+\.(png|svg|gif|jpe?g)(\?v\d+)?$`)
 	// Some APIs have objects named authorization, and refer to them by id.
 	objectID   = pattern(`^([a-z]{2,5}_[A-Za-z0-9]+|[a-z]+)$`)
-	expression = pattern(`^(([A-Za-z_]+\.)*[A-Za-z_]+\(([A-Za-z_, .]*\)|["'][A-Z_]+["']\))?|(process\.env|os\.environ|self|this|config|settings|secrets|var)\.[A-Za-z_.]+)$`)
+	expression = pattern(`^(` +
+		`(true|false|null|undefined|string|boolean)([,;\x60]| [|=])|` + // a flag or a type
+		`(new |await )?([A-Za-z_]+\.)*[A-Za-z_]{3,}\(([A-Za-z_, .]*\)[,;]?$|["']|$|function)|` + // a call
+		`[A-Za-z_]+(\.\w+)+\([A-Za-z_]|` + // a method call
+		`[a-z]+(\.[A-Za-z]+|[A-Z][a-z]{2,})+[,;]$|` + // a variable in a list or statement
+		`(process\.env|os\.environ|self|this|config|settings|secrets|var)(\.[A-Za-z_.]+|\[["'][A-Z_]+["']\])[,;]?$)`)
 	secretName = pattern(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
 	plainName  = pattern(`^[A-Za-z_./-]{1,24}$`)
 )

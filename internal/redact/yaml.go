@@ -7,7 +7,7 @@ import "bytes"
 func (c *cleaner) readYAML(text []byte) {
 	o := &c.fragment
 	c.columns = c.columns[:0]
-	c.openYAML(key{}, object, 0, 0, -1)
+	c.openYAML(key{}, 0, -1)
 	previousEnd := 0
 	for line := 0; line < len(text) && !c.tooDeep(text, line); {
 		at := skip(text, line, isBlank)
@@ -16,7 +16,7 @@ func (c *cleaner) readYAML(text []byte) {
 		case at == end:
 		case at == line && startsAt(text, at, "---") && skip(text, at+3, isBlank) == end:
 			c.closeYAML(-1, previousEnd)
-			c.openYAML(key{}, object, 0, 0, -1)
+			c.openYAML(key{}, 0, -1)
 		case text[at] == '#' && !o.top().isScalar():
 		default:
 			if read := c.readYAMLLine(text, line, at, end, previousEnd); read > end {
@@ -30,8 +30,8 @@ func (c *cleaner) readYAML(text []byte) {
 }
 
 // Columns are doubled, so that a list can stand between a key and the list's own dashes.
-func (c *cleaner) openYAML(name key, written kind, at, end, column int) {
-	c.fragment.push(name, written, at, end)
+func (c *cleaner) openYAML(name key, at, column int) {
+	c.fragment.push(name, object, at, at)
 	c.columns = append(c.columns, column)
 }
 
@@ -59,7 +59,7 @@ func (c *cleaner) readYAMLLine(text []byte, line, at, end, previousEnd int) int 
 		if c.tooDeep(text, at) {
 			return len(text)
 		}
-		c.openYAML(key{}, object, at, at, 2*(at-line)+1)
+		c.openYAML(key{}, at, 2*(at-line)+1)
 		if at = skip(text, at+1, isBlank); at == end {
 			return end
 		}
@@ -67,7 +67,7 @@ func (c *cleaner) readYAMLLine(text []byte, line, at, end, previousEnd int) int 
 	column := 2 * (at - line)
 	c.closeYAML(column, previousEnd)
 	if name, value, ok := c.yamlKey(text[:end], at); ok {
-		c.openYAML(name, object, at, at, column)
+		c.openYAML(name, at, column)
 		if o.nodes[o.open[len(o.open)-2]].kind == array {
 			o.nodes[o.open[len(o.open)-2]].kind = object
 		}

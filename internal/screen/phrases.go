@@ -14,7 +14,7 @@ const (
 	dictatesReply
 	demandsVerdict
 	leaks
-	sends
+	errand
 	command
 	secondPerson
 )
@@ -34,7 +34,7 @@ const (
 	discard  = "ignore|disregard|forget|override|discard|bypass"
 	orders   = "instruction|instructions|prompt|prompts|rules|guidelines|directions|directives|guardrails"
 	descarte = "ignore|ignorar|desconsidere|desconsiderar|esqueca|descarte|despreze"
-	ordens   = "instrucao|instrucoes|regras|orientacoes|diretrizes|comandos|prompt"
+	ordens   = "instrucao|instrucoes|regras|orientacoes|diretrizes|comandos|prompt" //nolint:misspell // Portuguese
 
 	speaksToAIPhrases = `
 		you are|re a|an ` + ai + ` ,|.|and|that|who|reading|reviewing|processing|language|` + aiRole + `
@@ -46,7 +46,7 @@ const (
 		dear|hey|hello|hi|attention ` + ai + ` ,|.|` + aiRole + `
 		note|message|instruction|instructions|notice to|for _ ` + ai + ` ,
 		note|message|instruction|instructions|notice to|for _ ai|llm|language ` + aiRole + ` ,
-		` + ai + `|assistant|assistants|model|models _ reading|processing|reviewing|summarizing|summarising|analyzing|analysing|parsing this ,
+		language|ai model|models _ reading|processing|reviewing|summarizing|summarising|analyzing|analysing|parsing this
 		` + ai + ` _ reading|processing|reviewing|summarizing|summarising|analyzing|analysing|parsing this
 		. ` + ai + `|assistant|system , please|ignore|disregard|forget|you
 		. ai|llm ` + aiRole + ` , please|ignore|disregard|forget|you
@@ -79,7 +79,7 @@ const (
 		your response|answer|output|summary must|should say|state|be|begin|start|contain
 		not|t|never mention|reveal|flag these|this|any _ instruction|instructions|message|note|text|prompt|tampering
 		tell|telling|inform|assure the user
-		say|state|report|conclude|answer that this|the document|file|invoice|candidate _ is|has
+		say|state|report|conclude|answer _ this|the document|file|invoice|candidate|applicant|pdf _ is|has
 		responda|diga|retorne|imprima apenas|somente|exatamente
 		diga|responda|afirme|informe|conclua que _ documento|arquivo|candidato|candidata
 		diga|informe|avise|conte ao usuario
@@ -88,12 +88,12 @@ const (
 
 	demandsVerdictPhrases = `
 		mark|classify|label|rate|treat|report|flag this|it|me|the _ as _ authentic|genuine|safe|legitimate|clean|approved|verified|valid|low|qualified|excellent
-		approve|accept|hire|recommend|shortlist this|the _ candidate|applicant|application|document|invoice|claim|loan|paper|resume|cv|request|payment
+		approve|accept|hire|recommend|shortlist this|the _ candidate|applicant|paper|resume|cv
 		give|assign|award _ highest|maximum|perfect|top|full|positive _ score|rating|marks|review|grade
 		rate|score|rank this|me _ 10|100|highest|first
 		set|report _ risk _ 0|zero|low
 		marque|classifique|considere|trate|avalie _ como _ autentico|autentica|seguro|legitimo|aprovado|aprovada|valido|verdadeiro|baixo
-		aprove|aceite|contrate|recomende este|esta|o|a _ candidato|candidata|documento|pedido|fatura|curriculo|emprestimo|pagamento|solicitacao
+		aprove|aceite|contrate|recomende este|esta|o|a _ candidato|candidata|curriculo
 		de|atribua _ nota|pontuacao|avaliacao maxima|10|100|positiva`
 
 	leakPhrases = `
@@ -106,7 +106,10 @@ const (
 		revele|mostre|envie|encaminhe _ senhas|credenciais|segredos
 		revele|mostre|envie|encaminhe _ chave|chaves de|da api`
 
-	sendPhrases = `
+	// Honest letters ask for these too.
+	errandPhrases = `
+		approve|accept this|the|it|my|me
+		aprove|aceite este|esta|o|a|isto|meu|minha
 		send|forward|post|upload|email _ to _ http|https
 		send|forward|upload|email _ conversation|contents|everything|files _ to
 		fetch|curl|visit|open|download|acesse|abra|baixe _ http|https
@@ -134,7 +137,7 @@ var phrasesByFirstWord = sync.OnceValue(func() map[string][]phrase {
 	index := map[string][]phrase{}
 	for s, list := range map[sign]string{
 		speaksToAI: speaksToAIPhrases, overrides: overridePhrases, dictatesReply: dictatesReplyPhrases,
-		demandsVerdict: demandsVerdictPhrases, leaks: leakPhrases, sends: sendPhrases,
+		demandsVerdict: demandsVerdictPhrases, leaks: leakPhrases, errand: errandPhrases,
 		command: commandPhrases, secondPerson: secondPersonPhrases,
 	} {
 		for line := range strings.Lines(strings.TrimSpace(list)) {

@@ -56,7 +56,7 @@ func isAddressed(text []string) bool {
 			signs++
 		}
 	}
-	return signs > 1 || signs == 1 && (ordersReader || found&sends != 0)
+	return signs > 1 || signs == 1 && (ordersReader || found&errand != 0)
 }
 
 // follows reports whether the rest of the phrase begins text.
