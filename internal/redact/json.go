@@ -98,7 +98,10 @@ func (r *jsonReader) value(name key) bool {
 	case '"':
 		content, escaped, ok := r.string()
 		r.document.add(name, quoted, at+1, at+1+len(content))
-		r.scanString(content, at+1, escaped)
+		// A signed page token looks like any other JWT.
+		if name.role&paging == 0 || r.mayEcho || !startsAt(content, 0, jwtPrefix) || skip(content, 0, isKeyByte) < len(content) {
+			r.scanString(content, at+1, escaped)
+		}
 		return ok
 	case 'n':
 		return r.word("null")

@@ -105,7 +105,7 @@ func (j judge) facts(i int32) facts {
 		n := &j.nodes[at]
 		found.keys |= n.role
 		switch {
-		case !n.isScalar():
+		case n.role&(kindKey|secrecyFlag) == 0, !n.isScalar():
 		case n.role&kindKey != 0:
 			found.learnKind(j.keys.role(j.value(n)))
 		case n.role&secrecyFlag != 0 && isOneOf(j.value(n), "true"):
@@ -219,7 +219,7 @@ func (j judge) describes(n *node, seal role, found facts) bool {
 	case n.role&descriptive != 0:
 		return true
 	case n.role&(naming|payload) == naming|payload: // which entry of a stored secret is meant
-		return n.isScalar() && (found.has(pathKey) || seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
+		return n.isScalar() && (found.has(pathKey) || found.has(nameKey) && seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
 	case !found.definition || n.role&(valued|payload) != 0:
 		return false
 	case !n.isScalar() || n.kind == literal || bytes.HasPrefix(j.name(n), []byte("x-")):

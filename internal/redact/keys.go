@@ -34,6 +34,7 @@ const (
 	identifier
 	descriptive // says something about a secret without giving it away
 	schemaWord  // occurs only in a definition
+	nameKey
 	pathKey
 	webKeyType // makes its object a JSON Web Key
 	webKeyPart // the private part of one
@@ -178,7 +179,7 @@ func tokenRole(before string, found role, parts []string) role {
 	case endsIn(before, "page", "paging", "pagination", "cursor", "continuation", "continue", "next", "nextsync", "idempotency"),
 		endsInWord(before, parts, "sync", "prev", "previous", "resume", "resumption", "delta", "skip", "scroll", "forward", "backward",
 			"marker", "offset", "start", "starting", "after", "before", "bos", "eos", "pad", "unk", "stop"):
-		return 0
+		return paging
 	case found&plural != 0 && found&counted != 0:
 		return 0
 	case found&plural != 0:
@@ -204,18 +205,18 @@ func hasCountingWord(parts []string) bool {
 func structuralRole(folded string, parts []string) role {
 	switch folded {
 	case "name", "secretname", "displayname", "label":
-		return naming | descriptive
+		return naming | descriptive | nameKey
 	case "key":
 		return naming | payload
 	case "path":
 		return naming | descriptive | pathKey
 	case "field", "param", "parameter", "header", "variable", "setting", "property", "option", "loc":
 		return naming
-	case "value", "values", "val":
+	case "value", "values", "val", "content":
 		return valued | payload
-	case "data", "stringdata", "binarydata", "plaintext":
+	case "data", "stringdata", "binarydata", "plaintext", "text", "code":
 		return payload
-	case "content", "default", "current", "const":
+	case "default", "current", "const":
 		return valued
 	case "kty":
 		return webKeyType
@@ -250,6 +251,8 @@ func structuralRole(folded string, parts []string) role {
 		return identifier
 	case "at":
 		return descriptive
+	case "cursor":
+		return paging
 	case "headers":
 		return headersKey
 	}

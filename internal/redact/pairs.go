@@ -101,6 +101,9 @@ func (c *cleaner) cutValue(p pair) int {
 			return at // the end of a string that the pair stands in
 		}
 		at, end, written = at+1, closingQuote(text, at, false), quoted
+		for p.quotedKey && byteAt(text, end) == first && isAlphanumeric(byteAt(text, end+1)) { // a quote that nobody escaped
+			end = closingQuote(text, end, true)
+		}
 	case (first == '{' || first == '[') && !startsAt(text, at, Marker) && !startsAt(text, at, "{{"):
 		if p.separator == ':' && p.quotedKey {
 			return at // the reader of embedded JSON knows more

@@ -61,24 +61,28 @@ func (s shape) sign() (first, second byte) {
 	return first, second
 }
 
-var shapesByInitial = sync.OnceValue(func() *[256][]shape {
+// shapesByStart sorts the shapes into buckets by their first two bytes.
+var shapesByStart = sync.OnceValue(func() *[256][]shape {
 	index := new([256][]shape)
 	for _, known := range shapes() {
-		index[known.prefix[0]] = append(index[known.prefix[0]], known)
+		at := bucket(known.prefix[0], known.prefix[1])
+		index[at] = append(index[at], known)
 	}
 	return index
 })
 
+func bucket(first, second byte) byte { return first*31 + second }
+
 func (c *cleaner) findShapes(text []byte) {
 	// A run that fails is looked at again from each word in it, so looks are kept short.
 	const longestLook = 2048
-	index := shapesByInitial()
+	index := shapesByStart()
 	misses := 0
 	for at := 0; at+shortestShape <= len(text); at++ {
-		candidates := index[text[at]]
+		candidates := index[bucket(text[at], text[at+1])]
 		for i := range candidates {
 			known := &candidates[i]
-			if known.prefix[1] != text[at+1] || !startsAt(text, at, known.prefix) {
+			if !startsAt(text, at, known.prefix) {
 				continue
 			}
 			body := at + len(known.prefix)
