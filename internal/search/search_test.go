@@ -48,7 +48,7 @@ func TestBestHit(t *testing.T) {
 		{"compound in the path", "seats", "list_reading_room_seats"},
 		{"compound in the query", "readingroom", "list_reading_room_seats"},
 		{"word written apart", "new web hook", "post_webhooks"},
-		{"typos", "delte a boook", "delete_book"},
+		{"typos", "delte a bookk", "delete_book"},
 		{"verb that is a resource", "write a post", "post_posts"},
 		{"other alphabets", "BÜCHER", "getbook"},
 		{"exact name", "get_book_old", "get_book_old"},
@@ -80,7 +80,7 @@ func TestNothingFound(t *testing.T) {
 }
 
 func TestAnyQueryOnAnyEntries(t *testing.T) {
-	pieces := strings.Fields("get list lists post posts a the my who what is in how to up off new s ies book books boook é 語 \xff v1 { } {id} / _ GET")
+	pieces := strings.Fields("get list lists post posts a the my who what is in how to up off new s ies book books bookk é 語 \xff v1 { } {id} / _ GET")
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func() (joined string) {
 		for range random.IntN(6) {
@@ -114,7 +114,7 @@ func TestAnyQueryOnAnyEntries(t *testing.T) {
 
 func TestConcurrentSearchesAgree(t *testing.T) {
 	index := NewIndex(library())
-	const query = "remove readingroom notes from a boook"
+	const query = "remove readingroom notes from a bookk"
 	want := index.Search(query, 5, nil)
 	var searches sync.WaitGroup
 	for range 8 {
