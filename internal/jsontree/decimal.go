@@ -25,13 +25,13 @@ func IsNumber(text string) bool {
 
 // Decimal returns a number's exact value.
 func (n *Node) Decimal() Decimal {
-	literal, negative := strings.CutPrefix(n.text, "-")
+	literal, negative := strings.CutPrefix(n.Source(), "-")
 	d := Decimal{sign: 1}
 	if negative {
 		d.sign = -1
 	}
 	if e := strings.IndexAny(literal, "eE"); e >= 0 {
-		exponent, _ := strconv.ParseInt(literal[e+1:], 10, 30) // saturates when out of range
+		exponent, _ := strconv.ParseInt(literal[e+1:], 10, strconv.IntSize-2) // saturates when out of range
 		literal, d.exponent = literal[:e], int(exponent)
 	}
 	whole, fraction, _ := strings.Cut(literal, ".")

@@ -106,7 +106,12 @@ func (n *Node) Text() string {
 }
 
 // Source returns the text that the value was parsed from.
-func (n *Node) Source() string { return n.text }
+func (n *Node) Source() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
 
 // Members returns an object's members or an array's items, which the caller must not change.
 func (n *Node) Members() []Member {
@@ -158,6 +163,19 @@ func (n *Node) Get(keys ...string) *Node {
 		n = n.Members()[i].Value
 	}
 	return n
+}
+
+// Finder returns [Node.Get] for one key, made ready for this many look-ups.
+func (n *Node) Finder(lookups int) func(key string) *Node {
+	const few = 16
+	if lookups <= few || len(n.Fields()) <= few {
+		return func(key string) *Node { return n.Get(key) }
+	}
+	index := make(map[string]*Node, len(n.Fields()))
+	for _, m := range n.Fields() {
+		index[m.Key] = m.Value
+	}
+	return func(key string) *Node { return index[key] }
 }
 
 func (n *Node) index(key string) int {
@@ -213,6 +231,9 @@ func (n *Node) Become(other *Node) {
 
 // Clone returns a copy that shares nothing changeable.
 func (n *Node) Clone() *Node {
+	if n == nil {
+		return nil
+	}
 	clone := new(Node)
 	clone.Become(n)
 	return clone

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -23,6 +24,8 @@ type source struct {
 	text    string
 	spans   []span
 	compact bool
+	// lastWins drops all but the last value of a repeated key.
+	lastWins bool
 }
 
 type span struct {
@@ -47,6 +50,15 @@ func MustParse(text string) *Node {
 		panic(err)
 	}
 	return n
+}
+
+// parseLastWins is [Parse] for files, in which every reader must see one value for a key.
+func parseLastWins(data []byte, maxDepth int) (*Node, error) {
+	root, err := Parse(data, maxDepth)
+	if root.IsContainer() {
+		root.source.lastWins, root.source.compact = true, false
+	}
+	return root, err
 }
 
 func parse(data []byte, maxDepth int, allowRepeats bool) (*Node, error) {
@@ -77,18 +89,18 @@ func parse(data []byte, maxDepth int, allowRepeats bool) (*Node, error) {
 func syntaxError(data []byte, options []jsontext.Options) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options...)
 	err := decoder.SkipValue()
-	offset, cause := decoder.InputOffset(), "more text follows the JSON value"
+	offset, cause := decoder.InputOffset(), errors.New("more text follows the JSON value")
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, io.EOF):
 		return errors.New("it is empty")
 	case errors.As(err, &syntax):
-		offset, cause = syntax.ByteOffset, syntax.Err.Error()
+		offset, cause = syntax.ByteOffset, syntax.Err
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			cause = fmt.Sprintf("the key %q is repeated", syntax.JSONPointer.LastToken())
+			cause = fmt.Errorf("the key %q is repeated", syntax.JSONPointer.LastToken())
 		}
 	}
-	return fmt.Errorf("line %d: %s", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), cause)
+	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), cause)
 }
 
 // measure records the containers' extents and reports whether they nest within
@@ -206,7 +218,35 @@ func (n *Node) open() []Member {
 		members = append(members, Member{key, value})
 		return value
 	})
+	if n.source.lastWins && n.kind == Object {
+		return withoutRepeats(members)
+	}
 	return members
+}
+
+// withoutRepeats keeps each key's first place and last value.
+func withoutRepeats(members []Member) []Member {
+	const worthAMap = 16
+	var places map[string]int
+	if len(members) > worthAMap {
+		places = make(map[string]int, len(members))
+	}
+	kept := members[:0]
+	for _, m := range members {
+		place, seen := places[m.Key]
+		if places == nil {
+			place = slices.IndexFunc(kept, func(earlier Member) bool { return earlier.Key == m.Key })
+			seen = place >= 0
+		} else if !seen {
+			places[m.Key] = len(kept)
+		}
+		if seen {
+			kept[place] = m
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	return kept
 }
 
 func unquote(literal string) string {

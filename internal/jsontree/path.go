@@ -22,6 +22,10 @@ type Match struct{ Parent, Value *Node }
 
 // ParsePath reads a JSONPath.
 func ParsePath(text string) (*Path, error) {
+	const longest = 10000 // the parser recurses on brackets
+	if len(text) > longest {
+		return nil, fmt.Errorf("%.40q is over %d characters long", text, longest)
+	}
 	parsed, err := jsonpath.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not an RFC 9535 JSONPath: %w", text, err)

@@ -1,85 +1,12 @@
 package jsontree
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"math/big"
-	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// ParseFile reads a file of JSON or YAML, with or without a byte order mark.
-// The tree may refer to data, which must not change afterwards.
-func ParseFile(data []byte, maxDepth int) (*Node, error) {
-	data = toUTF8(data)
-	var jsonErr error
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		var root *Node
-		if root, jsonErr = Parse(data, maxDepth); jsonErr == nil || errors.Is(jsonErr, ErrTooDeep) {
-			return root, jsonErr
-		}
-	}
-	document, err := ParseYAML(data)
-	switch {
-	case err != nil && jsonErr != nil:
-		return nil, jsonErr
-	case err != nil:
-		return nil, err
-	}
-	return FromYAML(document, len(data), maxDepth)
-}
-
-// toUTF8 spares a clean file the copy that decoding makes.
-func toUTF8(data []byte) []byte {
-	if utf8.Valid(data) && !bytes.HasPrefix(data, []byte("\uFEFF")) {
-		return data
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // replaces what it cannot decode
-	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
-}
-
-// ParseYAML reads a file's one YAML document, with line numbers.
-func ParseYAML(data []byte) (*yaml.Node, error) {
-	data = toUTF8(data)
-	root, err := decodeYAML(data)
-	if err != nil && bytes.Contains(bytes.ToLower(data), []byte(`\ud`)) {
-		// Writers that share code with JSON escape an emoji as a surrogate pair, which the parser refuses.
-		pairs := regexp.MustCompile(`\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}`)
-		return decodeYAML(pairs.ReplaceAllFunc(data, func(pair []byte) []byte { return []byte(unquote(`"` + string(pair) + `"`)) }))
-	}
-	return root, err
-}
-
-func decodeYAML(data []byte) (*yaml.Node, error) {
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		var located *yaml.LoadError
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			return nil, errors.New("it is empty")
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case errors.As(err, &located) && located.Mark.Line > 0:
-			return nil, fmt.Errorf("line %d: %s", located.Mark.Line, located.Message)
-		case err != nil:
-			return nil, err
-		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
-		case root != nil:
-			return nil, fmt.Errorf("line %d: a second YAML document starts here; keep one to a file", document.Line)
-		default:
-			root = document.Content[0]
-		}
-	}
-}
 
 // FromYAML converts YAML read from a file of the given size. Keys and dates stay
 // the strings that they were written as. Aliases are expanded, within a bound.
@@ -89,7 +16,7 @@ func FromYAML(root *yaml.Node, size, maxDepth int) (*Node, error) {
 	if err := w.write(root, 0); err != nil {
 		return nil, err
 	}
-	return Parse(w.out, maxDepth)
+	return parseLastWins(w.out, maxDepth)
 }
 
 type yamlWriter struct {
@@ -176,11 +103,15 @@ func (w *yamlWriter) pairs(mapping *yaml.Node, depth int) ([]*yaml.Node, error) 
 	add := func(pairs []*yaml.Node) {
 		const costOfAPair = 16
 		w.room -= costOfAPair * (len(pairs) + 1)
+		start := len(merged)
 		for i := 0; i < len(pairs); i += 2 {
-			if key := Unalias(pairs[i]).Value; !seen[key] && !isMerge(pairs[i]) {
-				seen[key] = true
+			if !seen[Unalias(pairs[i]).Value] && !isMerge(pairs[i]) {
 				merged = append(merged, pairs[i], pairs[i+1])
 			}
+		}
+		// A key that one mapping repeats stays repeated, as it does without a merge.
+		for i := start; i < len(merged); i += 2 {
+			seen[Unalias(merged[i]).Value] = true
 		}
 	}
 	add(mapping.Content)
@@ -208,7 +139,7 @@ func appendScalar(dst []byte, n *yaml.Node) []byte {
 		return append(dst, "null"...)
 	case tag == "!!bool":
 		return NewBool(strings.EqualFold(n.Value, "true")).Append(dst)
-	case tag == "!!int" || tag == "!!float":
+	case tag == "!!int" || tag == "!!float" || n.Style == 0 && IsNumber(n.Value): // the parser calls 1e999 a string
 		if literal := numberLiteral(n.Value); literal != "" {
 			return append(dst, literal...)
 		}
@@ -219,12 +150,14 @@ func appendScalar(dst []byte, n *yaml.Node) []byte {
 // numberLiteral respells a YAML number as JSON. It returns "" for what is better
 // kept as text: infinity, and digits with a leading zero such as a postal code.
 func numberLiteral(text string) string {
-	if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
+	const longestConverted = 1000
+	if (strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o")) && len(text) <= longestConverted && !strings.Contains(text, "_") {
 		if i, ok := new(big.Int).SetString(text, 0); ok {
 			return i.String()
 		}
 	}
 	text = strings.TrimSuffix(strings.TrimPrefix(text, "+"), ".")
+	text = strings.Replace(strings.Replace(text, ".e", "e", 1), ".E", "E", 1)
 	if strings.HasPrefix(strings.TrimPrefix(text, "-"), ".") {
 		text = strings.Replace(text, ".", "0.", 1)
 	}
