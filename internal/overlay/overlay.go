@@ -11,7 +11,11 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-const workPerAction = 200_000_000
+const (
+	workPerAction = 200_000_000
+	// mostAdded bounds the memory that one overlay adds, since each copy can double a document.
+	mostAdded = 256 << 20
+)
 
 // Overlay is an ordered list of changes to a document.
 type Overlay struct {
@@ -58,6 +62,9 @@ func parseAction(n *jsontree.Node) (a action, err error) {
 			return a, fmt.Errorf("unknown key %q%s", m.Key, words.Suggest(m.Key, known))
 		}
 	}
+	if remove := n.Get("remove"); remove != nil && !remove.IsTrue() && remove.Text() != "false" {
+		return a, errors.New("remove must be true or false")
+	}
 	a = action{update: n.Get("update"), remove: n.Get("remove").IsTrue(), optional: n.Get("x-optional").IsTrue()}
 	if a.target, err = jsontree.ParsePath(n.Get("target").Text()); err != nil {
 		return a, fmt.Errorf("target %w; write a key with a slash or dash as ['key']", err)
@@ -73,10 +80,11 @@ func parseAction(n *jsontree.Node) (a action, err error) {
 
 // Apply changes the document in place, and returns the actions that matched nothing.
 func (o *Overlay) Apply(document *jsontree.Node) (unmatched []string, err error) {
+	room := mostAdded
 	for _, a := range o.actions {
 		matches, err := a.target.Select(document, workPerAction)
 		if err == nil && len(matches) > 0 {
-			err = a.apply(document, matches)
+			err = a.apply(document, matches, &room)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.place, err)
@@ -88,10 +96,9 @@ func (o *Overlay) Apply(document *jsontree.Node) (unmatched []string, err error)
 	return unmatched, nil
 }
 
-func (a action) apply(document *jsontree.Node, matches []jsontree.Match) error {
+func (a action) apply(document *jsontree.Node, matches []jsontree.Match, room *int) error {
 	if a.remove {
-		remove(matches)
-		return nil
+		return remove(matches)
 	}
 	update := a.update
 	if a.copy != nil {
@@ -107,8 +114,14 @@ func (a action) apply(document *jsontree.Node, matches []jsontree.Match) error {
 	if update == nil {
 		return nil
 	}
+	cost, done := weight(update, 0), map[*jsontree.Node]bool{}
+	if cost > *room/len(matches) {
+		return fmt.Errorf("the overlay adds over %d MB or nests too deeply; use $ref for what repeats", mostAdded>>20)
+	}
+	*room -= cost * len(matches)
 	for _, match := range matches {
 		switch target := match.Value; {
+		case done[target]:
 		case target.Kind() == jsontree.Array && update.Kind() != jsontree.Array:
 			target.Add("", update.Clone())
 		case target.Kind() != update.Kind() && (target.IsContainer() || update.IsContainer()):
@@ -116,11 +129,28 @@ func (a action) apply(document *jsontree.Node, matches []jsontree.Match) error {
 		default:
 			merge(target, update)
 		}
+		done[match.Value] = true
 	}
 	return nil
 }
 
-func remove(matches []jsontree.Match) {
+// weight estimates the memory that a copy of n takes, and is past any room for one that nests too deeply.
+func weight(n *jsontree.Node, depth int) int {
+	const perValue, deepest = 100, 1000
+	if depth > deepest {
+		return mostAdded + 1
+	}
+	total := perValue + len(n.Text())
+	for _, m := range n.Members() {
+		total = min(total+len(m.Key)+weight(m.Value, depth+1), mostAdded+1)
+	}
+	return total
+}
+
+func remove(matches []jsontree.Match) error {
+	if matches[0].Parent == nil {
+		return errors.New("it removes the whole document; name a part of it")
+	}
 	doomed, parents := map[*jsontree.Node]bool{}, map[*jsontree.Node]bool{}
 	for _, match := range matches {
 		doomed[match.Value], parents[match.Parent] = true, true
@@ -128,6 +158,7 @@ func remove(matches []jsontree.Match) {
 	for parent := range parents {
 		parent.DeleteFunc(func(m jsontree.Member) bool { return doomed[m.Value] })
 	}
+	return nil
 }
 
 // merge joins objects by key and arrays end to end; anything else is replaced.
@@ -136,8 +167,9 @@ func merge(target, update *jsontree.Node) {
 		target.Become(update)
 		return
 	}
+	find := target.Finder(len(update.Members()))
 	for _, m := range update.Members() {
-		if existing := target.Get(m.Key); existing != nil {
+		if existing := find(m.Key); existing != nil {
 			merge(existing, m.Value)
 		} else {
 			target.Add(m.Key, m.Value.Clone())
