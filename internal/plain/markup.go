@@ -70,16 +70,18 @@ func codeSpan(rest string) (keep string, skip int) {
 // tag drops HTML, and leaves placeholders such as <owner> alone.
 func tag(rest string) (keep string, skip int) {
 	through := func(closer string) (string, int) {
-		if end := strings.Index(strings.ToLower(rest), closer); end >= 0 {
-			return " ", min(end+len(closer), len(rest))
+		for end := len(closer); end <= len(rest); end++ {
+			if rest[end-1] == '>' && strings.EqualFold(rest[end-len(closer):end], closer) {
+				return " ", end
+			}
 		}
 		return "", len(rest)
 	}
 	if strings.HasPrefix(rest, "<!--") {
 		return through("-->")
 	}
-	end := strings.IndexByte(rest, '>')
-	if end < 0 {
+	end := strings.IndexAny(rest[1:], "<>") + 1
+	if rest[end] != '>' {
 		return "<", 1
 	}
 	name := strings.TrimPrefix(rest[1:end], "/")

@@ -13,7 +13,7 @@ import (
 // Its work is bounded by the limit, not by the text.
 func Text(markup string, limit int) string {
 	const markupPerCharacter, spare = 4, 1024
-	markup = markup[:min(len(markup), markupPerCharacter*limit+spare)]
+	markup = markup[:min(len(markup), markupPerCharacter*min(max(limit, 0), len(markup))+spare)]
 	if strings.ContainsAny(markup, "<[&*#`>|") {
 		markup = html.UnescapeString(stripMarkup(markup))
 	}
@@ -29,6 +29,9 @@ func Line(text string) string {
 func Clip(text string, limit int) string {
 	if len(text) <= limit || utf8.RuneCountInString(text) <= limit {
 		return text
+	}
+	if limit <= 0 {
+		return ""
 	}
 	const ellipsis = "…"
 	end := 0
@@ -88,37 +91,49 @@ func isTidy(text string) bool {
 	return previous != ' '
 }
 
-// stripMarkers puts a space for each marker, so that what is left cannot join into another.
+// stripMarkers puts a space for each marker. It works from the end, so that it also
+// sees a marker that only forms once another has been taken out of it.
 func stripMarkers(text string) string {
 	if !strings.ContainsAny(text, "<[") {
 		return text
 	}
-	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		if n := markerLength(text[i:]); n > 0 {
-			out.WriteByte(' ')
-			i += n - 1
-		} else {
-			out.WriteByte(text[i])
+	const longest = 48
+	out, start := make([]byte, len(text)), len(text)
+	for i := len(text) - 1; i >= 0; i-- {
+		start--
+		out[start] = text[i]
+		if text[i] == '<' || text[i] == '[' {
+			if n := markerLength(string(out[start:min(start+longest, len(out))])); n > 0 {
+				if i > 0 && text[i-1] == '<' && start+n < len(out) && out[start+n] == '>' { // <<SYS>>
+					i, n = i-1, n+1
+				}
+				start += n - 1
+				out[start] = ' '
+			}
+		}
+		if out[start] == ' ' && start+1 < len(out) && out[start+1] == ' ' {
+			start++
 		}
 	}
-	return out.String()
+	return string(out[start:])
 }
+
+const fenceName = "untrusted_api"
 
 // markerLength returns the length of the chat-template marker that text starts with, or 0.
 func markerLength(text string) int {
-	const longest = 48
 	closer := byte('>')
 	if text[0] == '[' {
 		closer = ']'
-	} else if text[0] != '<' {
-		return 0
 	}
-	end := strings.IndexByte(text[:min(len(text), longest)], closer)
+	end := strings.IndexByte(text, closer)
 	if closer == '>' && (strings.HasPrefix(text[1:], "|") || strings.HasPrefix(text[1:], "｜")) {
 		return max(end+1, 1)
 	}
 	if end < 0 {
+		if strings.HasPrefix(strings.ToLower(strings.TrimLeft(text[1:], "/ ")), fenceName) {
+			return 1
+		}
 		return 0
 	}
 	name := strings.ToLower(strings.Trim(text[1:end], "/< "))
@@ -129,12 +144,9 @@ func markerLength(text string) int {
 			return 0
 		}
 	default:
-		if !strings.HasPrefix(name, "untrusted_api") {
+		if !strings.HasPrefix(name, fenceName) {
 			return 0
 		}
-	}
-	if text[1] == '<' && strings.HasPrefix(text[end+1:], ">") {
-		end++
 	}
 	return end + 1
 }

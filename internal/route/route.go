@@ -30,6 +30,21 @@ func Parts(template string) []Part {
 	return parts
 }
 
+// Split returns a template's path and its fixed query. It drops the fragment, and
+// an RFC 6570 expression such as {?page}, whose names are declared as parameters.
+func Split(template string) (path, query string) {
+	end := strings.IndexAny(template, "?#")
+	switch {
+	case end < 0:
+		return template, ""
+	case strings.HasSuffix(template[:end], "{"):
+		return template[:end-1], ""
+	}
+	query, _, _ = strings.Cut(template[end:], "#")
+	query, _, _ = strings.Cut(query, "{&")
+	return template[:end], strings.TrimPrefix(query, "?")
+}
+
 // Route is a method and a path template, in the form that ignores letter case,
 // placeholder names, empty segments, the query and the fragment.
 type Route struct {
@@ -46,9 +61,7 @@ const hole = "\x00"
 
 // New returns the route of a document's operation.
 func New(method, template string) Route {
-	if end := strings.IndexAny(template, "?#"); end >= 0 {
-		template = template[:end]
-	}
+	template, _ = Split(template)
 	r := Route{Method: method}
 	var shape strings.Builder
 	for _, part := range Parts(template) {
@@ -68,14 +81,26 @@ func New(method, template string) Route {
 // may be *, a segment may be * or :name, and the path may end in /** for all below it.
 func Parse(text string) (Route, error) {
 	fields := strings.Fields(text)
-	if len(fields) != 2 || !strings.HasPrefix(fields[1], "/") || strings.Contains(fields[0], "/") {
+	if len(fields) != 2 || !strings.HasPrefix(fields[1], "/") || !isMethod(fields[0]) {
 		return Route{}, fmt.Errorf("%q is not a route; write a method and a path, such as POST /tasks/{id}/approve", text)
 	}
 	template, subtree := strings.CutSuffix(fields[1], "/**")
 	if strings.Contains(template, "**") {
 		return Route{}, fmt.Errorf("%q: ** can only end a route; use * for one segment", text)
 	}
-	segments := strings.Split(strings.ReplaceAll(template, "*", "{}"), "/")
+	template, _ = Split(template)
+	var holes strings.Builder
+	for _, part := range Parts(template) {
+		switch {
+		case strings.ContainsAny(part.Text, "{}"):
+			return Route{}, fmt.Errorf("%q: its braces do not pair up; write a placeholder as {id}", text)
+		case part.Placeholder:
+			holes.WriteString("{}")
+		default:
+			holes.WriteString(strings.ReplaceAll(part.Text, "*", "{}"))
+		}
+	}
+	segments := strings.Split(holes.String(), "/")
 	for i, segment := range segments {
 		if strings.HasPrefix(segment, ":") {
 			segments[i] = "{}"
@@ -86,8 +111,19 @@ func Parse(text string) (Route, error) {
 	return r, nil
 }
 
+// isMethod refuses a list such as GET,POST, which would match no request.
+func isMethod(text string) bool {
+	return text == "*" || strings.Trim(strings.ToUpper(text), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
+}
+
 // Key is equal for two routes exactly when they are the same route.
-func (r Route) Key() string { return r.Method + " " + strings.Join(r.segments, "/") }
+func (r Route) Key() string {
+	key := r.Method + " " + strings.Join(r.segments, "/")
+	if r.subtree {
+		return key + "/**"
+	}
+	return key
+}
 
 // AsSent returns the segments of an escaped path as a strict server reads them, folded.
 func AsSent(escaped string) []string {
@@ -103,9 +139,17 @@ func Decoded(escaped string) []string {
 	return strings.FieldsFunc(decode(escaped), func(r rune) bool { return r == '/' || r == '\\' })
 }
 
+// decode passes over a stray percent sign, as lax servers do, and still reads the other escapes.
 func decode(escaped string) string {
-	if text, err := url.PathUnescape(escaped); err == nil {
-		escaped = text
+	if strings.Contains(escaped, "%") {
+		pieces := strings.Split(escaped, "%")
+		for i, piece := range pieces[1:] {
+			pieces[i+1] = "%" + piece
+			if text, err := url.PathUnescape(pieces[i+1]); err == nil {
+				pieces[i+1] = text
+			}
+		}
+		escaped = strings.Join(pieces, "")
 	}
 	return strings.ToLower(strings.ToUpper(escaped))
 }
@@ -127,7 +171,9 @@ func (r Route) Matches(method string, segments []string) bool {
 }
 
 // Covers reports whether every request on the other route is on this one.
-func (r Route) Covers(other Route) bool { return r.Matches(other.Method, other.segments) }
+func (r Route) Covers(other Route) bool {
+	return (r.subtree || !other.subtree) && r.Matches(other.Method, other.segments)
+}
 
 // Depth returns the number of segments.
 func (r Route) Depth() int { return len(r.segments) }
