@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -39,22 +40,32 @@ func (s *Schema) Advertise(style Style) []byte {
 	return best
 }
 
+// shortList is the most values or variants that a schema over its budget still lists.
+const shortList = 20
+
 type writer struct {
 	Style
 	out       []byte
 	depth     int // the level whose own members are left out
 	open      []*Shape
-	terse     bool // long enums are left out too
+	terse     bool // long lists are left out too
 	unbounded bool
+	// discarded counts the bytes of variants that came out alike, which were work too.
+	discarded int
+	over      bool
 }
 
 func (w *writer) attempt(s *Schema, depth int) bool {
-	w.out, w.depth = w.out[:0], depth
+	w.out, w.depth, w.discarded, w.over = w.out[:0], depth, 0, false
 	w.schema(s.Shape(), 0)
 	return !w.isOver()
 }
 
-func (w *writer) isOver() bool { return len(w.out) > w.Budget && !w.unbounded }
+func (w *writer) isOver() bool {
+	const discardedPerKept = 16
+	w.over = !w.unbounded && (w.over || len(w.out) > w.Budget || w.discarded/discardedPerKept > w.Budget)
+	return w.over
+}
 
 func (w *writer) key(name string) {
 	w.comma()
@@ -97,17 +108,18 @@ func (w *writer) schema(original *Shape, level int) {
 	w.open = append(w.open, original)
 	w.out = append(w.out, '{')
 	types := w.types(s, level)
-	w.description(s, w.enum(s), level)
-	w.limits(s)
+	w.description(s, w.enum(s, types), level)
+	w.limits(s, types)
 	if types&Array != 0 {
 		w.items(s, level, cycle)
 	}
-	if !cycle && level < w.depth && s.Allows(Object) {
+	if !cycle && level < w.depth && (types == 0 || types&Object != 0) {
 		w.properties(s, level)
 	}
 	// A union with no type of its own is kept one level longer, or nothing would be left.
-	if len(s.Unions) > 0 && level > 0 && !cycle && !w.Reply && (level < w.depth || types == 0 && len(w.open) <= w.depth+1) {
-		w.union(s.Unions[0], level)
+	if len(s.Unions) > 0 && level > 0 && !cycle && !w.Reply && (level < w.depth || types == 0 && len(w.open) <= w.depth+1) &&
+		(!w.terse || len(s.Unions[0]) <= shortList) {
+		w.union(s, level)
 	}
 	w.open = w.open[:len(w.open)-1]
 	w.out = append(w.out, '}')
@@ -120,7 +132,10 @@ func (w *writer) types(s *Shape, level int) Types {
 	}
 	if w.Gemini {
 		types &^= Null
-		if types &= -types; types == 0 { // the first of them, which is string if that is one
+		// The first of them stands for all, which is string if that is one.
+		if types &= -types; types == 0 && (s.Properties != nil || level == 0) {
+			types = Object
+		} else if types == 0 {
 			types = String
 		}
 	}
@@ -133,23 +148,33 @@ func (w *writer) types(s *Shape, level int) Types {
 }
 
 // enum writes the enum, or returns it as a sentence where it cannot be a keyword.
-func (w *writer) enum(s *Shape) (sentence string) {
-	const shortEnum = 20
+func (w *writer) enum(s *Shape, types Types) (sentence string) {
+	const longestExamples, longestSentence = 300, 10_000
 	values := s.Enum
 	switch {
 	case values == nil || w.Reply:
 		return ""
-	case w.terse && len(values) > shortEnum:
-		return "For example " + listOf(values[:3]) + "."
-	case w.Gemini && slices.ContainsFunc(values, func(v *jsontree.Node) bool { return v.Kind() != jsontree.String || v.Text() == "" }):
-		return "One of " + listOf(values) + "."
+	case w.terse && len(values) > shortList:
+		return "For example " + listed(values[:3], ", ", longestExamples)() + "."
+	case slices.ContainsFunc(values, func(v *jsontree.Node) bool {
+		return overflows(v) || w.Gemini && (types != String || v.Kind() != jsontree.String || v.Text() == "")
+	}):
+		return "One of " + listed(values, ", ", longestSentence)() + "."
 	}
-	isNull := func(v *jsontree.Node) bool { return v.Kind() == jsontree.Null }
 	if (s.Nullable || s.Types&Null != 0) && !w.Gemini && !slices.ContainsFunc(values, isNull) {
 		values = append(slices.Clip(values), jsontree.NewNull())
 	}
 	w.list("enum", len(values), func(i int) { w.out = values[i].Append(w.out) })
 	return ""
+}
+
+// overflows reports whether a value holds a number that clients cannot read into a float.
+func overflows(value *jsontree.Node) bool {
+	if value.Kind() == jsontree.Number {
+		_, err := strconv.ParseFloat(value.Text(), 64)
+		return err != nil
+	}
+	return slices.ContainsFunc(value.Members(), func(m jsontree.Member) bool { return overflows(m.Value) })
 }
 
 func (w *writer) description(s *Shape, extra string, level int) {
@@ -169,7 +194,7 @@ func (w *writer) description(s *Shape, extra string, level int) {
 	}
 }
 
-func (w *writer) limits(s *Shape) {
+func (w *writer) limits(s *Shape, types Types) {
 	const longestDefault = 100
 	if isStandardFormat(s.Format) && s.Types&String != 0 && (!w.Gemini || s.Format == "date-time") && !w.Reply {
 		w.text("format", s.Format)
@@ -178,12 +203,17 @@ func (w *writer) limits(s *Shape) {
 		return
 	}
 	if value := s.Default; value.Kind() > jsontree.Null && s.Allows(typeOf(value)) && len(value.Source()) <= longestDefault &&
-		plain.Line(value.Text()) == value.Text() {
-		w.key("default")
-		w.out = value.Append(w.out)
+		(!w.Gemini || types&typeOf(value) != 0 || types == Number && value.Kind() == jsontree.Number) {
+		if text := value.String(); plain.Line(text) == text && plain.Line(value.Text()) == value.Text() && !overflows(value) {
+			w.raw("default", text)
+		}
 	}
-	for i, limit := range s.Limits {
-		repeated := slices.ContainsFunc(s.Limits[:i], func(earlier jsontree.Member) bool { return earlier.Key == limit.Key })
+	var seen []string
+	for _, limit := range s.Limits {
+		repeated := slices.Contains(seen, limit.Key)
+		if !repeated {
+			seen = append(seen, limit.Key)
+		}
 		unknownToGemini := strings.HasPrefix(limit.Key, "exclusive") || limit.Key == "multipleOf" || limit.Key == "uniqueItems"
 		switch {
 		case repeated || w.Gemini && unknownToGemini || isIdle(limit):
@@ -200,7 +230,7 @@ func isIdle(limit jsontree.Member) bool {
 	const digitsOfInt32 = 10
 	text := limit.Value.Text()
 	return limit.Key != "pattern" && (text == "0" && strings.HasPrefix(limit.Key, "min") && limit.Key != "minimum" ||
-		len(text) >= digitsOfInt32 && !strings.Contains(text, "."))
+		len(text) >= digitsOfInt32 && !strings.Contains(text, ".") || strings.Contains(text, "e") || overflows(limit.Value))
 }
 
 func isStandardFormat(format string) bool {
@@ -212,14 +242,14 @@ func isStandardFormat(format string) bool {
 }
 
 func (w *writer) items(s *Shape, level int, cycle bool) {
-	item := s.Items.Shape()
-	if cycle || s.Prefix != nil && (w.Gemini || w.Reply) {
-		item = &Shape{}
+	items := s.Items
+	if cycle || s.Prefix != nil && (w.Gemini || w.Reply || level >= w.depth) {
+		items = nil
 	} else if s.Prefix != nil {
 		w.list("prefixItems", len(s.Prefix), func(i int) { w.schema(s.Prefix[i].Shape(), level+1) })
 	}
 	w.key("items")
-	w.schema(item, max(level, 1))
+	w.schema(items.Shape(), max(level, 1))
 }
 
 func (w *writer) properties(s *Shape, level int) {
@@ -253,19 +283,23 @@ func (w *writer) properties(s *Shape, level int) {
 		w.schema(s.Additional.Shape(), level+1)
 	case s.Open && s.Properties != nil:
 		w.raw("additionalProperties", "true")
-	case s.Closed && level == 0 && s.Properties == nil:
+	case s.Closed && level == 0 && s.Properties == nil && s.PatternProperties == nil:
 		w.raw("additionalProperties", "false")
 	}
 }
 
 // union writes each distinct variant; collapsed ones often come out alike.
-func (w *writer) union(branches []*Schema, level int) {
+func (w *writer) union(s *Shape, level int) {
+	branches := s.Unions[0]
+	if s.Nullable {
+		branches = append(slices.Clip(branches), Of(Shape{Types: Null}))
+	}
 	seen := map[string]bool{}
 	w.list("anyOf", len(branches), func(i int) {
 		start := len(w.out)
 		w.schema(branches[i].Shape(), level)
 		if written := string(w.out[start:]); seen[written] {
-			w.out = w.out[:start-1]
+			w.out, w.discarded = w.out[:start-1], w.discarded+len(written)
 		} else {
 			seen[written] = true
 		}

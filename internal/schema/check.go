@@ -11,23 +11,30 @@ import (
 
 func (f *fitter) checkEnum(s *Shape, value *jsontree.Node) {
 	// A document that lists null among the types means it, even if its enum forgets it.
-	if s.Enum == nil || value.Kind() == jsontree.Null && s.Types&Null != 0 || f.isFull() {
+	if s.Enum == nil || value.Kind() == jsontree.Null && s.Types&Null != 0 {
 		return
 	}
-	if !slices.ContainsFunc(s.Enum, func(allowed *jsontree.Node) bool { return jsontree.Equal(allowed, value) }) {
-		f.fail("must be one of %s", plain.Clip(listOf(s.Enum), 1000))
+	if !f.isListed(s, value) {
+		f.fail("must be one of %s", listed(s.Enum, ", ", 1000))
 	}
 }
 
-func listOf(values []*jsontree.Node) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = value.String()
+func (f *fitter) isListed(s *Shape, value *jsontree.Node) bool {
+	const fewValues = 16
+	if len(s.Enum) <= fewValues && !value.IsContainer() {
+		return slices.ContainsFunc(s.Enum, func(allowed *jsontree.Node) bool { return jsontree.Equal(allowed, value) })
 	}
-	return strings.Join(texts, ", ")
+	if f.enums[s] == nil {
+		put(&f.enums, s, make(map[int]bool, len(s.Enum)))
+		for _, allowed := range s.Enum {
+			f.enums[s][f.identify(allowed)] = true
+		}
+	}
+	return f.enums[s][f.identify(value)]
 }
 
 func (f *fitter) checkLimits(s *Shape, value *jsontree.Node) {
+	f.steps += len(s.Limits)
 	for _, limit := range s.Limits {
 		switch kind := value.Kind(); {
 		case kind == jsontree.Number:
@@ -77,52 +84,14 @@ func (f *fitter) checkCount(limit jsontree.Member, count int, unit string) {
 }
 
 func (f *fitter) checkUnique(array *jsontree.Node) {
-	seen := make(map[string]bool, len(array.Members()))
+	f.steps += len(array.Members())
+	seen := make(map[int]bool, len(array.Members()))
 	for i, item := range array.Members() {
-		key := item.Value.Canonical()
+		key := f.identify(item.Value)
 		if seen[key] {
 			f.fail("must not repeat an item, as item %d does", i)
 			return
 		}
 		seen[key] = true
-	}
-}
-
-// checkRules applies the keywords that are enforced but never advertised.
-func (f *fitter) checkRules(s *Shape, value *jsontree.Node) {
-	for _, rule := range s.rules {
-		keyword := func(name string) *Schema { return s.set.Schema(rule.node.Get(name), rule.file) }
-		passes := func(schema *Schema, v *jsontree.Node) bool { return f.try(schema, v, Exact).fault == "" }
-		require := func(schema *Schema, v *jsontree.Node) {
-			if fault := f.try(schema, v, Exact).fault; fault != "" && !f.isFull() {
-				f.faults = append(f.faults, fault)
-			}
-		}
-		if not := keyword("not"); not != nil && passes(not, value) {
-			f.fail("must not be %s", plain.Clip(rule.node.Get("not").String(), 300))
-		}
-		if condition := keyword("if"); condition != nil && passes(condition, value) {
-			require(keyword("then"), value)
-		} else if condition != nil {
-			require(keyword("else"), value)
-		}
-		if wanted := keyword("contains"); wanted != nil && value.Kind() == jsontree.Array && rule.node.Get("minContains").Text() != "0" &&
-			!slices.ContainsFunc(value.Items(), func(item jsontree.Member) bool { return passes(wanted, item.Value) }) {
-			f.fail("must contain an item that is %s", plain.Clip(rule.node.Get("contains").String(), 300))
-		}
-		names := keyword("propertyNames")
-		for _, m := range value.Fields() {
-			if names != nil {
-				f.at(step{m.Key, -1}, func() { require(names, jsontree.NewString(m.Key)) })
-			}
-			if dependent := rule.node.Get("dependentSchemas", m.Key); dependent != nil {
-				require(s.set.Schema(dependent, rule.file), value)
-			}
-			for _, needed := range rule.node.Get("dependentRequired", m.Key).Texts() {
-				if value.Get(needed) == nil {
-					f.at(step{needed, -1}, func() { f.fail("is required with %s", m.Key) })
-				}
-			}
-		}
 	}
 }

@@ -37,18 +37,29 @@ func (s *Shape) IsFreeForm() bool {
 // false if the value cannot have that field. Where the value is free-form, the
 // keys stop short of the path's end.
 func (s *Schema) Find(path field.Path) (keys []string, possible bool) {
+	return s.find(path, map[visit]bool{})
+}
+
+// visit is a schema and the steps of a path still to go. Variants often share their fields' schemas.
+type visit struct {
+	schema *Schema
+	steps  int
+}
+
+func (s *Schema) find(path field.Path, failed map[visit]bool) (keys []string, possible bool) {
 	for _, shape := range s.throughArrays() {
 		for _, p := range shape.Properties {
 			switch relation, rest := path.Enter(p.Name); relation {
 			case field.Same, field.Within:
 				return []string{p.Name}, true
 			case field.Above:
-				if len(rest) == len(path) {
+				if len(rest) == len(path) || failed[visit{p.Schema, len(rest)}] {
 					continue
 				}
-				if below, ok := p.Schema.Find(rest); ok {
+				if below, ok := p.Schema.find(rest, failed); ok {
 					return append([]string{p.Name}, below...), true
 				}
+				failed[visit{p.Schema, len(rest)}] = true
 			}
 		}
 		// A branch that only constrains its parent's properties does not open the value up.
@@ -60,13 +71,21 @@ func (s *Schema) Find(path field.Path) (keys []string, possible bool) {
 // throughArrays returns the shapes that a dot can enter: variants, and those of their items.
 func (s *Schema) throughArrays() []*Shape {
 	shapes := s.Shape().Variants()
+	seen := map[*Shape]bool{}
+	for _, shape := range shapes {
+		seen[shape] = true
+	}
 	for i := 0; i < len(shapes); i++ {
 		if shapes[i].Items == nil && !shapes[i].Is(Array) {
 			continue
 		}
 		for _, item := range append([]*Schema{shapes[i].Items}, shapes[i].Prefix...) {
+			if seen[item.Shape()] {
+				continue
+			}
 			for _, shape := range item.Shape().Variants() {
-				if !slices.Contains(shapes, shape) {
+				if !seen[shape] {
+					seen[shape] = true
 					shapes = append(shapes, shape)
 				}
 			}
@@ -89,6 +108,10 @@ func (s *Schema) rewrite(change func(*Shape), done map[*Schema]*Schema) *Schema 
 	done[s] = copied
 	shape := copied.shape
 	shape.Items = shape.Items.rewrite(change, done)
+	shape.Prefix = slices.Clone(shape.Prefix)
+	for i, item := range shape.Prefix {
+		shape.Prefix[i] = item.rewrite(change, done)
+	}
 	for i, union := range shape.Unions {
 		shape.Unions[i] = nil
 		for _, branch := range union {
@@ -104,17 +127,26 @@ func (s *Schema) rewrite(change func(*Shape), done map[*Schema]*Schema) *Schema 
 // Edit returns a copy in which the field at path has the schema that change gives.
 // If change reports false, the field is removed.
 func (s *Schema) Edit(path field.Path, change func(*Schema) (*Schema, bool)) *Schema {
-	return s.Rewrite(func(shape *Shape) {
+	return s.edit(path, change, map[visit]*Schema{})
+}
+
+func (s *Schema) edit(path field.Path, change func(*Schema) (*Schema, bool), done map[visit]*Schema) *Schema {
+	if edited, ok := done[visit{s, len(path)}]; ok {
+		return edited
+	}
+	edited := s.Rewrite(func(shape *Shape) {
 		shape.Filter(func(name string, property *Schema) (*Schema, bool) {
 			switch relation, rest := path.Enter(name); {
 			case relation == field.Same || relation == field.Within:
 				return change(property)
 			case relation == field.Above && len(rest) < len(path):
-				return property.Edit(rest, change), true
+				return property.edit(rest, change, done), true
 			}
 			return property, true
 		})
 	})
+	done[visit{s, len(path)}] = edited
+	return edited
 }
 
 // Filter changes or removes each property of a shape that [Schema.Rewrite] has copied.
@@ -125,7 +157,7 @@ func (s *Shape) Filter(keep func(name string, property *Schema) (*Schema, bool))
 			kept = append(kept, Property{p.Name, changed})
 		}
 	}
-	s.Properties = kept
+	s.Properties, s.byName = kept, nil
 	s.Required = slices.DeleteFunc(s.Required, func(name string) bool {
 		_, ok := keep(name, nil)
 		return !ok

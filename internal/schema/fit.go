@@ -1,15 +1,10 @@
 package schema
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
@@ -33,11 +28,15 @@ const (
 // Fit returns the value as it should be sent, and what is wrong with it. Each fault
 // starts with its place below name, and none repeats a value, which may be a secret.
 func (s *Schema) Fit(name string, value *jsontree.Node, leniency Leniency) (*jsontree.Node, []string) {
-	f := fitter{leniency: leniency, limit: MostFaults, run: &run{place: []step{{key: name, index: -1}}}}
-	if value = f.fit(s.Shape(), value); f.timedOut {
-		f.fail("took too long to check against its pattern; send a shorter value")
+	f := fitter{leniency: leniency, run: &run{trail: []step{{key: name, index: -1}}}}
+	if value = f.fit(s, value); f.gaveUp != "" {
+		f.faults = []*fault{{place: f.here(), format: "%s", args: []any{f.gaveUp}}}
 	}
-	return value, f.faults
+	var faults []string
+	for _, found := range f.faults {
+		faults = append(faults, found.String())
+	}
+	return value, distinct(faults)
 }
 
 // AllowsNull reports whether null is a value of the schema, and not a way to leave it out.
@@ -49,62 +48,12 @@ func (s *Schema) AllowsNull() bool {
 type fitter struct {
 	*run
 	leniency Leniency
-	limit    int
-	faults   []string
+	// isTrial is true for a fit made aside, which stops at its first fault.
+	isTrial bool
+	faults  []*fault
 }
 
-// run is what the trials of one Fit share.
-type run struct {
-	place    []step
-	trials   map[trial]*outcome
-	matching time.Duration // spent on patterns
-	timedOut bool
-}
-
-type step struct {
-	key   string
-	index int
-}
-
-type trial struct {
-	shape    *Shape
-	value    *jsontree.Node
-	leniency Leniency
-}
-
-type outcome struct {
-	value *jsontree.Node
-	fault string
-}
-
-func (f *fitter) fail(format string, args ...any) {
-	if f.isFull() {
-		return
-	}
-	var place strings.Builder
-	for _, s := range f.place {
-		switch {
-		case s.index >= 0:
-			place.WriteString("[" + strconv.Itoa(s.index) + "]")
-		case place.Len() > 0:
-			place.WriteByte('.')
-			fallthrough
-		default:
-			place.WriteString(plain.Clip(s.key, 80))
-		}
-	}
-	f.faults = append(f.faults, cmp.Or(place.String(), "arguments")+": "+fmt.Sprintf(format, args...))
-}
-
-func (f *fitter) isFull() bool { return len(f.faults) >= f.limit }
-
-func (f *fitter) at(s step, do func()) {
-	f.place = append(f.place, s)
-	do()
-	f.place = f.place[:len(f.place)-1]
-}
-
-func (f *fitter) fit(s *Shape, value *jsontree.Node) *jsontree.Node {
+func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
 	if value.Kind() == jsontree.Null && s.Nullable {
 		return value
 	}
@@ -115,10 +64,10 @@ func (f *fitter) fit(s *Shape, value *jsontree.Node) *jsontree.Node {
 	if !s.Allows(typeOf(value)) {
 		var converted *jsontree.Node
 		if f.leniency != Exact {
-			converted = convert(value, s, f.leniency == AsParameter)
+			converted = f.convert(value, s)
 		}
 		if converted == nil {
-			f.fail("must be %s, not %s", strings.Join(s.Types.names(), " or "), value.Kind())
+			f.fail("must be %s, not %s", s.Types.orList(), value.Kind())
 			return value
 		}
 		value = converted
@@ -126,7 +75,9 @@ func (f *fitter) fit(s *Shape, value *jsontree.Node) *jsontree.Node {
 	switch value.Kind() {
 	case jsontree.Number:
 		if !s.Allows(Number) && strings.ContainsAny(value.Text(), ".eE") {
-			value = jsontree.NewNumber(value.Decimal().Plain())
+			if digits := value.Decimal().Plain(); !strings.Contains(digits, "e") {
+				value = jsontree.NewNumber(digits)
+			}
 		}
 	case jsontree.Array:
 		value = f.fitItems(s, value)
@@ -134,7 +85,12 @@ func (f *fitter) fit(s *Shape, value *jsontree.Node) *jsontree.Node {
 		value = f.fitFields(s, value)
 	}
 	for _, union := range s.Unions {
-		value = f.fitUnion(union, value)
+		if !f.isOver() {
+			value = f.fitUnion(union, value)
+		}
+	}
+	if f.isFull() {
+		return value
 	}
 	f.checkEnum(s, value)
 	f.checkLimits(s, value)
@@ -161,6 +117,20 @@ func (t Types) names() []string {
 		}
 	}
 	return names
+}
+
+func (t Types) orList() later { return func() string { return strings.Join(t.names(), " or ") } }
+
+// convert decodes a string once, so that every trial of it sees the same nodes.
+func (f *fitter) convert(value *jsontree.Node, s *Shape) *jsontree.Node {
+	decoded := f.decoded[value]
+	if decoded != nil && s.Allows(typeOf(decoded)) {
+		return decoded
+	}
+	if decoded = convert(value, s, f.leniency == AsParameter); decoded.IsContainer() {
+		put(&f.decoded, value, decoded)
+	}
+	return decoded
 }
 
 // convert returns the value in a type that the shape allows, or nil.
@@ -210,8 +180,8 @@ func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 		if i < len(s.Prefix) {
 			schema = s.Prefix[i]
 		}
-		f.at(step{index: i}, func() { result.set(i, f.fit(schema.Shape(), item.Value)) })
-		if f.limit == 1 && f.isFull() {
+		f.at(step{index: i}, func() { result.set(i, f.fit(schema, item.Value)) })
+		if f.isOver() {
 			break
 		}
 	}
@@ -222,13 +192,20 @@ func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {
 	result := rebuilt{original: object}
 	for i, m := range object.Members() {
 		f.at(step{m.Key, -1}, func() { result.set(i, f.fitField(s, m.Key, m.Value)) })
-		if f.limit == 1 && f.isFull() {
+		if f.isOver() {
 			return object
 		}
 	}
 	object = result.node()
+	find := object.Finder(len(s.Required))
 	for _, name := range s.Required {
-		if property, _ := s.Property(name); object.Get(name) == nil && !property.Shape().ReadOnly {
+		if f.isFull() {
+			break
+		}
+		if f.steps++; find(name) != nil {
+			continue
+		}
+		if property, _ := s.Property(name); property == nil || !property.Shape().ReadOnly {
 			f.at(step{name, -1}, func() { f.fail("is required") })
 		}
 	}
@@ -242,69 +219,63 @@ func (f *fitter) fitField(s *Shape, key string, value *jsontree.Node) *jsontree.
 		if matches, known := f.matches(s, p.Name, key); matches || !known {
 			declared = true
 			if known {
-				value = f.fit(p.Schema.Shape(), value)
+				value = f.fit(p.Schema, value)
 			}
 		}
 	}
 	switch {
-	case !declared && s.Closed && !f.isFull():
-		names := make([]string, len(s.Properties))
-		for i, p := range s.Properties {
-			names[i] = p.Name
-		}
-		f.fail("is not a known field%s", words.Suggest(key, names))
+	case !declared && s.Closed:
+		f.fail("is not a known field%s", later(func() string {
+			names := make([]string, len(s.Properties))
+			for i, p := range s.Properties {
+				names[i] = p.Name
+			}
+			return words.Suggest(key, names)
+		}))
 	case !declared:
 		schema = s.Additional
-	case value.Kind() == jsontree.Null && f.leniency != Exact && !slices.Contains(s.Required, key) && !schema.AllowsNull():
+	case isNull(value) && f.leniency != Exact && !f.requires(s, key) && !f.passes(schema, value):
 		return nil
 	}
-	if schema == nil {
-		return value
-	}
-	return f.fit(schema.Shape(), value)
+	return f.fit(schema, value)
 }
 
-// try fits a value aside, to its first fault. Remembering trials keeps nested and cyclic unions polynomial.
-func (f *fitter) try(s *Schema, value *jsontree.Node, leniency Leniency) outcome {
-	key := trial{s.Shape(), value, leniency}
-	if known := f.trials[key]; known != nil {
-		return *known
+func (f *fitter) requires(s *Shape, key string) bool {
+	if len(s.Required) <= fewProperties {
+		return slices.Contains(s.Required, key)
 	}
-	result := &outcome{value, "its schema refers to itself"}
-	if value.IsContainer() || key.shape.Unions != nil || key.shape.rules != nil {
-		if f.trials == nil {
-			f.trials = map[trial]*outcome{}
-		}
-		f.trials[key] = result
+	if f.required[s] == nil {
+		put(&f.required, s, setOf(s.Required))
 	}
-	aside := fitter{run: f.run, leniency: leniency, limit: 1}
-	*result = outcome{aside.fit(key.shape, value), strings.Join(aside.faults, "")}
-	return *result
+	return f.required[s][key]
 }
 
 func (f *fitter) fitUnion(branches []*Schema, value *jsontree.Node) *jsontree.Node {
-	var reasons []string
+	// A string stays a string where a variant allows one, even if it is no valid one.
+	staysText := value.Kind() == jsontree.String && allowsAnyString(branches)
+	var reasons []*fault
 	for _, leniency := range slices.Compact([]Leniency{Exact, f.leniency}) {
 		reasons = reasons[:0]
 		for _, branch := range branches {
-			// A string stays a string where a variant allows one, even if it is no valid one.
-			if leniency != Exact && value.Kind() == jsontree.String && !branch.Shape().Allows(String) && allowsAnyString(branches) {
+			if leniency != Exact && staysText && !branch.Shape().Allows(String) {
 				continue
 			}
 			result := f.try(branch, value, leniency)
-			if result.fault == "" {
+			if result.fault == nil {
 				return result.value
 			}
 			reasons = append(reasons, result.fault)
 		}
 	}
-	likely := slices.DeleteFunc(slices.Clone(branches), func(b *Schema) bool { return !resembles(b.Shape(), value) })
-	if before := len(f.faults); len(likely) == 1 && likely[0].Shape().Unions == nil && f.limit > 1 {
-		if value = f.fit(likely[0].Shape(), value); len(f.faults) > before {
-			return value
+	if !f.isTrial {
+		likely := slices.DeleteFunc(slices.Clone(branches), func(b *Schema) bool { return !resembles(b.Shape(), value) })
+		if before := len(f.faults); len(likely) == 1 && likely[0].Shape().Unions == nil {
+			if value = f.fit(likely[0], value); len(f.faults) > before {
+				return value
+			}
 		}
 	}
-	f.fail("fits none of its forms (%s)", plain.Clip(strings.Join(slices.Compact(reasons), "; or "), 600))
+	f.fail("fits none of its forms (%s)", listed(reasons, "; or ", 600))
 	return value
 }
 
@@ -314,9 +285,11 @@ func allowsAnyString(branches []*Schema) bool {
 
 // resembles reports whether a value was probably meant for this variant: its type and its tag agree.
 func resembles(s *Shape, value *jsontree.Node) bool {
-	for _, p := range s.Properties {
-		if tag, given := p.Schema.Shape().Enum, value.Get(p.Name); len(tag) == 1 && given != nil && !jsontree.Equal(tag[0], given) {
-			return false
+	for _, m := range value.Fields() {
+		if property, _ := s.Property(m.Key); property != nil {
+			if tag := property.Shape().Enum; len(tag) == 1 && !jsontree.Equal(tag[0], m.Value) {
+				return false
+			}
 		}
 	}
 	return s.Allows(typeOf(value))

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ type reader struct {
 	shape *Shape
 	seen  map[*jsontree.Node]bool // targets of references already merged
 	depth int
+
+	enum        map[string]bool // the shape's values, once a second enum has come
+	unevaluated bool            // unevaluatedProperties is false
 }
 
 func (r *reader) read(src source) {
@@ -21,16 +25,26 @@ func (r *reader) read(src source) {
 	if src.node.Kind() == jsontree.Bool && !src.node.IsTrue() {
 		r.shape.Never = true
 	}
-	if r.depth++; r.depth > longestChain {
+	if r.depth >= longestChain {
+		r.shape.set.report(fmt.Errorf("$ref and allOf chain over %d schemas; the rest are not checked", longestChain))
 		return
 	}
+	r.depth++
 	defer func() { r.depth-- }()
 	ref := src.node.Get("$ref")
 	ignoreSiblings := ref.Kind() == jsontree.String && !r.shape.set.RefSiblings && !src.over
+	hasRule := false
 	for _, m := range src.node.Fields() {
-		if !r.annotation(m.Key, m.Value, src) && !ignoreSiblings {
+		switch {
+		case r.annotation(m.Key, m.Value, src) || ignoreSiblings:
+		case isRuleKeyword(m.Key):
+			hasRule = true
+		default:
 			r.constraint(m.Key, m.Value, src)
 		}
+	}
+	if hasRule {
+		r.shape.rules = append(r.shape.rules, r.shape.set.rule(src))
 	}
 	if ref.Kind() == jsontree.String {
 		r.follow(ref.Text(), src)
@@ -48,9 +62,7 @@ func (r *reader) follow(ref string, from source) {
 	}
 	target, file, err := from.file.Resolve(ref)
 	if err != nil {
-		if report := r.shape.set.OnDefect; report != nil {
-			report(fmt.Errorf("%w; any value is accepted there", err))
-		}
+		r.shape.set.report(fmt.Errorf("%w; any value is accepted there", err))
 		return
 	}
 	if r.seen[target] {
@@ -100,9 +112,9 @@ func (r *reader) constraint(key string, value *jsontree.Node, src source) {
 	case "type":
 		r.types(value, src.over)
 	case "enum":
-		r.enum(value.Items(), src.over)
+		r.narrow(value.Items(), src.over)
 	case "const":
-		r.enum([]jsontree.Member{{Value: value}}, src.over)
+		r.narrow([]jsontree.Member{{Value: value}}, src.over)
 	case "minimum", "maximum":
 		if exclusive := "exclusiveM" + key[1:]; src.node.Get(exclusive).IsTrue() {
 			key = exclusive
@@ -119,10 +131,6 @@ func (r *reader) constraint(key string, value *jsontree.Node, src source) {
 		s.Discriminated = true
 	case "anyOf", "oneOf":
 		r.union(value, src)
-	case "not", "if", "contains", "propertyNames", "dependentRequired", "dependentSchemas":
-		if !slices.Contains(s.rules, src) {
-			s.rules = append(s.rules, src)
-		}
 	case "items", "prefixItems":
 		if value.Kind() != jsontree.Array {
 			s.Items = r.extend(s.Items, value, src)
@@ -138,17 +146,14 @@ func (r *reader) objectKeyword(key string, value *jsontree.Node, src source) {
 	s := r.shape
 	switch key {
 	case "properties":
+		s.indexProperties()
 		s.Properties = slices.Grow(s.Properties, len(value.Fields()))
 		for _, m := range value.Fields() {
 			if i := s.propertyIndex(m.Key); i >= 0 {
 				s.Properties[i].Schema = r.extend(s.Properties[i].Schema, m.Value, src)
 				continue
 			}
-			if s.byName != nil {
-				s.byName[m.Key] = len(s.Properties)
-			}
-			s.Properties = append(s.Properties, Property{m.Key, s.set.Schema(m.Value, src.file)})
-			s.indexProperties()
+			s.addProperty(Property{m.Key, s.set.Schema(m.Value, src.file)})
 		}
 	case "patternProperties":
 		for _, m := range value.Fields() {
@@ -156,14 +161,12 @@ func (r *reader) objectKeyword(key string, value *jsontree.Node, src source) {
 		}
 	case "required":
 		for _, item := range value.Items() {
-			if item.Value.Kind() != jsontree.Null && !slices.Contains(s.Required, item.Value.Text()) {
+			if item.Value.Kind() != jsontree.Null && !item.Value.IsContainer() {
 				s.Required = append(s.Required, item.Value.Text())
 			}
 		}
 	case "unevaluatedProperties":
-		if src.node.Get("anyOf") == nil && src.node.Get("oneOf") == nil && src.node.Get("if") == nil && value.Text() == "false" {
-			s.Closed = true
-		}
+		r.unevaluated = r.unevaluated || value.Text() == "false"
 	case "additionalProperties":
 		switch {
 		case value.Text() == "false":
@@ -234,33 +237,63 @@ func (r *reader) types(value *jsontree.Node, over bool) {
 	}
 }
 
-func (r *reader) enum(items []jsontree.Member, over bool) {
-	var values, both []*jsontree.Node
-	earlier := map[string]bool{}
-	for _, value := range r.shape.Enum {
-		earlier[value.Canonical()] = true
+// narrow leaves the values that every enum so far has.
+func (r *reader) narrow(items []jsontree.Member, over bool) {
+	s := r.shape
+	values := make([]*jsontree.Node, len(items))
+	for i, item := range items {
+		values[i] = item.Value
 	}
-	for _, item := range items {
-		values = append(values, item.Value)
-		if len(earlier) > 0 && earlier[item.Value.Canonical()] {
-			both = append(both, item.Value)
+	if s.Enum != nil && !over {
+		if r.enum == nil {
+			r.enum = map[string]bool{}
+			for _, value := range s.Enum {
+				r.enum[value.Canonical()] = true
+			}
 		}
+		values = slices.DeleteFunc(values, func(value *jsontree.Node) bool { return !r.enum[value.Canonical()] })
 	}
-	if r.shape.Enum == nil || over {
-		r.shape.Enum = values
-	} else if both != nil {
-		r.shape.Enum = both
+	if len(values) == 0 {
+		return
 	}
+	s.Enum, r.enum = values, nil
+	// A profile's list is the whole list, even for a field that the document lets be null.
+	if over && !slices.ContainsFunc(values, isNull) {
+		s.Nullable, s.Types = false, s.Types&^Null
+	}
+}
+
+func isNull(value *jsontree.Node) bool { return value.Kind() == jsontree.Null }
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+func distinct(names []string) []string {
+	if len(names) < 2 {
+		return names
+	}
+	unseen := setOf(names)
+	return slices.DeleteFunc(names, func(name string) bool {
+		seen := !unseen[name]
+		delete(unseen, name)
+		return seen
+	})
 }
 
 // limit keeps a bound if it is well formed.
 func (r *reader) limit(key string, value *jsontree.Node, over bool) {
+	const longestBound = 1000
 	switch {
 	case key == "pattern" || key == "uniqueItems":
 		if value.Text() == "" || key == "uniqueItems" && !value.IsTrue() {
 			return
 		}
-	case !jsontree.IsNumber(value.Text()):
+	case len(value.Text()) > longestBound || !jsontree.IsNumber(value.Text()):
 		return
 	default:
 		number := jsontree.NewNumber(value.Text()).Decimal()
@@ -279,7 +312,10 @@ func (r *reader) limit(key string, value *jsontree.Node, over bool) {
 // finish fills in the type where a document only implies it, and repairs common slips.
 func (r *reader) finish() *Shape {
 	s := r.shape
+	// A variant or a condition may declare further fields.
+	s.Closed = s.Closed || r.unevaluated && !s.Open && s.Unions == nil && s.rules == nil
 	s.Open = s.Open && !s.Closed
+	s.Required = distinct(s.Required)
 	if s.Is(Array) && s.Enum != nil && !slices.ContainsFunc(s.Enum, (*jsontree.Node).IsContainer) {
 		s.Items = s.Items.Over(jsontree.NewObject(jsontree.Member{Key: "enum", Value: jsontree.NewArray(s.Enum...)}))
 		s.Enum = nil
@@ -305,11 +341,14 @@ func (r *reader) finish() *Shape {
 // retype drops repeats from an enum, and gives its values the schema's type: YAML
 // turns an unquoted 1.0 or true into something that a string could never equal.
 func retype(enum []*jsontree.Node, s *Shape) []*jsontree.Node {
+	if enum == nil {
+		return nil
+	}
 	var kept []*jsontree.Node
 	seen := make(map[string]bool, len(enum))
 	for _, value := range enum {
-		if converted := convert(value, s, true); converted != nil && value.Kind() != jsontree.Null && !s.Allows(typeOf(value)) {
-			value = converted
+		if value.Kind() != jsontree.Null && !s.Allows(typeOf(value)) {
+			value = cmp.Or(convert(value, s, true), value)
 		}
 		if key := value.Canonical(); !seen[key] {
 			seen[key] = true

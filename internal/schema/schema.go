@@ -76,7 +76,7 @@ type Shape struct {
 	Items, Additional               *Schema
 	Prefix                          []*Schema
 	Unions                          [][]*Schema // anyOf and oneOf alike, since real variants overlap
-	rules                           []source    // objects with not, if, contains and the like
+	rules                           []*rule
 	set                             *Set
 	byName                          map[string]int
 }
@@ -132,6 +132,14 @@ func (set *Set) join(a, b *Schema) *Schema {
 	if a == nil || a == b {
 		return b
 	}
+	if a.sources == nil {
+		return Of(Shape{Unions: [][]*Schema{{a}, {b}}, set: set})
+	}
+	const mostSources = 100
+	if len(a.sources) >= mostSources {
+		set.report(fmt.Errorf("allOf describes one field over %d times; the rest are not checked", mostSources))
+		return a
+	}
 	sources := slices.Clone(a.sources)
 	for _, s := range b.sources {
 		if !slices.Contains(sources, s) {
@@ -153,10 +161,16 @@ func (set *Set) join(a, b *Schema) *Schema {
 	return set.joined[string(key)]
 }
 
+func (set *Set) report(defect error) {
+	if set.OnDefect != nil {
+		set.OnDefect(defect)
+	}
+}
+
 // Shape returns what the schema says. The caller must not change it.
 func (s *Schema) Shape() *Shape {
 	if s == nil {
-		return &Shape{}
+		return &Shape{set: new(Set)}
 	}
 	s.once.Do(func() {
 		r := reader{shape: &Shape{set: s.set}}
@@ -195,6 +209,14 @@ func (s *Shape) indexProperties() {
 			s.byName[p.Name] = i
 		}
 	}
+}
+
+func (s *Shape) addProperty(p Property) {
+	if s.byName != nil {
+		s.byName[p.Name] = len(s.Properties)
+	}
+	s.Properties = append(s.Properties, p)
+	s.indexProperties()
 }
 
 // Allows reports whether the shape's own types include any of t.
