@@ -170,12 +170,16 @@ func (o *Operation) swaggerBody(parameters []located, mediaType string) (*Body, 
 			consumes = []string{"*/*"}
 		}
 		var bodies []*Body
+		content := d.schemas.Schema(last.node.Get("schema"), last.file)
 		for _, accepted := range consumes {
-			b := newBody(accepted, d.schemas.Schema(last.node.Get("schema"), last.file))
+			b := newBody(accepted, content)
 			b.Required, b.Description = last.node.Get("required").IsTrue(), last.node.Get("description")
 			bodies = append(bodies, b)
 		}
 		return choose(bodies, mediaType)
+	}
+	if wanted := EssenceOf(mediaType); wanted != "" && wanted != FormType && wanted != MultipartType {
+		return nil, fmt.Errorf("it takes no %s body", mediaType)
 	}
 	b := &Body{Kind: MultipartBody, MediaType: MultipartType, Encodings: map[string]Encoding{}}
 	form := schema.Shape{Types: schema.Object}
@@ -192,7 +196,7 @@ func (o *Operation) swaggerBody(parameters []located, mediaType string) (*Body, 
 	accepts := func(wanted string) bool {
 		return slices.ContainsFunc(consumes, func(accepted string) bool { return EssenceOf(accepted) == wanted })
 	}
-	if !b.hasFile() && EssenceOf(mediaType) != MultipartType && (accepts(FormType) || !accepts(MultipartType)) {
+	if !b.hasFile() && EssenceOf(mediaType) != MultipartType && (mediaType != "" || accepts(FormType) || !accepts(MultipartType)) {
 		b.Kind, b.MediaType = FormBody, FormType
 	}
 	return b, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
@@ -41,14 +42,25 @@ type Document struct {
 	source  Source
 	root    *file
 	swagger bool
-	schemas *schema.Set
+	// reservedAnywhere says that allowReserved counts outside the query, as from OpenAPI 3.2 on.
+	reservedAnywhere bool
+	schemas          *schema.Set
 
 	mu      sync.Mutex
 	defects []string
 
 	filesMu sync.Mutex
 	files   map[string]loaded
+	// homes holds the file of each value that stood beside a $ref into another file.
+	homes sync.Map
 }
+
+// These are far past any real document. They keep references from multiplying the work.
+const (
+	mostOperations = 200_000
+	mostKeys       = 256 // of a path item, an operation or a reference
+	longestURL     = 4096
+)
 
 // Load reads a document and lists its operations.
 func Load(source Source) (*Document, error) {
@@ -69,18 +81,22 @@ func Load(source Source) (*Document, error) {
 		d.Unmatched = append(d.Unmatched, unmatched...)
 	}
 	version := root.Get("openapi").Text()
-	d.swagger = version == "" && strings.HasPrefix(root.Get("swagger").Text(), "2")
+	is := func(version, release string) bool { return strings.HasPrefix(version+".", release+".") }
+	d.swagger = version == "" && is(root.Get("swagger").Text(), "2")
 	switch {
 	case version == "" && !d.swagger:
 		return nil, fmt.Errorf(`%s is not an OpenAPI document: it has no "openapi" or "swagger: 2.0" key; give the API's OpenAPI file or URL`, source.Name)
-	case !d.swagger && !strings.HasPrefix(version, "3"):
+	case !d.swagger && !is(version, "3"):
 		return nil, fmt.Errorf("%s is OpenAPI %.20q; convert it to Swagger 2.0 or OpenAPI 3.0, 3.1 or 3.2", source.Name, version)
 	}
 	d.Title, d.Version = root.Get("info", "title").Text(), root.Get("info", "version").Text()
 	d.root = &file{document: d, url: source.URL, root: root}
 	d.files = map[string]loaded{source.URL.String(): {file: d.root}}
-	d.schemas = &schema.Set{RefSiblings: !d.swagger && !strings.HasPrefix(version+".", "3.0."), OnDefect: d.report}
-	d.listOperations()
+	from31 := !d.swagger && !is(version+".0", "3.0")
+	d.schemas, d.reservedAnywhere = &schema.Set{RefSiblings: from31, OnDefect: d.report}, from31 && !is(version, "3.1")
+	if d.listOperations(); len(d.Operations) > mostOperations {
+		return nil, fmt.Errorf("%s has over %d operations; split it", source.Name, mostOperations)
+	}
 	return d, nil
 }
 
@@ -93,7 +109,7 @@ func parse(data []byte, maxDepth int) (*jsontree.Node, error) {
 	case errors.Is(err, jsontree.ErrTooDeep):
 		return nil, fmt.Errorf("%w; raise limits.nesting if the document is sound", err)
 	case err != nil:
-		return nil, fmt.Errorf("not valid JSON or YAML: %w; correct the file", err)
+		return nil, fmt.Errorf("not valid JSON or YAML: %s; correct the file", plain.Clip(plain.Line(err.Error()), 300))
 	}
 	return root, nil
 }
@@ -104,23 +120,29 @@ func (d *Document) listOperations() {
 		d.report(fmt.Errorf("paths: %w", err))
 	}
 	for _, entry := range paths.Fields() {
-		if strings.HasPrefix(entry.Key, "x-") {
+		if strings.HasPrefix(entry.Key, "x-") || len(d.Operations) > mostOperations {
 			continue
 		}
 		item, file, err := pathsFile.follow(entry.Value)
+		switch {
+		case len(entry.Key) > longestURL:
+			err = fmt.Errorf("it is over %d characters long", longestURL)
+		case len(item.Fields())+len(item.Get("additionalOperations").Fields()) > mostKeys:
+			err = errManyKeys
+		}
 		if err != nil {
-			d.report(fmt.Errorf("path %s: %w; its operations are left out", entry.Key, err))
+			d.report(fmt.Errorf("path %.200s: %w; its operations are left out", entry.Key, err))
 			continue
 		}
 		for _, m := range item.Fields() {
 			switch method := strings.ToUpper(m.Key); method {
 			case "GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY":
 				d.add(method, entry.Key, item, m.Value, file)
-			case "ADDITIONALOPERATIONS":
-				for _, extra := range m.Value.Fields() {
-					d.add(extra.Key, entry.Key, item, extra.Value, file)
-				}
 			}
+		}
+		extras := item.Get("additionalOperations")
+		for _, extra := range extras.Fields() {
+			d.add(extra.Key, entry.Key, item, extra.Value, file.homeOf(extras))
 		}
 	}
 }
@@ -129,6 +151,8 @@ func (d *Document) add(method, path string, item, node *jsontree.Node, itemFile 
 	node, file, err := itemFile.follow(node)
 	if err == nil && node.Kind() != jsontree.Object {
 		err = errors.New("it is not an object")
+	} else if len(node.Fields())+len(node.Get("tags").Items()) > mostKeys {
+		err = errManyKeys
 	}
 	if err != nil {
 		d.report(fmt.Errorf("%s %s: %w; the operation is left out", method, path, err))
@@ -145,11 +169,14 @@ func (d *Document) add(method, path string, item, node *jsontree.Node, itemFile 
 }
 
 func (d *Document) report(defect error) {
-	const mostDefects = 1000
+	const mostDefects, longestDefect = 1000, 1000
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(d.defects) < mostDefects && !slices.Contains(d.defects, defect.Error()) {
-		d.defects = append(d.defects, defect.Error())
+	if len(d.defects) >= mostDefects {
+		return
+	}
+	if text := plain.Clip(plain.Line(defect.Error()), longestDefect); !slices.Contains(d.defects, text) {
+		d.defects = append(d.defects, text)
 	}
 }
 

@@ -99,6 +99,7 @@ func (o *Operation) Inputs(mediaType string) (Inputs, error) {
 		return Inputs{}, err
 	}
 	var in Inputs
+	in.Parameters = slices.Grow(in.Parameters, len(declared))
 	var inBody []located
 	for _, p := range declared {
 		switch where := Location(p.in); where {
@@ -111,7 +112,7 @@ func (o *Operation) Inputs(mediaType string) (Inputs, error) {
 		}
 	}
 	in.bindPath(o.Path)
-	if inBody != nil {
+	if inBody != nil && o.node.Get("requestBody") == nil {
 		in.Body, err = o.swaggerBody(inBody, mediaType)
 	} else {
 		in.Body, err = o.requestBody(mediaType)
@@ -129,9 +130,11 @@ type located struct {
 // declaredParameters returns the path item's parameters, replaced and extended by the operation's.
 func (o *Operation) declaredParameters() ([]located, error) {
 	var all []located
+	places := map[[2]string]int{}
 	for _, owner := range []located{{node: o.item, file: o.itemFile}, {node: o.node, file: o.file}} {
-		for i, item := range owner.node.Get("parameters").Items() {
-			node, file, err := owner.file.follow(item.Value)
+		list := owner.node.Get("parameters")
+		for i, item := range list.Items() {
+			node, file, err := owner.file.homeOf(list).follow(item.Value)
 			if err != nil {
 				return nil, fmt.Errorf("parameter %d: %w", i+1, err)
 			}
@@ -143,12 +146,17 @@ func (o *Operation) declaredParameters() ([]located, error) {
 				file.document.report(fmt.Errorf("%s: parameter %d has no name, and is left out", o, i+1))
 				continue
 			}
-			all = append(slices.DeleteFunc(all, func(earlier located) bool {
-				return earlier.in == p.in && (earlier.name == p.name || p.in == string(InHeader) && strings.EqualFold(earlier.name, p.name))
-			}), p)
+			identity := [2]string{p.in, p.name}
+			if p.in == string(InHeader) {
+				identity[1] = strings.ToLower(p.name)
+			}
+			if earlier, ok := places[identity]; ok {
+				all[earlier].node = nil
+			}
+			places[identity], all = len(all), append(all, p)
 		}
 	}
-	return all, nil
+	return slices.DeleteFunc(all, func(p located) bool { return p.node == nil }), nil
 }
 
 func (o *Operation) parameter(p located, in Location) Parameter {
@@ -159,7 +167,10 @@ func (o *Operation) parameter(p located, in Location) Parameter {
 	}
 	switch content := node.Get("content").Fields(); {
 	case len(content) > 0:
-		media, file, _ := p.file.follow(content[0].Value)
+		media, file, err := p.file.follow(content[0].Value)
+		if err != nil {
+			file.document.report(fmt.Errorf("%s: parameter %q: %w; any value is accepted there", o, p.name, err))
+		}
 		parameter.Schema, parameter.MediaType = schemas.Schema(media.Get("schema"), file), content[0].Key
 		if in == InQueryString && EssenceOf(parameter.MediaType) == FormType {
 			parameter.In, parameter.Encoding = InQuery, styled(nil, InQuery)
@@ -168,6 +179,9 @@ func (o *Operation) parameter(p located, in Location) Parameter {
 		parameter.Schema, parameter.Encoding = schemas.Schema(node, p.file), collectionFormat(node, in)
 	default:
 		parameter.Schema, parameter.Encoding = schemas.Schema(node.Get("schema"), p.file), styled(node, in)
+	}
+	if in != InQuery && (in == InHeader || !p.file.document.reservedAnywhere) {
+		parameter.AllowReserved = false
 	}
 	return parameter
 }
@@ -207,11 +221,7 @@ func collectionFormat(node *jsontree.Node, in Location) Encoding {
 
 // bindPath makes the path parameters agree with the template, which is what gets sent.
 func (in *Inputs) bindPath(template string) {
-	template, _, _ = strings.Cut(template, "#")
-	if open := strings.Index(template, "{?"); open >= 0 {
-		template = template[:open]
-	}
-	template, query, _ := strings.Cut(template, "?")
+	template, query := route.Split(template)
 	in.Path = route.Parts(template)
 	used := map[string]bool{}
 	for i, part := range in.Path {
@@ -235,6 +245,9 @@ func (in *Inputs) bindPath(template string) {
 
 // bindQuery keeps the fixed pairs of a query written into a path, and turns key={name} into a parameter.
 func (in *Inputs) bindQuery(query string) {
+	if query == "" {
+		return
+	}
 	var fixed []string
 	for pair := range strings.SplitSeq(query, "&") {
 		key, value, _ := strings.Cut(pair, "=")

@@ -21,9 +21,11 @@ type file struct {
 	root     *jsontree.Node
 
 	mu      sync.Mutex
-	indexes map[*jsontree.Node]map[string]*jsontree.Node
+	indexes map[*jsontree.Node]func(key string) *jsontree.Node
 	anchors map[string]*jsontree.Node
 }
+
+var errManyKeys = errors.New("it has far more keys or tags than OpenAPI has use for")
 
 type loaded struct {
 	file *file
@@ -60,6 +62,7 @@ func (f *file) resolve(ref string) (*jsontree.Node, *file, error) {
 func (f *file) follow(node *jsontree.Node) (*jsontree.Node, *file, error) {
 	const longestChain = 64
 	for range longestChain {
+		f = f.homeOf(node)
 		ref := node.Get("$ref")
 		if ref.Kind() != jsontree.String {
 			return node, f, nil
@@ -69,16 +72,31 @@ func (f *file) follow(node *jsontree.Node) (*jsontree.Node, *file, error) {
 			return nil, f, err
 		}
 		if len(node.Fields()) > 1 {
+			if len(node.Fields()) > mostKeys || len(target.Fields()) > mostKeys {
+				return nil, f, fmt.Errorf("$ref %q: %w", ref.Text(), errManyKeys)
+			}
 			target = jsontree.NewObject(slices.Clone(target.Fields())...)
 			for _, m := range node.Fields() {
 				if m.Key != "$ref" && (m.Key == "description" || target.Get(m.Key) == nil) {
 					target.Set(m.Key, m.Value)
+					if next != f {
+						f.document.homes.LoadOrStore(m.Value, f)
+					}
 				}
 			}
 		}
 		node, f = target, next
 	}
 	return nil, f, fmt.Errorf("$ref %q leads back to itself", node.Get("$ref").Text())
+}
+
+// homeOf returns the file that a value's references start from, given the file of its parent.
+func (f *file) homeOf(node *jsontree.Node) *file {
+	home, _ := f.document.homes.Load(node)
+	if home, ok := home.(*file); ok {
+		return home
+	}
+	return f
 }
 
 func (f *file) open(location string) (*file, error) {
@@ -137,16 +155,13 @@ func (f *file) child(parent *jsontree.Node, token string) *jsontree.Node {
 	defer f.mu.Unlock()
 	index := f.indexes[parent]
 	if index == nil {
-		index = make(map[string]*jsontree.Node, len(members))
-		for _, m := range members {
-			index[m.Key] = m.Value
-		}
+		index = parent.Finder(len(members))
 		if f.indexes == nil {
-			f.indexes = map[*jsontree.Node]map[string]*jsontree.Node{}
+			f.indexes = map[*jsontree.Node]func(string) *jsontree.Node{}
 		}
 		f.indexes[parent] = index
 	}
-	return index[token]
+	return index(token)
 }
 
 // anchor returns the schema with this $anchor or $id.
@@ -161,11 +176,8 @@ func (f *file) anchor(name string) *jsontree.Node {
 }
 
 func (f *file) collectAnchors(node *jsontree.Node) {
-	if text := node.Source(); text != "" && !strings.Contains(text, `"$anchor"`) && !strings.Contains(text, `"$id"`) {
-		return
-	}
 	for _, m := range node.Members() {
-		if (m.Key == "$anchor" || m.Key == "$id") && m.Value.Kind() == jsontree.String {
+		if (m.Key == "$anchor" || m.Key == "$dynamicAnchor" || m.Key == "$id") && m.Value.Kind() == jsontree.String {
 			f.anchors[m.Value.Text()] = node
 		} else if m.Value.IsContainer() {
 			f.collectAnchors(m.Value)

@@ -33,7 +33,7 @@ func (o *Operation) Replies() Replies {
 			if node := cmp.Or(media.Get("schema"), media.Get("itemSchema")); node != nil {
 				r.schemas[status] = append(r.schemas[status], d.schemas.Schema(node, mediaFile))
 			}
-			if content.Key != "" && strings.HasPrefix(status, "2") && !slices.Contains(offered, content.Key) {
+			if content.Key != "" && strings.HasPrefix(status, "2") && len(offered) < mostKeys && !slices.Contains(offered, content.Key) {
 				offered = append(offered, content.Key)
 			}
 		}

@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,6 +21,13 @@ func (d *Document) Server() *url.URL {
 	server := &url.URL{Host: root.Get("host").Text(), Path: "/" + strings.TrimPrefix(root.Get("basePath").Text(), "/")}
 	if server.Host == "" {
 		return d.absolute(server)
+	}
+	// Against the specification, many a host holds a scheme or a path.
+	if _, rest, ok := strings.Cut(server.Host, "://"); ok {
+		server.Host = rest
+	}
+	if host, prefix, ok := strings.Cut(server.Host, "/"); ok {
+		server.Host, server.Path = host, path.Join("/", prefix, server.Path)
 	}
 	server.Scheme = "https"
 	schemes := root.Get("schemes").Texts()
@@ -40,6 +48,9 @@ func (d *Document) firstServer(servers *jsontree.Node) *url.URL {
 	for _, item := range servers.Items() {
 		var text strings.Builder
 		for _, part := range route.Parts(item.Value.Get("url").Text()) {
+			if text.Len() > longestURL {
+				break
+			}
 			if !part.Placeholder {
 				text.WriteString(part.Text)
 			} else if value := item.Value.Get("variables", part.Text, "default"); value != nil {
@@ -48,7 +59,8 @@ func (d *Document) firstServer(servers *jsontree.Node) *url.URL {
 				text.WriteString("\x00") // no URL parses with it
 			}
 		}
-		if server, err := url.Parse(text.String()); err == nil && (server.Scheme == "" || server.Scheme == "http" || server.Scheme == "https") {
+		if server, err := url.Parse(cmp.Or(text.String(), "/")); err == nil && text.Len() <= longestURL &&
+			(server.Scheme == "" || server.Scheme == "http" || server.Scheme == "https") {
 			return d.absolute(server)
 		}
 	}
