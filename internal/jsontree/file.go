@@ -29,6 +29,9 @@ func ParseFile(data []byte, maxDepth int) (*Node, error) {
 			return nil, fmt.Errorf("%w (JSON has no comments)", jsonErr)
 		}
 	}
+	if converted := convertInPieces(data, pieceSize, maxDepth); converted != nil {
+		return parseLastWins(converted, maxDepth)
+	}
 	document, err := parseYAML(data)
 	switch {
 	case err != nil && jsonErr != nil:

@@ -8,11 +8,14 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// aliasGrowth is how many times its size a file's aliases may expand to.
+const aliasGrowth = 20
+
 // FromYAML converts YAML read from a file of the given size. Keys and dates stay
 // the strings that they were written as. Aliases are expanded, within a bound.
 func FromYAML(root *yaml.Node, size, maxDepth int) (*Node, error) {
-	const growth, allowance = 20, 8 << 20
-	w := yamlWriter{out: make([]byte, 0, size), room: growth*size + allowance, maxDepth: maxDepth}
+	const allowance = 8 << 20
+	w := yamlWriter{out: make([]byte, 0, size), room: aliasGrowth*size + allowance, maxDepth: maxDepth}
 	if err := w.write(root, 0); err != nil {
 		return nil, err
 	}
@@ -30,7 +33,7 @@ func (w *yamlWriter) check(n *yaml.Node, depth int) error {
 	case depth > w.maxDepth:
 		return fmt.Errorf("line %d: %w (the limit is %d levels)", n.Line, ErrTooDeep, w.maxDepth)
 	case len(w.out) > w.room:
-		return fmt.Errorf("line %d: YAML aliases expand to over 20 times the file's size; use $ref for what repeats", n.Line)
+		return fmt.Errorf("line %d: YAML aliases expand to over %d times the file's size; use $ref for what repeats", n.Line, aliasGrowth)
 	}
 	return nil
 }
