@@ -54,11 +54,14 @@ func (f *fitter) fit(schema *Schema, value *jsontree.Node) *jsontree.Node {
 		return value
 	}
 	key := attempt{schema.Shape(), value, f.leniency, f.isTrial}
+	mayLoop := key.shape.Unions != nil || key.shape.rules != nil
+	if !mayLoop && !value.IsContainer() && len(value.Source()) < bytesPerStep {
+		return f.check(key.shape, value) // cheaper than looking it up
+	}
 	if known, ok := f.outcomes[key]; ok {
 		f.add(known.fault)
 		return known.value
 	}
-	mayLoop := key.shape.Unions != nil || key.shape.rules != nil
 	if mayLoop {
 		put(&f.outcomes, key, outcome{value, &fault{place: f.here(), format: "its schema refers to itself"}})
 	}
