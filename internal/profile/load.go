@@ -141,8 +141,11 @@ func (d *decoder) apply(l layer, number int) {
 	d.file, d.name = l.file, l.name
 	tools, resources, dropped, keep, keys := len(p.Tools), len(p.Resources), len(p.Drop), len(p.Redact.Keep), p.Redact.Keys
 	d.decode(l.root, reflect.ValueOf(p).Elem(), setting{})
+	for _, name := range p.Drop[dropped:] {
+		p.droppedIn[name] = number
+	}
 	for i := range p.Tools[:tools] {
-		p.Tools[i].Dropped = p.Tools[i].Dropped || p.Tools[i].Name != "" && slices.Contains(p.Drop[dropped:], p.Tools[i].Name)
+		p.Tools[i].Dropped = p.Tools[i].Dropped || p.Drops(p.Tools[i].Name, &p.Tools[i])
 	}
 	for i := tools; i < len(p.Tools); i++ {
 		added := &p.Tools[i]
@@ -199,4 +202,11 @@ func (d *decoder) applySwitch(l layer, n *yaml.Node, number int) {
 			d.fail(variable, s, "%s is %.40q; set it to one of %s", variable.Value, e.text, strings.Join(values, ", "))
 		}
 	})
+}
+
+// Drops reports whether the tool of this name that an entry makes is dropped.
+// A file can drop a name and define it anew.
+func (p *Profile) Drops(name string, entry *Tool) bool {
+	layer, dropped := p.droppedIn[name]
+	return dropped && (layer > entry.Layer || layer == entry.Layer && (entry.Match != nil || layer == 0))
 }

@@ -43,7 +43,8 @@ type Profile struct {
 	// Warnings are for the log.
 	Warnings []string
 
-	uses map[string][]use // by setting, such as api.headers.x-key
+	uses      map[string][]use // by setting, such as api.headers.x-key
+	droppedIn map[string]int   // the last layer that drops each name
 }
 
 // Place is where something was written.
@@ -162,6 +163,6 @@ func defaults() *Profile {
 		Limits: Limits{DocumentBytes: 128 << 20, Nesting: 500, CallBytes: 4 << 20, ReplyBytes: 64 << 20,
 			ResultChars: 40000, SchemaBytes: 8000, Redirects: 5},
 		Server: Server{Rate: 1000, InFlight: 64, HeldBytes: 512 << 20, KeptBytes: 128 << 20, KeptFor: 10 * time.Minute, LogFormat: "text"},
-		uses:   map[string][]use{},
+		uses:   map[string][]use{}, droppedIn: map[string]int{},
 	}
 }

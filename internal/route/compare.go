@@ -1,0 +1,33 @@
+package route
+
+import (
+	"slices"
+	"strings"
+)
+
+// Is reports whether two routes have the same path.
+func (r Route) Is(other Route) bool {
+	return slices.Equal(r.segments, other.segments) && r.subtree == other.subtree
+}
+
+// Overlaps reports whether either route covers the other, segment by segment.
+func (r Route) Overlaps(other Route) bool {
+	segments := slices.Clone(other.segments)
+	for i := range min(len(segments), len(r.segments)) {
+		if matchSegment(segments[i], r.segments[i]) {
+			segments[i] = r.segments[i]
+		}
+	}
+	return r.Matches(other.Method, segments)
+}
+
+// Variables returns the names in an RFC 6570 template, such as id and page in /tasks/{id}{?page}.
+func Variables(template string) []string {
+	var names []string
+	for _, part := range Parts(template) {
+		if part.Placeholder {
+			names = append(names, strings.Split(strings.Trim(part.Text, "+#./;?&*"), ",")...)
+		}
+	}
+	return names
+}

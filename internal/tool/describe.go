@@ -1,0 +1,100 @@
+package tool
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
+)
+
+// LongestDescription is what every client accepts.
+const LongestDescription = 1024
+
+// Summary returns one short line about the tool.
+func (t *Tool) Summary() string {
+	const longest = 100
+	return cmp.Or(plain.Text(cmp.Or(t.Entry.Description, t.Operation.Summary()), longest), plain.Text(t.Operation.Description(), longest))
+}
+
+// Description returns the profile's description, or the summary and then up to detail
+// characters of the document's, as plain text.
+func (t *Tool) Description(detail int) string {
+	var notes string
+	if t.Operation.Deprecated {
+		notes = " Deprecated."
+	}
+	if t.Confirm {
+		notes += " The user is asked to confirm each call."
+	}
+	room := max(detail, LongestDescription) - len(notes)
+	if t.Entry.Description != "" {
+		return plain.Clip(plain.Line(t.Entry.Description), room) + notes
+	}
+	summary, more := plain.Text(t.Operation.Summary(), room), plain.Text(t.Operation.Description(), detail)
+	if stem := strings.TrimSuffix(summary, "."); len(more) >= len(stem) && strings.EqualFold(more[:len(stem)], stem) {
+		summary = ""
+	} else if more != "" && !strings.ContainsAny(summary[len(summary)-1:], ".!?:") {
+		summary += "."
+	}
+	return plain.Clip(cmp.Or(strings.TrimSpace(summary+" "+more), plain.Line(t.Operation.String())), room) + notes
+}
+
+// InputSchema returns the schema of the arguments, as a client is shown it.
+func (t *Tool) InputSchema(style schema.Style) []byte {
+	root := schema.Shape{Types: schema.Object, Open: t.Open && len(t.Rules.Only) == 0, Closed: len(t.Arguments) == 0}
+	if root.Open {
+		root.Additional, root.Closed = t.Extra, false
+	}
+	for i := range t.Arguments {
+		a := &t.Arguments[i]
+		root.Properties = append(root.Properties, schema.Property{Name: a.Name, Schema: t.described(a)})
+		if t.IsNeeded(a) {
+			root.Required = append(root.Required, a.Name)
+		}
+	}
+	return schema.Of(root).Advertise(style)
+}
+
+// described returns an argument's schema with what the document says beside it.
+func (t *Tool) described(a *Argument) *schema.Schema {
+	var about *jsontree.Node
+	shape := a.Schema.Shape()
+	_, isFile := t.Files[a.Key]
+	if a.Parameter != nil {
+		about = a.Parameter.Description
+	} else if a.Key == "" && !isFile && (t.Inputs.Body.Kind != openapi.TextBody || shape.Description == nil) {
+		about = t.Inputs.Body.Description
+	}
+	for _, rule := range t.Rules.Narrow {
+		if text := rule.Value.Get("description"); text != nil && text.Text() == shape.Description.Text() {
+			about = nil
+		}
+	}
+	isOld := a.Parameter != nil && a.Parameter.Deprecated
+	if about.Text() == "" && !isOld && !shape.ReadOnly {
+		return a.Schema
+	}
+	changed := *shape
+	changed.Deprecated, changed.ReadOnly = changed.Deprecated || isOld, false
+	if about.Text() != "" {
+		changed.Description = about
+	}
+	return schema.Of(changed)
+}
+
+// OutputSchema returns the schema of structuredContent: the reply under "result", since
+// older clients take objects only. It is nil unless the profile asks for one.
+func (t *Tool) OutputSchema(style schema.Style) []byte {
+	if !t.Entry.OutputSchema {
+		return nil
+	}
+	var reply *schema.Schema
+	if declared := t.Replies().Schemas(200); len(declared) > 0 && t.Entry.Result.JQ == "" {
+		reply = declared[0]
+	}
+	style.Reply = true
+	return schema.Of(schema.Shape{Types: schema.Object, Properties: []schema.Property{{Name: "result", Schema: reply}}}).Advertise(style)
+}

@@ -1,0 +1,263 @@
+package tool
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/route"
+	"github.com/toolgate-mcp/toolgate/internal/words"
+)
+
+// Set is what a profile makes of a document.
+type Set struct {
+	Tools []*Tool
+	// Resources are in the order of the profile's, with nil for one that is withheld.
+	Resources []*Tool
+	// Faults cost a tool or show a stale entry. Defects are the document's own, and cost their operation.
+	Faults, Defects []string
+}
+
+type selector struct {
+	profile  *profile.Profile
+	document *openapi.Document
+	names    map[*openapi.Operation]string
+	schemes  []openapi.Scheme
+	// selected holds the entries that name or match each operation, dropped ones included.
+	selected map[*openapi.Operation][]*profile.Tool
+	set      Set
+}
+
+// Select builds the tools. An error is a fault of the profile that must stop the server.
+func Select(p *profile.Profile, document *openapi.Document) (*Set, error) {
+	s := selector{profile: p, document: document, schemes: document.Schemes(),
+		names: map[*openapi.Operation]string{}, selected: map[*openapi.Operation][]*profile.Tool{}}
+	for i, name := range Names(document.Operations, p.Prefix) {
+		s.names[document.Operations[i]] = name
+	}
+	var candidates []*Tool
+	for i := range p.Tools {
+		entry := &p.Tools[i]
+		for _, op := range s.operations(entry) {
+			s.selected[op] = append(s.selected[op], entry)
+			candidates = append(candidates, s.candidate(entry, op))
+		}
+	}
+	candidates, err := s.admit(candidates)
+	if err != nil {
+		return nil, err
+	}
+	s.set.Tools = slices.DeleteFunc(s.bindAll(candidates), func(t *Tool) bool { return t == nil })
+	if err := s.addResources(); err != nil {
+		return nil, err
+	}
+	for _, never := range p.Never {
+		if !slices.ContainsFunc(document.Operations, func(op *openapi.Operation) bool { return never.Overlaps(op.Route) }) {
+			s.fault(never.At, "the never route %s matches no operation of the document; check it against the document's paths", never.Text)
+		}
+	}
+	return &s.set, nil
+}
+
+func (s *selector) fault(at profile.Place, format string, args ...any) {
+	s.set.Faults = append(s.set.Faults, at.String()+": "+fmt.Sprintf(format, args...))
+}
+
+func (s *selector) candidate(entry *profile.Tool, op *openapi.Operation) *Tool {
+	t := newTool(entry, op)
+	t.Name = cmp.Or(entry.Name, s.names[op])
+	return t
+}
+
+// operations returns what an entry names or matches.
+func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
+	where := func(holds func(*openapi.Operation) bool) []*openapi.Operation {
+		return slices.DeleteFunc(slices.Clone(s.document.Operations), func(op *openapi.Operation) bool { return !holds(op) })
+	}
+	if entry.Match != nil {
+		found := where(func(op *openapi.Operation) bool { return entry.Match.Selects(op.ID, op.Tags, op.Route) })
+		if len(found) == 0 && len(s.profile.Sources) > 0 {
+			s.fault(entry.At, "match selects no operation; check its tags, methods and routes against the document")
+		}
+		return found
+	}
+	found := where(func(op *openapi.Operation) bool { return op.ID == entry.Operation })
+	r, notARoute := route.Parse(entry.Operation)
+	if len(found) == 0 && notARoute == nil {
+		found = where(func(op *openapi.Operation) bool { return op.Route.Method == r.Method && op.Route.Is(r) })
+	} else if len(found) == 0 {
+		found = where(func(op *openapi.Operation) bool { return s.names[op] == entry.Operation })
+	}
+	if i := slices.IndexFunc(found, func(op *openapi.Operation) bool { return op.String() == entry.Operation }); i >= 0 {
+		return found[i : i+1]
+	}
+	switch {
+	case len(found) == 1 || entry.Dropped:
+		return found
+	case len(found) > 1:
+		s.fault(entry.At, "%s fits both %s and %s, so the tool is left out; write the route exactly as the document does", entry.Operation, found[0], found[1])
+	default:
+		var known []string
+		for _, op := range s.document.Operations {
+			known = append(known, op.String(), op.ID)
+		}
+		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
+			cmp.Or(entry.Name, "for it"), cmp.Or(words.Suggest(entry.Operation, known), "; correct or remove the entry"))
+	}
+	return nil
+}
+
+// admit returns the candidates that become tools, with their final names.
+func (s *selector) admit(candidates []*Tool) ([]*Tool, error) {
+	p := s.profile
+	var admitted []*Tool
+	var faults []error
+	var all []string
+	named := map[string]*Tool{}
+	for _, t := range candidates {
+		all = append(all, t.Name)
+		entries, never := s.selected[t.Operation], p.Forbids(t.Operation.Route)
+		isNamed := func(e *profile.Tool) bool { return e.Match == nil }
+		// A match yields to an entry that names the operation, even a dropped one, and to an earlier match.
+		yields := t.Entry.Match != nil && (never != nil || entries[0] != t.Entry || slices.ContainsFunc(entries, isNamed))
+		if yields || t.Entry.Dropped || p.Drops(t.Name, t.Entry) {
+			continue
+		}
+		t.Name = p.Prefix + t.Name
+		switch earlier := named[t.Name]; {
+		case never != nil:
+			faults = append(faults, t.Entry.OnNever(never))
+		case IsOwn(t.Name):
+			faults = append(faults, fmt.Errorf("%s: %s is the name of one of toolgate's own tools; rename it", t.Entry.At, t.Name))
+		case earlier != nil && earlier.Operation == t.Operation && earlier.Entry.Layer < t.Entry.Layer:
+			admitted[slices.Index(admitted, earlier)], named[t.Name] = t, t
+		case earlier != nil:
+			faults = append(faults, fmt.Errorf("%s: the tool name %q is also that of %s (%s); rename one", t.Entry.At, t.Name, earlier.Operation, earlier.Entry.At))
+		default:
+			admitted, named[t.Name] = append(admitted, t), t
+		}
+	}
+	for _, name := range p.Drop {
+		if !slices.Contains(all, name) && !slices.ContainsFunc(p.Tools, func(e profile.Tool) bool { return e.Name == name }) {
+			faults = append(faults, fmt.Errorf("%s: drop: there is no tool %q%s", p.Sources[len(p.Sources)-1], name, cmp.Or(words.Suggest(name, all), "; remove it from the list")))
+		}
+	}
+	return admitted, errors.Join(faults...)
+}
+
+// guard is a profile's guard, and whether its names must all fit the operation.
+type guard struct {
+	profile.Guards
+	// from is the match that it came through, whose other operations may have the names.
+	from *profile.Tool
+}
+
+// guards returns all that restricts a tool: its entry's, every match's that selects its
+// operation, and those that the profiles extended put on that operation.
+func (s *selector) guards(t *Tool) []guard {
+	var guards []guard
+	add := func(e *profile.Tool) {
+		for _, g := range e.AllGuards() {
+			if guards = append(guards, guard{Guards: g}); e.Match != nil {
+				guards[len(guards)-1].from = e
+			}
+		}
+	}
+	entries := s.selected[t.Operation]
+	isEarlier := func(e *profile.Tool) bool { return e.Layer < t.Entry.Layer && e.Match == nil }
+	isOwnOrOpen := func(e *profile.Tool) bool {
+		return isEarlier(e) && (e.Name != "" && e.Name == t.Entry.Name && len(t.Entry.Earlier) > 0 || len(e.AllGuards()) == 0 && !e.Dropped)
+	}
+	for _, e := range entries {
+		if e != t.Entry && (e.Match != nil || isEarlier(e) && !slices.ContainsFunc(entries, isOwnOrOpen)) {
+			add(e)
+		}
+	}
+	add(t.Entry)
+	return guards
+}
+
+// bindAll reads each candidate's operation, and returns nil in place of those that are withheld.
+func (s *selector) bindAll(candidates []*Tool) []*Tool {
+	binders := make([]binder, len(candidates))
+	var group sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for w := range workers {
+		group.Go(func() {
+			for i := w; i < len(candidates); i += workers {
+				binders[i] = binder{Tool: candidates[i], profile: s.profile, schemes: s.schemes}
+				binders[i].bind(s.guards(candidates[i]))
+			}
+		})
+	}
+	group.Wait()
+	fitted := map[matchName]bool{}
+	for _, b := range binders {
+		for name, fits := range b.matchNames {
+			fitted[name] = fitted[name] || fits
+		}
+	}
+	for i, b := range binders {
+		for name := range b.matchNames {
+			if !fitted[name] {
+				b.fault = fmt.Errorf("no operation that the match at %s selects has a parameter or body field %q; correct the name", name.entry.At, name.name)
+			}
+		}
+		for _, warning := range b.warnings {
+			s.fault(b.Entry.At, "the tool %s: %s", b.Name, warning)
+		}
+		if b.defect != nil {
+			s.set.Defects = append(s.set.Defects, fmt.Sprintf("%s: %v; the tool %s is left out until the document or an overlay repairs it", b.Operation, b.defect, b.Name))
+		} else if b.fault != nil {
+			s.fault(b.Entry.At, "the tool %s is withheld: %v", b.Name, b.fault)
+		}
+		if b.defect != nil || b.fault != nil {
+			candidates[i] = nil
+		}
+	}
+	return candidates
+}
+
+func (s *selector) addResources() error {
+	for i := range s.profile.Resources {
+		r := &s.profile.Resources[i]
+		s.set.Resources = append(s.set.Resources, nil)
+		for _, op := range s.operations(&r.Tool) {
+			t := s.candidate(&r.Tool, op)
+			if never := s.profile.Forbids(op.Route); never != nil {
+				return r.OnNever(never)
+			} else if !t.Hints.ReadOnly {
+				return fmt.Errorf("%s: a resource only reads, and %s does not; make it a tool", r.At, op)
+			}
+			b := binder{Tool: t, profile: s.profile, schemes: s.schemes}
+			b.bind(s.guards(t))
+			if err := cmp.Or(b.defect, b.fault, t.takes(r.URI)); err != nil {
+				s.fault(r.At, "the resource %s is withheld: %v", r.URI, err)
+			} else {
+				s.set.Resources[i] = t
+			}
+		}
+	}
+	return nil
+}
+
+// takes checks that a URI template's placeholders are the tool's arguments.
+func (t *Tool) takes(uri string) error {
+	given := map[string]bool{}
+	for _, name := range route.Variables(uri) {
+		if given[name] = true; t.Argument(name) == nil {
+			return fmt.Errorf("its operation has no argument %q; correct the uri", name)
+		}
+	}
+	for i, a := range t.Arguments {
+		if t.IsNeeded(&t.Arguments[i]) && !given[a.Name] {
+			return fmt.Errorf("its operation needs %s; put {%[1]s} in the uri, or fix its value", a.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+// Package tool turns the operations that a profile allows into immutable tools.
+//
+// A tool knows its arguments, where each goes in a request, and the rules that the
+// gates hold it to. One whose guards cannot be enforced is withheld, never served without them.
+package tool
+
+import (
+	"sync"
+
+	"github.com/toolgate-mcp/toolgate/internal/field"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
+)
+
+// The names of toolgate's own tools, which no operation gets.
+const (
+	SearchTools   = "search_tools"
+	DescribeTool  = "describe_tool"
+	CallReadTool  = "call_read_tool"
+	CallWriteTool = "call_write_tool"
+	ReadResult    = "read_result"
+)
+
+// Tool is an operation as an agent may use it.
+type Tool struct {
+	Name, Group string
+	Entry       *profile.Tool
+	Operation   *openapi.Operation
+	Inputs      openapi.Inputs
+	Hints       Hints
+	Arguments   []Argument
+	// Guards are the entry's own and all that it inherits; Rules is what they come to.
+	Guards  []profile.Guards
+	Rules   Rules
+	Confirm bool
+
+	// Flat says that the body's properties are arguments. Extra is then the schema of further
+	// ones if Open, and Whole what must hold of them together.
+	Flat, Open   bool
+	Extra, Whole *schema.Schema
+	// Files are the body's file fields by key, or under "" the body itself.
+	Files map[string]profile.FileArgument
+	// Reserved are the parameters that carry credentials.
+	Reserved []openapi.Scheme
+	// Replies reads the operation's responses when first called.
+	Replies func() openapi.Replies
+
+	hidden []Argument
+}
+
+// Hints tell a client what a call may do.
+type Hints struct {
+	ReadOnly, Destructive, Idempotent bool
+	OpenWorld                         *bool
+}
+
+// Argument is one top-level argument.
+type Argument struct {
+	Name string
+	In   openapi.Location
+	// Key is the name on the wire; "" for the whole body.
+	Key       string
+	Parameter *openapi.Parameter // nil in the body
+	Schema    *schema.Schema
+	// Required in an optional body means required once the body has any value.
+	Required bool
+	// Takes is "path" or "url" for a file argument that takes only that.
+	Takes string
+}
+
+// Rules are a tool's guards, resolved against its operation.
+type Rules struct {
+	Omit, Fixed, Narrow []Rule
+	// Only holds a list for each guard that has one. A field must be on every list.
+	Only [][]Rule
+}
+
+// Rule names a field of the request.
+type Rule struct {
+	// Name is as the profile writes it.
+	Name string
+	// In limits the rule to one part of the request; "" means any, since many servers merge them.
+	In   openapi.Location
+	Path field.Path
+	// Value is a fixed value, or the keywords that narrow one. Schema enforces those.
+	Value  *jsontree.Node
+	Schema *schema.Schema
+	// Places are where the document has the field.
+	Places []Place
+}
+
+// Place is a field as the document spells it: a parameter's name or none for the body, then nested keys.
+type Place struct {
+	In        openapi.Location
+	Parameter *openapi.Parameter
+	Keys      []string
+	// Schema is that of the parameter or body, and Value a fixed value in the field's type.
+	Schema *schema.Schema
+	Value  *jsontree.Node
+}
+
+// IsGuarded reports whether the tool restricts or filters its operation, so that
+// reaching the operation through another tool would get around something.
+func (t *Tool) IsGuarded() bool {
+	return len(t.Guards) > 0 || t.Entry.Result.JQ != "" || t.Entry.Result.Screen
+}
+
+// Argument returns the argument of this name, or nil.
+func (t *Tool) Argument(name string) *Argument {
+	for i := range t.Arguments {
+		if t.Arguments[i].Name == name {
+			return &t.Arguments[i]
+		}
+	}
+	return nil
+}
+
+// Hides reports whether the name is that of an argument which a guard has taken away.
+func (t *Tool) Hides(name string) bool {
+	path := field.Parse(name)
+	for _, a := range t.hidden {
+		if relation, _ := path.Enter(a.Name); relation == field.Same {
+			return true
+		}
+	}
+	return false
+}
+
+// Hidden returns the arguments that guards have taken away.
+func (t *Tool) Hidden() []Argument { return t.hidden }
+
+// IsNeeded reports whether every call must give the argument.
+func (t *Tool) IsNeeded(a *Argument) bool {
+	pair := t.Files[a.Key]
+	return a.Required && a.Schema.Shape().Default.Kind() <= jsontree.Null &&
+		(a.In != openapi.InBody || t.Inputs.Body.Required && (pair.Path == "" || pair.URL == ""))
+}
+
+func newTool(entry *profile.Tool, op *openapi.Operation) *Tool {
+	t := &Tool{Entry: entry, Operation: op, Group: entry.Group, Replies: sync.OnceValue(op.Replies)}
+	if t.Group == "" && len(op.Tags) > 0 {
+		t.Group = op.Tags[0]
+	}
+	or := func(set *bool, implied bool) bool { return set == nil && implied || set != nil && *set }
+	h, method := &t.Hints, op.Method
+	h.ReadOnly = or(entry.Hints.ReadOnly, op.IsRead())
+	h.Destructive = or(entry.Hints.Destructive, !h.ReadOnly && method != "POST" && method != "OPTIONS" && method != "TRACE")
+	h.Idempotent = or(entry.Hints.Idempotent, h.ReadOnly && op.IsRead() || method == "PUT" || method == "DELETE")
+	h.OpenWorld = entry.Hints.OpenWorld
+	return t
+}
