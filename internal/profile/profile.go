@@ -162,7 +162,7 @@ func defaults() *Profile {
 		Files: Files{MaxBytes: 256 << 20, Timeout: 2 * time.Minute},
 		Limits: Limits{DocumentBytes: 128 << 20, Nesting: 500, CallBytes: 4 << 20, ReplyBytes: 64 << 20,
 			ResultChars: 40000, SchemaBytes: 8000, Redirects: 5},
-		Server: Server{Rate: 1000, InFlight: 64, HeldBytes: 512 << 20, KeptBytes: 128 << 20, KeptFor: 10 * time.Minute, LogFormat: "text"},
+		Server: Server{Rate: 1000, InFlight: 256, HeldBytes: 512 << 20, KeptBytes: 128 << 20, KeptFor: 10 * time.Minute, LogFormat: "text", LogLevel: "info"},
 		uses:   map[string][]use{}, droppedIn: map[string]int{},
 	}
 }

@@ -10,7 +10,7 @@ type Server struct {
 	OAuth           OAuthServer   `key:"oauth" doc:"Accept access tokens of the operator's own issuer."`
 	AdmitCredential bool          `key:"admit_credential" doc:"Admit a caller who brings only api.caller_credential, and let the API judge it."`
 	Origins         []string      `key:"origins" doc:"Browser origins that may call."`
-	Hosts           []string      `key:"hosts" doc:"The Host headers to accept beside loopback names. With callers checked and none listed, any."`
+	Hosts           []string      `key:"hosts" doc:"The Host headers to accept beside loopback names. Beyond loopback with none listed, any."`
 	TLS             ServerTLS     `key:"tls" doc:"Serve HTTPS."`
 	Rate            int           `key:"rate" doc:"Calls a second for each caller; 0 for no limit."`
 	InFlight        int           `key:"in_flight" doc:"Calls at once for each caller, on each replica."`
@@ -22,9 +22,9 @@ type Server struct {
 	Audit           Path          `key:"audit" doc:"Append a JSON line for each call and refusal to this file."`
 	Reload          time.Duration `key:"reload" doc:"Read the profile and document again at this interval."`
 	DrainDelay      time.Duration `key:"drain_delay" doc:"After SIGTERM, fail /health but keep serving this long, for a load balancer to notice."`
-	Metrics         bool          `key:"metrics" doc:"Serve Prometheus metrics at /metrics, to the keys that allow it."`
 	Traces          string        `key:"traces" doc:"An OTLP/HTTP endpoint for traces."`
 	LogFormat       string        `key:"log_format" enum:"text,json" doc:"The log's format."`
+	LogLevel        string        `key:"log_level" enum:"debug,info,warn,error" doc:"debug adds a line for each call that succeeds."`
 }
 
 // Rights bound what a caller may use.

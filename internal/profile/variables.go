@@ -212,3 +212,6 @@ func (p *Profile) Variables() []Need {
 	}
 	return slices.SortedFunc(maps.Values(needs), func(a, b Need) int { return cmp.Compare(a.Name, b.Name) })
 }
+
+// UsesVariable reports whether a setting's value comes from a variable or file, in whole or in part.
+func (p *Profile) UsesVariable(setting string) bool { return p.uses[setting] != nil }

@@ -19,6 +19,22 @@ func IsBookkeeping(name string, arguments *jsontree.Node) bool {
 	return slices.Contains([]string{"toolCallId", "sessionId", "action", "chatInput", "tool"}, name) && arguments.Get("toolCallId") != nil
 }
 
+// holdsMarker finds [toolgate:redacted] or [toolgate:elided], also inside the JSON or URL that a string holds.
+func holdsMarker(value *jsontree.Node) bool {
+	text := value.Text()
+	if strings.Contains(text, "toolgate") {
+		text = strings.NewReplacer("%3A", ":", "%3a", ":").Replace(text)
+		if strings.Contains(text, "toolgate:redacted") || strings.Contains(text, "toolgate:elided") {
+			return true
+		}
+	}
+	if strings.Contains(text, `\u`) {
+		inner, _ := jsontree.Parse([]byte(text), jsontree.MaxDepth)
+		return holdsMarker(inner)
+	}
+	return slices.ContainsFunc(value.Members(), func(m jsontree.Member) bool { return holdsMarker(m.Value) })
+}
+
 func (b *builder) readArguments(arguments *jsontree.Node) {
 	t := b.Tool
 	given := map[string]bool{} // the body's keys

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
@@ -46,7 +47,7 @@ func (f Faults) Error() string {
 	if len(f) > schema.MostFaults {
 		f = append(f[:schema.MostFaults:schema.MostFaults], "and more")
 	}
-	return "The arguments are wrong, so nothing was sent. Correct them and call again:\n- " + strings.Join(f, "\n- ")
+	return strings.Join(f, "\n- ")
 }
 
 type builder struct {
@@ -64,9 +65,14 @@ func (b *builder) fail(name, format string, args ...any) {
 }
 
 // Build returns the request for a call, or [Faults]. With lenient, values that the
-// document's schemas refuse are sent all the same. It may change arguments.
+// document's schemas refuse are sent all the same.
 func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, error) {
 	b := &builder{Request: Request{Tool: t, Header: http.Header{}}, lenient: lenient, parameters: map[*openapi.Parameter]*jsontree.Node{}}
+	for _, m := range arguments.Fields() {
+		if holdsMarker(m.Value) {
+			b.fail(plain.Clip(plain.Line(m.Key), 80), "holds toolgate's mark for a value that it removed, which would overwrite the real one; leave that field out")
+		}
+	}
 	b.readArguments(arguments)
 	b.assembleBody()
 	b.addFixed()

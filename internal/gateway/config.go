@@ -1,0 +1,77 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+)
+
+// Config is the profiles of one server, and what narrows them.
+type Config struct {
+	Profiles []*profile.Profile
+	// Mode overrides the profiles' own: auto, list or search.
+	Mode string
+	// Groups keeps only the tools of these groups; nil keeps all.
+	Groups            []string
+	ReadOnly, Lenient bool
+	// IgnoreLock serves what a lock file would hold back, for comparing with it.
+	IgnoreLock bool
+	// Transport stands in for the network, as for an API in the same process.
+	Transport http.RoundTripper
+}
+
+// Server returns the server's settings: those of the one profile that has any.
+func (c *Config) Server() *profile.Server {
+	if i := slices.IndexFunc(c.Profiles, func(p *profile.Profile) bool { return p.Server.At.File != "" }); i >= 0 {
+		return &c.Profiles[i].Server
+	}
+	return &c.Profiles[0].Server
+}
+
+// CallBytes returns the limit on one message.
+func (c *Config) CallBytes() (limit int64) {
+	for _, p := range c.Profiles {
+		limit = max(limit, p.Limits.CallBytes)
+	}
+	return limit
+}
+
+// Use is what a command needs its profiles' variables for.
+type Use int
+
+// The uses, each of which needs more than the one before.
+const (
+	ForListing Use = iota
+	ForCalls
+	ForHTTP
+)
+
+// Check finds the faults that need no document, such as a variable that the use needs and is not set.
+func (c *Config) Check(use Use) error {
+	var faults []error
+	for _, p := range c.Profiles {
+		faults = append(faults, p.Unset(func(setting string) bool {
+			isFor := func(prefixes ...string) bool {
+				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(setting, prefix) })
+			}
+			switch use {
+			case ForListing:
+				return isFor("api.spec", "api.overlays", "never", "drop", "lock") || isFor("api.url") && p.API.Spec == ""
+			case ForCalls:
+				return !isFor("server.keys", "server.oauth", "server.tls", "server.origins", "server.hosts", "package")
+			}
+			return !isFor("package")
+		}))
+		if own := &p.Server; own.At.File != "" && own != c.Server() {
+			faults = append(faults, fmt.Errorf("%s: server is also set at %s; keep it in one of the profiles", own.At, c.Server().At))
+		}
+	}
+	if !slices.Contains([]string{"", "auto", "list", "search"}, c.Mode) {
+		faults = append(faults, fmt.Errorf("the mode %q is unknown; use auto, list or search", c.Mode))
+	}
+	return errors.Join(faults...)
+}

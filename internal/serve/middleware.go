@@ -1,0 +1,99 @@
+package serve
+
+import (
+	"context"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+)
+
+// visit is one request's caller, and the version of the tools that it sees from start to end.
+type visit struct {
+	gateway *gateway.Gateway
+	caller  *access.Caller
+}
+
+type visitKey struct{}
+
+func (s *Server) visitOf(ctx context.Context, _ mcp.Request) visit {
+	return ctx.Value(visitKey{}).(visit)
+}
+
+func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.log.Error("a request panicked", "method", method, "panic", cause, "stack", string(debug.Stack()))
+				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "toolgate hit a fault of its own, which is in its log"}
+			}
+		}()
+		feature, _, _ := strings.Cut(method, "/")
+		profiles := s.config.Load().Profiles
+		switch {
+		case method == "initialize" || method == "server/discover":
+			return s.greet(ctx, next, method, req)
+		case feature == "prompts" && !slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return len(p.Prompts) > 0 }),
+			feature == "resources" && !slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return len(p.Resources) > 0 }):
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has no " + feature}
+		case feature != "tools" && feature != "resources" && feature != "prompts":
+			return next(ctx, method, req)
+		}
+		ctx, caller, release, err := s.callerOf(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		g, err := s.Ready(ctx)
+		if err != nil {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+		}
+		v := visit{g, caller}
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !g.Lists(caller, call.Params.Name) {
+			refusal := g.Call(ctx, &gateway.Call{Caller: caller, Name: call.Params.Name, ListedOnly: true}) // so that it is on the record
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Text}
+		}
+		if result, err = next(context.WithValue(ctx, visitKey{}, v), method, req); err == nil {
+			v.narrow(result)
+		}
+		return result, err
+	}
+}
+
+func (s *Server) greet(ctx context.Context, next mcp.MethodHandler, method string, req mcp.Request) (mcp.Result, error) {
+	result, err := next(ctx, method, req)
+	if err != nil {
+		return nil, err
+	}
+	switch result := result.(type) {
+	case *mcp.InitializeResult:
+		result.Instructions = instructions(s.config.Load().Profiles)
+		if w := s.web.Load(); w != nil && req.GetExtra() != nil {
+			w.bindSession(req.GetSession().(*mcp.ServerSession), req.GetExtra().Header)
+		}
+	case *mcp.DiscoverResult:
+		result.Instructions = instructions(s.config.Load().Profiles)
+	}
+	return result, nil
+}
+
+// narrow makes a list the caller's own.
+func (v visit) narrow(result mcp.Result) {
+	isHidden := func(uri string) bool {
+		return !slices.ContainsFunc(v.gateway.Resources, func(r *gateway.Resource) bool { return r.URI == uri && r.IsFor(v.caller) })
+	}
+	switch list := result.(type) {
+	case *mcp.ListToolsResult:
+		list.Tools = sdkTools(v.gateway.List(v.caller))
+	case *mcp.ListResourcesResult:
+		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool { return isHidden(r.URI) })
+	case *mcp.ListResourceTemplatesResult:
+		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool { return isHidden(r.URITemplate) })
+	}
+}
