@@ -49,6 +49,8 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 		toolsCommand(system),
 		callCommand(system),
 	)
+	root.AddCommand(reviewCommands(system)...)
+	root.AddCommand(shareCommands(system)...)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

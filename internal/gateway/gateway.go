@@ -95,6 +95,9 @@ func (g *Gateway) admits(t *tool.Tool) bool {
 }
 
 func (g *Gateway) add(a *API) error {
+	if err := g.applyLock(a); err != nil {
+		return err
+	}
 	tools := slices.DeleteFunc(slices.Clone(a.Set.Tools), func(t *tool.Tool) bool { return !g.admits(t) })
 	a.gate = gate.New(a.Profile.Never, a.Document.Operations, tools)
 	for _, t := range tools {
