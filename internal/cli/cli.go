@@ -46,6 +46,7 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 	})
 	root.AddCommand(
 		serveCommand(system),
+		demoCommand(system),
 		toolsCommand(system),
 		callCommand(system),
 	)

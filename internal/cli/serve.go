@@ -34,7 +34,7 @@ Over HTTP, callers are the profile's server.keys and server.oauth, or else the b
 	s.addCallFlags(cmd)
 	s.setting(cmd, "http", "ADDR", "server.http", "serve streamable HTTP on HOST:PORT; a port alone is on loopback")
 	s.setting(cmd, "rate", "N", "server.rate", "calls a second for each caller; 0 for no limit (default 1000)")
-	cmd.RunE = func(cmd *cobra.Command, names []string) error { return s.serve(cmd.Context(), names) }
+	cmd.RunE = func(cmd *cobra.Command, names []string) error { return s.serve(cmd.Context(), names, nil) }
 	return cmd
 }
 
@@ -53,7 +53,8 @@ func (s *source) loadForServing(names []string) (gateway.Config, error) {
 	return config, config.Check(gateway.ForHTTP)
 }
 
-func (s *source) serve(ctx context.Context, names []string) error {
+// serve runs a server until the context or its input ends. Unless listening is nil, it runs beside an HTTP one.
+func (s *source) serve(ctx context.Context, names []string, listening func(url string)) error {
 	config, err := s.loadForServing(names)
 	if err != nil {
 		return err
@@ -71,7 +72,9 @@ func (s *source) serve(ctx context.Context, names []string) error {
 			return err
 		}
 		services.Log.Info("listening", "url", listener.URL)
-		transport = listener.Serve
+		if transport = listener.Serve; listening != nil {
+			go listening(listener.URL)
+		}
 	}
 	serving, stop := context.WithCancel(ctx)
 	defer stop()

@@ -99,17 +99,9 @@ func (s *source) load(names []string, use gateway.Use) (gateway.Config, error) {
 		return config, errors.New("--spec, --base-url, --header and --overlay cannot tell several profiles apart; put them in the profile that they are for")
 	case len(names) > 0 && s.all:
 		return config, errors.New("--all is for --spec alone; a profile lists its own tools")
-	case len(names) == 0:
-		names = []string{""}
 	}
-	for _, name := range names {
-		p, err := profile.Load(name, profile.Options{Env: s.system.Env, Set: s.settings, All: s.all})
-		if err != nil {
-			return config, err
-		}
-		config.Profiles = append(config.Profiles, p)
-	}
-	return config, config.Check(use)
+	err := config.Load(names, profile.Options{Env: s.system.Env, Set: s.settings, All: s.all}, use)
+	return config, err
 }
 
 func (s *source) services(config *gateway.Config) (*gateway.Services, error) {

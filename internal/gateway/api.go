@@ -45,7 +45,7 @@ type Tool struct {
 	argumentSchema func() *schema.Schema
 }
 
-func newAPI(p *profile.Profile, transport http.RoundTripper) (*API, error) {
+func newAPI(p *profile.Profile, handler http.Handler) (*API, error) {
 	dirs := make([]string, len(p.Files.Dirs))
 	for i, dir := range p.Files.Dirs {
 		dirs[i] = string(dir)
@@ -60,7 +60,7 @@ func newAPI(p *profile.Profile, transport http.RoundTripper) (*API, error) {
 		return nil, err
 	}
 	a := &API{Profile: p, files: guard, Warnings: append(warnings, p.Warnings...)}
-	a.client, err = upstream.New(p, transport, guard.Transport())
+	a.client, err = upstream.New(p, handler, guard.Transport())
 	return a, err
 }
 

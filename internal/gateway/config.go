@@ -20,8 +20,8 @@ type Config struct {
 	ReadOnly, Lenient bool
 	// IgnoreLock serves what a lock file would hold back, for comparing with it.
 	IgnoreLock bool
-	// Transport stands in for the network, as for an API in the same process.
-	Transport http.RoundTripper
+	// Handler, if set, is the API, in this process.
+	Handler http.Handler
 }
 
 // Server returns the server's settings: those of the one profile that has any.
@@ -49,6 +49,21 @@ const (
 	ForCalls
 	ForHTTP
 )
+
+// Load reads profiles, or with no names makes one of the options, and checks them for a use.
+func (c *Config) Load(names []string, options profile.Options, use Use) error {
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for _, name := range names {
+		p, err := profile.Load(name, options)
+		if err != nil {
+			return err
+		}
+		c.Profiles = append(c.Profiles, p)
+	}
+	return c.Check(use)
+}
 
 // Check finds the faults that need no document, such as a variable that the use needs and is not set.
 func (c *Config) Check(use Use) error {

@@ -66,7 +66,7 @@ func (c cleaned) Unwrap() error { return c.cause }
 func (g *Gateway) open(ctx context.Context) error {
 	var secrets []string
 	for _, p := range g.config.Profiles {
-		a, err := newAPI(p, g.config.Transport)
+		a, err := newAPI(p, g.config.Handler)
 		if err != nil {
 			return err
 		}

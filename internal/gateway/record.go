@@ -96,7 +96,7 @@ func (r *run) record(ctx context.Context, out *Outcome) {
 	} else if r.byName[r.Name] != nil || tool.IsOwn(r.Name) {
 		name = r.Name
 	}
-	r.services.Metrics.Call(name, e.Outcome, took, e.ReplyBytes)
+	r.services.Metrics.Load().Call(name, e.Outcome, took, e.ReplyBytes)
 	r.services.traces.End(ctx, name, route, e.Outcome, e.Status, out.IsError)
 	level := slog.LevelDebug
 	if out.IsError && e.Outcome != outcomeLimited { // a flood must not fill the log too

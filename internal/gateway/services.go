@@ -26,8 +26,8 @@ import (
 type Services struct {
 	// Log removes secrets from what it is given.
 	Log *slog.Logger
-	// Metrics is nil until a server that can show them sets it, before its first call.
-	Metrics *telemetry.Metrics
+	// Metrics holds nil until a server that can show them sets it.
+	Metrics atomic.Pointer[telemetry.Metrics]
 	// Audit is nil without an audit file.
 	Audit *audit.Log
 

@@ -40,12 +40,15 @@ type web struct {
 }
 
 // Handler returns the HTTP handler: /health, /ready, /metrics, OAuth metadata, and MCP at any path that ends in /mcp.
-func (s *Server) Handler() (http.Handler, error) { return s.newWeb(false) }
+func (s *Server) Handler() (http.Handler, error) {
+	w, err := s.newWeb(false)
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
 
 func (s *Server) newWeb(isPublic bool) (*web, error) {
-	if w := s.web.Load(); w != nil {
-		return w, nil
-	}
 	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
 		options.DisableLocalhostProtection, options.MaxRequestBodyBytes = true, -1 // both are checked before
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &options)
@@ -59,7 +62,7 @@ func (s *Server) newWeb(isPublic bool) (*web, error) {
 		return nil, err
 	}
 	w.streams, w.endStreams = context.WithCancel(context.Background())
-	s.services.Metrics = telemetry.NewMetrics()
+	s.services.Metrics.Store(telemetry.NewMetrics())
 	s.web.Store(w)
 	return w, nil
 }
@@ -71,7 +74,7 @@ func writeJSON(rw http.ResponseWriter, status int, value any) {
 }
 
 func (w *web) deny(rw http.ResponseWriter, status int, reason string) {
-	w.services.Metrics.Denial(strconv.Itoa(status))
+	w.services.Metrics.Load().Denial(strconv.Itoa(status))
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		rw.Header().Set("Retry-After", "1")
 	}
@@ -110,7 +113,7 @@ func (w *web) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	case path != "/metrics":
 		w.serveMCP(rw, r, p, caller)
 	case caller.Metrics:
-		w.services.Metrics.ServeHTTP(rw, r)
+		w.services.Metrics.Load().ServeHTTP(rw, r)
 	default:
 		w.deny(rw, http.StatusForbidden, "metrics need a key with metrics: true")
 	}

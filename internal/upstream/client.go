@@ -27,6 +27,7 @@ import (
 type Client struct {
 	profile            *profile.Profile
 	transport, guarded http.RoundTripper
+	network            *http.Transport
 	userAgent          string
 
 	base    *url.URL // nil if neither the profile nor the document gives one
@@ -37,22 +38,23 @@ type Client struct {
 	tokens  *tokens
 }
 
-// New returns a client. A nil transport means the network. Redirects to other origins go through guarded.
-func New(p *profile.Profile, transport, guarded http.RoundTripper) (*Client, error) {
-	c := &Client{profile: p, transport: transport, guarded: guarded, trusted: map[string]bool{}, userAgent: "toolgate/" + version.String()}
-	if transport == nil {
-		config, err := tlsConfig(p.API.TLS)
-		if err != nil {
-			return nil, fmt.Errorf("api.tls: %w; give PEM files that can be read", err)
-		}
-		const connecting = 15 * time.Second
-		c.transport = &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connecting}).DialContext,
-			TLSClientConfig: config, TLSHandshakeTimeout: connecting, ForceAttemptHTTP2: true, DisableCompression: true,
-			MaxIdleConnsPerHost: 256, MaxResponseHeaderBytes: 1 << 20,
-			// Below the 5 s after which Node and Apache close one: a write that meets such a close has an unknown outcome.
-			IdleConnTimeout: 4 * time.Second,
-		}
+// New returns a client. Unless api is nil, it stands in for the network. Redirects to other origins go through guarded.
+func New(p *profile.Profile, api http.Handler, guarded http.RoundTripper) (*Client, error) {
+	c := &Client{profile: p, guarded: guarded, trusted: map[string]bool{}, userAgent: "toolgate/" + version.String()}
+	config, err := tlsConfig(p.API.TLS)
+	if err != nil {
+		return nil, fmt.Errorf("api.tls: %w; give PEM files that can be read", err)
+	}
+	const connecting = 15 * time.Second
+	c.network = &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connecting}).DialContext,
+		TLSClientConfig: config, TLSHandshakeTimeout: connecting, ForceAttemptHTTP2: true, DisableCompression: true,
+		MaxIdleConnsPerHost: 256, MaxResponseHeaderBytes: 1 << 20,
+		// Below the 5 s after which Node and Apache close one: a write that meets such a close has an unknown outcome.
+		IdleConnTimeout: 4 * time.Second,
+	}
+	if c.transport = c.network; api != nil {
+		c.transport = inProcess{api}
 	}
 	for _, text := range append([]string{p.API.URL}, p.API.Origins...) {
 		if u, err := url.Parse(text); err == nil && u.Host != "" {
@@ -64,7 +66,7 @@ func New(p *profile.Profile, transport, guarded http.RoundTripper) (*Client, err
 	}
 	c.shared = newShared(p, c.base)
 	if p.API.OAuth.TokenURL != "" {
-		c.tokens = newTokens(p.API.OAuth, c.transport)
+		c.tokens = newTokens(p.API.OAuth, c.network)
 	}
 	return c, nil
 }
@@ -94,11 +96,7 @@ func tlsConfig(files profile.ClientTLS) (*tls.Config, error) {
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() {
-	if t, ok := c.transport.(interface{ CloseIdleConnections() }); ok {
-		t.CloseIdleConnections()
-	}
-}
+func (c *Client) Close() { c.network.CloseIdleConnections() }
 
 func originOf(u *url.URL) string {
 	port := u.Port()
@@ -111,7 +109,10 @@ func originOf(u *url.URL) string {
 // Bind takes the servers and security schemes from the document.
 func (c *Client) Bind(document *openapi.Document) error {
 	c.server, c.schemes = document.Server(), map[string]openapi.Scheme{}
-	if c.base == nil && c.server.Host != "" {
+	if c.base == nil && c.transport != c.network {
+		c.base = &url.URL{Scheme: "http", Host: cmp.Or(c.server.Host, "localhost"), Path: "/" + strings.TrimPrefix(c.server.Path, "/")}
+		c.trusted[originOf(c.base)] = true
+	} else if c.base == nil && c.server.Host != "" {
 		c.base = c.server
 		// A file is the operator's own word. A fetched document can change, so it vouches only for its own origin.
 		if spec, err := url.Parse(string(c.profile.API.Spec)); !c.profile.API.Spec.IsURL() || err == nil && originOf(spec) == originOf(c.base) {

@@ -118,7 +118,7 @@ func (c *Client) Send(ctx context.Context, call *Call, held *Budget) (*Response,
 	t := call.Request.Tool
 	isRead := t.Hints.ReadOnly && t.Operation.IsRead()
 	var connected atomic.Bool
-	if _, isNetwork := c.transport.(*http.Transport); isNetwork && !t.Hints.ReadOnly {
+	if c.transport == c.network && !t.Hints.ReadOnly {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	} else {
 		connected.Store(!t.Hints.ReadOnly)
