@@ -1,0 +1,108 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+)
+
+// document is a settings file's text, edited in place.
+type document interface {
+	// get returns nil where there is no value.
+	get(path ...string) *jsontree.Node
+	// set adds the objects that lead to the path, if they are missing.
+	set(value *jsontree.Node, path ...string) error
+	String() string
+}
+
+const byteOrderMark = "\uFEFF"
+
+// Print returns a settings file that holds the entry alone.
+func (e *Entry) Print() (string, error) { return e.merge("", false) }
+
+// merge returns the text of a settings file with the entry in it.
+func (e *Entry) merge(text string, force bool) (string, error) {
+	if strings.Contains(text, "\x00") {
+		return "", errors.New("it is not UTF-8 text (it may be UTF-16); save it as UTF-8")
+	}
+	body := strings.TrimPrefix(text, byteOrderMark)
+	newline := "\n"
+	if strings.Contains(body, "\r\n") {
+		newline = "\r\n"
+	}
+	parse := parseJSON
+	if e.client.isTOML {
+		parse = parseTOML
+	}
+	d, err := parse(body, newline)
+	if err != nil {
+		return "", fmt.Errorf("it cannot be parsed: %w; correct it, or use --print and add the entry yourself", err)
+	}
+	path := []string{e.client.servers, e.name}
+	switch existing := d.get(path...); {
+	case jsontree.Equal(existing, e.value):
+	case existing == nil || force:
+		err = d.set(e.value, path...)
+	case e.isSameServer(existing):
+		err = update(d, e.value, path)
+	default:
+		return "", fmt.Errorf("it has another server named %q; choose another --name, or replace it with --force", e.name)
+	}
+	if err == nil && e.inputs != nil {
+		err = d.(*jsonDocument).addByID("inputs", e.inputs)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; correct it, or use --print and add the entry yourself", err)
+	}
+	return text[:len(text)-len(body)] + d.String(), nil
+}
+
+// isSameServer reports whether an entry is for the same URL, or serves the same profiles or document.
+func (e *Entry) isSameServer(existing *jsontree.Node) bool {
+	if address := e.value.Get(e.client.urlKey); address != nil {
+		return jsontree.Equal(address, existing.Get(e.client.urlKey))
+	}
+	args := existing.Get("args").Texts()
+	if len(args) > 0 && args[0] == UnescapeCommand {
+		args = args[1:]
+		for i := range args {
+			args[i], _ = Unescape(args[i])
+		}
+	}
+	command := existing.Get("command").Text()
+	isToolgate := command == e.value.Get("command").Text() || strings.HasPrefix(command[strings.LastIndexAny(command, `/\`)+1:], "toolgate")
+	n := 1 + len(e.sources)
+	return isToolgate && startsWith(args, append([]string{"serve"}, e.sources...)) && (len(args) == n || strings.HasPrefix(args[n], "-"))
+}
+
+// update sets only what differs, so that what the person added to the entry stays.
+func update(d document, value *jsontree.Node, path []string) error {
+	existing := d.get(path...)
+	if path[len(path)-1] == "env_vars" {
+		names := existing.Texts()
+		added := slices.DeleteFunc(value.Texts(), func(name string) bool { return slices.Contains(names, name) })
+		value = texts(append(names, added...))
+	}
+	if jsontree.Equal(existing, value) {
+		return nil
+	} else if existing.Kind() != jsontree.Object || value.Kind() != jsontree.Object {
+		return d.set(value, path...)
+	}
+	for _, field := range value.Fields() {
+		if err := update(d, field.Value, append(slices.Clip(path), field.Key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nest returns value inside an object for each key.
+func nest(value *jsontree.Node, keys []string) *jsontree.Node {
+	for _, key := range slices.Backward(keys) {
+		value = jsontree.NewObject(jsontree.Member{Key: key, Value: value})
+	}
+	return value
+}
