@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/install"
 	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
@@ -130,7 +129,7 @@ func (in *installer) remote(client install.Client, names []string) (*install.Ent
 	}
 	if len(names) > 0 {
 		in.settings = nil
-		config, err := in.load(names, gateway.ForListing)
+		config, err := in.describe(names)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +140,7 @@ func (in *installer) remote(client install.Client, names []string) (*install.Ent
 }
 
 func (in *installer) local(client install.Client, names []string) (*install.Entry, error) {
-	config, err := in.load(names, gateway.ForListing)
+	config, err := in.describe(names)
 	if err != nil {
 		return nil, err
 	}
@@ -155,12 +154,8 @@ func (in *installer) local(client install.Client, names []string) (*install.Entr
 				return nil, fmt.Errorf("the server would not start: %w; correct the file's name", err)
 			}
 		}
-		if p.Sources == nil {
-			continue
-		} else if file := p.Sources[len(p.Sources)-1]; file.IsBuiltIn() {
-			server.Sources = append(server.Sources, filepath.Base(filepath.Dir(string(file))))
-		} else {
-			server.Sources = append(server.Sources, string(file))
+		if n := len(p.Sources); n > 0 {
+			server.Sources = append(server.Sources, setting.Source(p.Sources[n-1]))
 		}
 	}
 	var flags []string
@@ -185,7 +180,7 @@ func (in *installer) local(client install.Client, names []string) (*install.Entr
 // flagFor writes a setting as a flag again, with its paths absolute.
 func (in *installer) flagFor(assignment string) []string {
 	key, value, _ := strings.Cut(assignment, "=")
-	if kind := setting.KindOf(key); kind == setting.File || kind == setting.Folder {
+	if setting.KindOf(key).IsPath() {
 		value = absolute(value)
 	}
 	value = regexp.MustCompile(`\$\{file:[^$}]+`).ReplaceAllStringFunc(value, func(reference string) string {
@@ -204,7 +199,7 @@ func (in *installer) flagFor(assignment string) []string {
 }
 
 func absolute(name string) string {
-	if name == "" || name == "~" || strings.HasPrefix(filepath.ToSlash(name), "~/") || strings.HasPrefix(name, "${") || profile.Path(name).IsURL() {
+	if !setting.IsRelative(name) {
 		return name
 	}
 	name, _ = filepath.Abs(name) // fails only with no working folder

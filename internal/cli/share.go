@@ -13,13 +13,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
 // shareCommands are those that hand a server to its users.
 func shareCommands(system System) []*cobra.Command {
-	return []*cobra.Command{installCommand(system), unescapeCommand(system)}
+	return []*cobra.Command{installCommand(system), packCommand(system), unescapeCommand(system)}
+}
+
+// describe reads the profiles for a server that will run elsewhere, with variables of its own.
+func (s *source) describe(names []string) (gateway.Config, error) {
+	config, err := s.load(names, gateway.ForListing)
+	if len(config.Profiles) == max(len(names), 1) { // they were read, and can only lack variables
+		err = s.config.Check(gateway.ForListing)
+	}
+	return config, err
 }
 
 // switches returns the flags of serve that were given and stand for no key of a profile.
@@ -55,7 +65,7 @@ func (s *source) refuseCredentials() error {
 func serverName(profiles []*profile.Profile) string {
 	var names []string
 	for _, p := range profiles {
-		if p.Sources != nil {
+		if p.Sources != nil || p.Name != "toolgate" { // --set can name it too
 			names = append(names, p.Name)
 			continue
 		}

@@ -6,13 +6,20 @@ import (
 	"strings"
 )
 
-const module = "github.com/toolgate-mcp/toolgate"
+// Module is toolgate's module path.
+const Module = "github.com/toolgate-mcp/toolgate"
 
-// String returns the module's version as the Go toolchain stamped it, without its v.
+// release is set by the linker in a release build, and by nothing else.
+var release string
+
+// String returns the release's version, or else the module's as the Go toolchain stamped it, without a v.
 func String() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if m.Path == module && strings.HasPrefix(m.Version, "v") {
+			if m.Path == Module && strings.HasPrefix(m.Version, "v") {
 				return m.Version[1:]
 			}
 		}

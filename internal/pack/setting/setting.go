@@ -3,17 +3,13 @@
 package setting
 
 import (
-	"errors"
-	"net/netip"
-	"net/url"
+	"path"
+	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/profile"
-	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // Kind is what a key holds.
@@ -26,6 +22,9 @@ const (
 	Folder
 	Secret
 )
+
+// IsPath reports whether the key names a file or a folder.
+func (k Kind) IsPath() bool { return k == File || k == Folder }
 
 // KindOf returns the kind of a dotted key, such as api.overlays or server.keys[0].key.
 func KindOf(key string) Kind {
@@ -80,73 +79,17 @@ func Needs(profiles []*profile.Profile) []profile.Need {
 	return needs
 }
 
-// Judge finds credentials that are written out where a variable belongs.
-type Judge struct {
-	redactor                    *redact.Redactor
-	opening, fallback, longWord *regexp.Regexp
+// IsRelative reports whether a path, as written, depends on the folder that it is read from.
+func IsRelative(name string) bool {
+	return name != "" && !filepath.IsAbs(name) && !profile.Path(name).IsURL() && !strings.HasPrefix(name, "${") && !strings.HasPrefix(filepath.ToSlash(name)+"/", "~/")
 }
 
-// NewJudge returns a Judge that also knows these values to be credentials.
-func NewJudge(secrets ...string) *Judge {
-	const shortest = 6 // a shorter value is in many an innocent text
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortest })
-	return &Judge{
-		redactor: redact.New(redact.Rules{Values: secrets}),
-		opening:  regexp.MustCompile(`\$\{file:[^}]*|\$\{\w+(:-)?`),
-		fallback: regexp.MustCompile(`\$\{\w+:-[^$}]`),
-		longWord: regexp.MustCompile(`[A-Za-z0-9+_=]{20,}`),
+// Source returns how a command line names a profile's file.
+func Source(file profile.Path) string {
+	if file.IsBuiltIn() {
+		return path.Base(path.Dir(string(file)))
 	}
-}
-
-// IsCredential reports whether the text written for a key holds a credential itself.
-func (j *Judge) IsCredential(key, text string) bool {
-	literal := strings.ReplaceAll(j.opening.ReplaceAllString(text, ""), "}", "")
-	isWrittenOut := strings.TrimSpace(literal) != "" && (!j.opening.MatchString(text) || j.fallback.MatchString(text))
-	header, isHeader := strings.CutPrefix(key, "api.headers.")
-	switch {
-	case KindOf(key) != Secret || key == "server.store":
-		return j.Holds(text)
-	case isWrittenOut && (!isHeader || j.isCredentialHeader(header)):
-		return true
-	}
-	return j.Holds(text) || slices.ContainsFunc(j.longWord.FindAllString(literal, -1), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
-}
-
-// Holds reports whether free text holds something of a credential's shape, or a known value.
-func (j *Judge) Holds(text string) bool { return j.redactor.Text(text) != text }
-
-// HoldsKnown reports whether data holds one of the known values.
-func (j *Judge) HoldsKnown(data []byte) bool { return j.redactor.Leaks(data) }
-
-// NamesSecret reports whether a field of this name holds a secret.
-func (j *Judge) NamesSecret(name string) bool { return j.redactor.SecretKey(name) }
-
-func (j *Judge) isCredentialHeader(name string) bool {
-	return j.NamesSecret(name) || slices.ContainsFunc(words.Split(name), func(word string) bool {
-		return slices.Contains(strings.Fields("auth authorization authentication cookie jwt key apikey pass pat session signature token"), word)
-	})
-}
-
-// CheckURL says why a remote server's URL cannot be handed to clients. It never quotes the URL.
-func CheckURL(text string) error {
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || strings.ContainsAny(text, " {}"):
-		return errors.New("the server's URL is not an http or https URL; write it as https://host/mcp")
-	case u.User != nil || NewJudge().Holds(text):
-		return errors.New("the server's URL holds a credential; remove it, since clients sign in by themselves")
-	case strings.Contains(text, "#"):
-		return errors.New("the server's URL has a #fragment; remove it")
-	case u.Scheme == "http" && !IsLoopback(u):
-		return errors.New("the server's URL is plain http beyond this machine; use https")
-	}
-	return nil
-}
-
-// IsLoopback reports whether a URL names the machine that reads it.
-func IsLoopback(u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || address.IsLoopback()
+	return string(file)
 }
 
 // Slug returns a name in lower-case letters, digits and single dashes, or "".
