@@ -19,8 +19,8 @@ type Door struct {
 	keys   map[[sha256.Size]byte]profile.Key // hashed, so that a lookup's time tells nothing
 	issuer *issuer
 	// ownHeaders carry callers' own credentials for the API.
-	ownHeaders []string
-	admits     bool
+	ownHeaders       []string
+	admits, needsOwn bool
 }
 
 // Denial is a caller who is not let in.
@@ -34,7 +34,7 @@ func (d *Denial) Error() string { return d.Reason }
 
 // NewDoor returns the door for a server's settings and its profiles.
 func NewDoor(server *profile.Server, profiles []*profile.Profile) (*Door, error) {
-	d := &Door{keys: map[[sha256.Size]byte]profile.Key{}, admits: server.AdmitCredential}
+	d := &Door{keys: map[[sha256.Size]byte]profile.Key{}, admits: server.AdmitCredential, needsOwn: true}
 	for _, key := range server.Keys {
 		if key.Key == "" {
 			return nil, fmt.Errorf("%s: the key of %q is empty; give it a long random value", key.At, key.Name)
@@ -42,6 +42,7 @@ func NewDoor(server *profile.Server, profiles []*profile.Profile) (*Door, error)
 		d.keys[sha256.Sum256([]byte(key.Key))] = key
 	}
 	for _, p := range profiles {
+		d.needsOwn = d.needsOwn && p.API.CallerCredential.Header != "" && !p.API.CallerCredential.Optional
 		if name := p.API.CallerCredential.Header; name != "" {
 			d.ownHeaders = append(d.ownHeaders, name)
 		}
@@ -59,6 +60,10 @@ func (d *Door) IsOpen() bool { return len(d.keys) == 0 && d.issuer == nil && !d.
 
 // OwnHeaders returns the headers in which callers send their own credentials.
 func (d *Door) OwnHeaders() []string { return d.ownHeaders }
+
+func (d *Door) askForOwn() *Denial {
+	return &Denial{http.StatusUnauthorized, "", "send your own credential for the API in the header " + strings.Join(d.ownHeaders, " or ")}
+}
 
 // Admit returns the caller of a request, or why there is none.
 func (d *Door) Admit(r *http.Request) (*Caller, *Denial) {
@@ -87,11 +92,13 @@ func (d *Door) Admit(r *http.Request) (*Caller, *Denial) {
 	case c.Bearer != "":
 		return nil, &Denial{http.StatusUnauthorized, "invalid_token", "the bearer key is not one of this server's; check the client's Authorization header"}
 	case len(d.keys) == 0 && d.issuer == nil:
-		return nil, &Denial{http.StatusUnauthorized, "", "send your credential in the header " + strings.Join(d.ownHeaders, " or ")}
+		return nil, d.askForOwn()
 	default:
 		return nil, &Denial{http.StatusUnauthorized, "", "send the header Authorization: Bearer, with a key or token for this server"}
 	}
-	if own != "" { // people who share a key are still not one caller
+	if own == "" && d.needsOwn && !d.IsOpen() && r.URL.Path != "/metrics" {
+		return nil, d.askForOwn()
+	} else if own != "" { // people who share a key are still not one caller
 		sum := sha256.Sum256([]byte(own))
 		c.ID += "+" + hex.EncodeToString(sum[:12])
 	}

@@ -54,6 +54,9 @@ func (j *judge) fields(fields []request.Field) {
 				j.refuse(notAllowed, shown(inner.Name))
 			} else if f.Lifted {
 				j.field(inner)
+				if slices.ContainsFunc(j.tool.Arguments, func(a tool.Argument) bool { return a.Key != f.Name && tool.Spells(inner.Name, a.Key) }) {
+					j.only(inner)
+				}
 			}
 		}
 	}
@@ -78,7 +81,7 @@ func (j *judge) field(f request.Field) {
 		}}
 		// Another spelling of an enclosing object, or a null for it, could take the fixed value's place.
 		if slices.ContainsFunc(rule.Places, func(p tool.Place) bool { return p.In == f.In }) {
-			v.missing = changed
+			v.missing, v.steady = changed, rule.Steady
 		}
 		j.follow(rule, f, v)
 	}
@@ -109,6 +112,7 @@ func (j *judge) narrowed(rule *tool.Rule, f request.Field, value *jsontree.Node,
 type visitor struct {
 	found   func(value *jsontree.Node, whole bool)
 	missing func()
+	steady  int // see [tool.Rule]
 }
 
 func (j *judge) follow(rule *tool.Rule, f request.Field, v visitor) {
@@ -155,7 +159,7 @@ func (v visitor) descend(path field.Path, value *jsontree.Node) {
 		}
 		inner.visit(relation, rest, m.Value)
 	}
-	if !holds && v.missing != nil {
+	if !holds && v.missing != nil && len(path) <= v.steady {
 		v.missing()
 	}
 }

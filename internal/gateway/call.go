@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -137,7 +138,7 @@ func parseArguments(data []byte, limit int64, nesting int) (*jsontree.Node, erro
 
 // explain turns an error into a result.
 func (r *run) explain(err error) result.Result {
-	r.entry.Reason = r.redactor.Text(err.Error())
+	r.entry.Reason = r.redactor.Message(err.Error())
 	text := "Nothing was sent: " + r.entry.Reason + "."
 	failure, failed := errors.AsType[*upstream.Failure](err)
 	switch {
@@ -146,21 +147,11 @@ func (r *run) explain(err error) result.Result {
 	case failed:
 		r.entry.Outcome, text = outcomeFailed, "The call failed: "+r.entry.Reason+"."
 	case errors.As(err, new(request.Faults)):
-		r.entry.Outcome, r.entry.Reason = outcomeInvalid, r.clean(err)
-		text = "Nothing was sent. Correct the arguments and call again:\n- " + r.entry.Reason
+		r.entry.Outcome, text = outcomeInvalid, "Nothing was sent. Correct the arguments and call again:\n- "+r.entry.Reason
 	case errors.As(err, new(gate.Refusal)):
-		r.entry.Reason = r.clean(err)
 		text = "Refused, and nothing was sent:\n- " + r.entry.Reason
 	}
 	return result.Result{Text: text, IsError: true}
-}
-
-// clean is for faults, which name arguments and never quote them: "token: is required" is no secret.
-func (r *run) clean(err error) string {
-	if r.redactor.Leaks([]byte(err.Error())) {
-		return r.redactor.Text(err.Error())
-	}
-	return err.Error()
 }
 
 // identify notes which of an API's tools the call has come to.
@@ -180,7 +171,9 @@ func (r *run) callAPI(ctx context.Context, t *Tool, arguments *jsontree.Node) (r
 		return result.Result{}, err
 	}
 	req, err := request.Build(t.Tool, arguments, r.config.Lenient)
-	if err != nil {
+	if err != nil && slices.ContainsFunc(arguments.Fields(), func(m jsontree.Member) bool { return t.Argument(m.Key) == nil && t.Hides(m.Key) }) {
+		return result.Result{}, gate.Refusal{err.Error()}
+	} else if err != nil {
 		return result.Result{}, err
 	}
 	passage, err := a.gate.Admit(req, func(other *tool.Tool) bool { return mayUse(r.Caller, other) })

@@ -77,7 +77,7 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 }
 
 // Clean removes secrets from a message.
-func (s *Services) Clean(text string) string { return s.cleaner.Load().Text(text) }
+func (s *Services) Clean(text string) string { return s.cleaner.Load().Message(text) }
 
 // learn adds credentials to those that are removed everywhere, and returns them all.
 func (s *Services) learn(secrets []string) []string {

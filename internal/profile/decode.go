@@ -315,6 +315,7 @@ func (d *decoder) expandTree(origin *yaml.Node, node *jsontree.Node, s setting) 
 	}
 	if text := node.Text(); strings.Contains(text, "${") {
 		e, _ := d.text(&yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: origin.Line}, s)
+		d.profile.written[node] = text
 		node.Become(jsontree.NewString(e.text))
 	}
 }

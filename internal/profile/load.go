@@ -144,14 +144,17 @@ func (d *decoder) apply(l layer, number int) {
 	for _, name := range p.Drop[dropped:] {
 		p.droppedIn[name] = number
 	}
+	earlier := map[string]*Tool{}
 	for i := range p.Tools[:tools] {
-		p.Tools[i].Dropped = p.Tools[i].Dropped || p.Drops(p.Tools[i].Name, &p.Tools[i])
+		t := &p.Tools[i]
+		if t.Dropped = t.Dropped || p.Drops(t.Name, t); !t.Dropped && t.Name != "" && t.Layer < number {
+			earlier[t.Name] = t
+		}
 	}
 	for i := tools; i < len(p.Tools); i++ {
 		added := &p.Tools[i]
-		added.Layer = number
-		if j := slices.IndexFunc(p.Tools[:tools], func(t Tool) bool { return t.Name == added.Name && !t.Dropped && t.Layer < number }); j >= 0 && added.Name != "" {
-			added.inherit(&p.Tools[j])
+		if added.Layer = number; earlier[added.Name] != nil {
+			added.inherit(earlier[added.Name])
 		}
 	}
 	for i := resources; i < len(p.Resources); i++ {

@@ -8,6 +8,8 @@ package profile
 import (
 	"fmt"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 // Profile is a loaded profile, with its variables expanded and what it extends merged in.
@@ -43,8 +45,9 @@ type Profile struct {
 	// Warnings are for the log.
 	Warnings []string
 
-	uses      map[string][]use // by setting, such as api.headers.x-key
-	droppedIn map[string]int   // the last layer that drops each name
+	uses      map[string][]use          // by setting, such as api.headers.x-key
+	written   map[*jsontree.Node]string // the strings of fixed and arguments that hold variables
+	droppedIn map[string]int            // the last layer that drops each name
 }
 
 // Place is where something was written.
@@ -163,6 +166,6 @@ func defaults() *Profile {
 		Limits: Limits{DocumentBytes: 128 << 20, Nesting: 500, CallBytes: 4 << 20, ReplyBytes: 64 << 20,
 			ResultChars: 40000, SchemaBytes: 8000, Redirects: 5},
 		Server: Server{Rate: 1000, InFlight: 256, HeldBytes: 512 << 20, KeptBytes: 128 << 20, KeptFor: 10 * time.Minute, LogFormat: "text", LogLevel: "info"},
-		uses:   map[string][]use{}, droppedIn: map[string]int{},
+		uses:   map[string][]use{}, droppedIn: map[string]int{}, written: map[*jsontree.Node]string{},
 	}
 }

@@ -145,3 +145,17 @@ type PromptArgument struct {
 	Required    bool   `key:"required" doc:"It cannot be left out."`
 	Default     string `key:"default" doc:"The text when it is left out."`
 }
+
+// AsWritten returns a value of fixed or arguments with its variables left as references.
+func (p *Profile) AsWritten(value *jsontree.Node) *jsontree.Node {
+	if text, ok := p.written[value]; ok {
+		return jsontree.NewString(text)
+	} else if !value.IsContainer() {
+		return value
+	}
+	members := slices.Clone(value.Members())
+	for i := range members {
+		members[i].Value = p.AsWritten(members[i].Value)
+	}
+	return jsontree.NewContainer(value.Kind(), members)
+}

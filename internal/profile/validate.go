@@ -155,10 +155,11 @@ func (d *decoder) validateTool(t *Tool) {
 			d.faults = append(d.faults, t.OnNever(never))
 		}
 	}
-	keywords := strings.Fields(`type nullable enum const description title default examples example deprecated format pattern minLength maxLength
+	const enforced = `type nullable enum const description title default examples example deprecated format pattern minLength maxLength
 		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf items prefixItems minItems maxItems uniqueItems contains minContains maxContains
-		properties patternProperties additionalProperties propertyNames required dependentRequired minProperties maxProperties allOf anyOf oneOf not if then else`)
+		properties patternProperties additionalProperties propertyNames required dependentRequired minProperties maxProperties allOf anyOf oneOf not if then else`
 	for _, argument := range t.Arguments.Fields() {
+		keywords := strings.Fields(enforced)
 		if argument.Value.Kind() != jsontree.Object {
 			d.refuse(t.At, "arguments.%s must hold JSON Schema keywords, such as {enum: [a, b]}; use fixed for a value", argument.Key)
 		}

@@ -123,7 +123,7 @@ const (
 	mostRounds = 6
 )
 
-// Text cleans a log line, an error message, a URL or a header value such as Link.
+// Text cleans text from elsewhere: an error message, a URL or a header value such as Link.
 func (r *Redactor) Text(s string) string {
 	if len(s) > longestText {
 		return Marker
@@ -139,6 +139,24 @@ func (r *Redactor) Text(s string) string {
 		text = cleaned
 	}
 	return Marker
+}
+
+// Message cleans toolgate's own words, by value only: in "api.credentials: no such scheme" the key marks no secret.
+func (r *Redactor) Message(s string) string {
+	c := r.cleaner()
+	defer r.release(c)
+	text := []byte(s)
+	c.allow(text)
+	c.cuts = c.own.find(c.cuts[:0], text)
+	c.findShapes(text)
+	c.findPrivateKeys(text)
+	c.findURLPasswords(text)
+	for _, escaping := range escapings() {
+		if c.own.in(escaping.decode(nil, text)) && !c.own.in(text) {
+			return r.Text(s)
+		}
+	}
+	return string(apply(text, c.cuts))
 }
 
 // Field cleans a header, query or form value under its name.

@@ -91,10 +91,10 @@ func (r *Renderer) Render(ctx context.Context, call *Call, reply *upstream.Respo
 	}
 	switch {
 	case err != nil && succeeded && !call.Tool.Hints.ReadOnly:
-		w.lead = append(w.lead, "The call succeeded, so do not repeat it, but its reply cannot be shown: "+call.Redactor.Text(err.Error())+".")
+		w.lead = append(w.lead, "The call succeeded, so do not repeat it, but its reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
 	case err != nil:
 		w.result.IsError = true
-		w.lead = append(w.lead, "The reply cannot be shown: "+call.Redactor.Text(err.Error())+".")
+		w.lead = append(w.lead, "The reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
 	case len(content.data) == 0 && !body.binary && succeeded:
 		w.lead = append(w.lead, "The reply is empty.")
 	}
@@ -114,7 +114,7 @@ func statusLine(status int) string {
 func (w *rendering) explain() {
 	status := w.reply.Status
 	if w.reply.Unfollowed != nil {
-		w.lead = append(w.lead, "The redirect was not followed: "+w.reply.Unfollowed.Error()+".")
+		w.lead = append(w.lead, "The redirect was not followed: "+w.Redactor.Message(w.reply.Unfollowed.Error())+".")
 	}
 	if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && !w.Tool.Hints.ReadOnly {
 		w.lead = append(w.lead, OutcomeUnknown)

@@ -88,7 +88,7 @@ func (s *Shaper) shape(ctx context.Context, c *content, call *Call, succeeded bo
 	const longest = 600
 	output, _ := run(ctx, s.summary, c, call) // the result stands without its summary
 	if line, _ := output.(string); !screen.Addressed(line) {
-		return plain.Clip(plain.Line(call.Redactor.Text(line)), longest), nil
+		return plain.Clip(plain.Line(call.Redactor.Message(line)), longest), nil
 	}
 	return "", nil
 }

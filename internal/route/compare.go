@@ -5,13 +5,12 @@ import (
 	"strings"
 )
 
-// Is reports whether two routes have the same path.
-func (r Route) Is(other Route) bool {
-	return slices.Equal(r.segments, other.segments) && r.subtree == other.subtree
-}
-
 // Overlaps reports whether either route covers the other, segment by segment.
+// A subtree may be there for methods that the API has yet to add, so for it any method counts.
 func (r Route) Overlaps(other Route) bool {
+	if r.subtree {
+		r.Method = "*"
+	}
 	segments := slices.Clone(other.segments)
 	for i := range min(len(segments), len(r.segments)) {
 		if matchSegment(segments[i], r.segments[i]) {

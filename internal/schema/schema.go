@@ -7,6 +7,7 @@ package schema
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
@@ -180,6 +181,17 @@ func (s *Schema) Shape() *Shape {
 		s.shape = r.finish()
 	})
 	return s.shape
+}
+
+// Sources yields the schema objects that s is read from, each with its file. One made by [Of] has none.
+func (s *Schema) Sources() iter.Seq2[*jsontree.Node, File] {
+	return func(yield func(*jsontree.Node, File) bool) {
+		for i := 0; s != nil && i < len(s.sources); i++ {
+			if !yield(s.sources[i].node, s.sources[i].file) {
+				return
+			}
+		}
+	}
 }
 
 // Property returns a declared property's schema.

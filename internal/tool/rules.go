@@ -27,7 +27,7 @@ func (b *binder) addRules(g guard) {
 	}
 	for _, m := range g.Fixed.Fields() {
 		rule, _ := b.mustResolve("fixed", m.Key, g)
-		rule.Value = m.Value
+		rule.Value, rule.Steady = m.Value, len(rule.Path)
 		b.fitFixed(&rule)
 		b.Rules.Fixed = append(b.Rules.Fixed, rule)
 	}
@@ -184,7 +184,10 @@ func (b *binder) fitFixed(rule *Rule) {
 	for i := range rule.Places {
 		place := &rule.Places[i]
 		s := place.Schema
-		for _, key := range place.Keys {
+		for depth, key := range place.Keys {
+			if s.Simplified().Is(schema.Array) {
+				rule.Steady = min(rule.Steady, len(field.Parse(strings.Join(place.Keys[depth:], "."))))
+			}
 			s, _ = cmp.Or(s.Simplified().Items, s).Simplified().Property(key)
 		}
 		var faults []string

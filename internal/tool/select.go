@@ -30,6 +30,7 @@ type selector struct {
 	schemes  []openapi.Scheme
 	// selected holds the entries that name or match each operation, dropped ones included.
 	selected map[*openapi.Operation][]*profile.Tool
+	index    map[[2]string][]*openapi.Operation
 	set      Set
 }
 
@@ -76,23 +77,19 @@ func (s *selector) candidate(entry *profile.Tool, op *openapi.Operation) *Tool {
 
 // operations returns what an entry names or matches.
 func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
-	where := func(holds func(*openapi.Operation) bool) []*openapi.Operation {
-		return slices.DeleteFunc(slices.Clone(s.document.Operations), func(op *openapi.Operation) bool { return !holds(op) })
-	}
+	var found []*openapi.Operation
 	if entry.Match != nil {
-		found := where(func(op *openapi.Operation) bool { return entry.Match.Selects(op.ID, op.Tags, op.Route) })
+		for _, op := range s.document.Operations {
+			if entry.Match.Selects(op.ID, op.Tags, op.Route) {
+				found = append(found, op)
+			}
+		}
 		if len(found) == 0 && len(s.profile.Sources) > 0 {
 			s.fault(entry.At, "match selects no operation; check its tags, methods and routes against the document")
 		}
 		return found
 	}
-	found := where(func(op *openapi.Operation) bool { return op.ID == entry.Operation })
-	r, notARoute := route.Parse(entry.Operation)
-	if len(found) == 0 && notARoute == nil {
-		found = where(func(op *openapi.Operation) bool { return op.Route.Method == r.Method && op.Route.Is(r) })
-	} else if len(found) == 0 {
-		found = where(func(op *openapi.Operation) bool { return s.names[op] == entry.Operation })
-	}
+	found = s.lookUp(entry.Operation)
 	if i := slices.IndexFunc(found, func(op *openapi.Operation) bool { return op.String() == entry.Operation }); i >= 0 {
 		return found[i : i+1]
 	}
@@ -102,14 +99,33 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 	case len(found) > 1:
 		s.fault(entry.At, "%s fits both %s and %s, so the tool is left out; write the route exactly as the document does", entry.Operation, found[0], found[1])
 	default:
+		const worthAGuess = 20
 		var known []string
-		for _, op := range s.document.Operations {
-			known = append(known, op.String(), op.ID)
+		for i := 0; i < len(s.document.Operations) && len(s.set.Faults) < worthAGuess; i++ {
+			known = append(known, s.document.Operations[i].String(), s.document.Operations[i].ID)
 		}
 		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
 			cmp.Or(entry.Name, "for it"), cmp.Or(words.Suggest(entry.Operation, known), "; correct or remove the entry"))
 	}
 	return nil
+}
+
+// lookUp finds operations by their operationId, or else their route or default name.
+func (s *selector) lookUp(text string) []*openapi.Operation {
+	if s.index == nil {
+		s.index = map[[2]string][]*openapi.Operation{}
+		for _, op := range s.document.Operations {
+			for _, key := range [][2]string{{"id", op.ID}, {"route", op.Route.Key()}, {"name", s.names[op]}} {
+				s.index[key] = append(s.index[key], op)
+			}
+		}
+	}
+	if found := s.index[[2]string{"id", text}]; found != nil {
+		return found
+	} else if r, err := route.Parse(text); err == nil {
+		return s.index[[2]string{"route", r.Key()}]
+	}
+	return s.index[[2]string{"name", text}]
 }
 
 // admit returns the candidates that become tools, with their final names.
@@ -148,38 +164,6 @@ func (s *selector) admit(candidates []*Tool) ([]*Tool, error) {
 		}
 	}
 	return admitted, errors.Join(faults...)
-}
-
-// guard is a profile's guard, and whether its names must all fit the operation.
-type guard struct {
-	profile.Guards
-	// from is the match that it came through, whose other operations may have the names.
-	from *profile.Tool
-}
-
-// guards returns all that restricts a tool: its entry's, every match's that selects its
-// operation, and those that the profiles extended put on that operation.
-func (s *selector) guards(t *Tool) []guard {
-	var guards []guard
-	add := func(e *profile.Tool) {
-		for _, g := range e.AllGuards() {
-			if guards = append(guards, guard{Guards: g}); e.Match != nil {
-				guards[len(guards)-1].from = e
-			}
-		}
-	}
-	entries := s.selected[t.Operation]
-	isEarlier := func(e *profile.Tool) bool { return e.Layer < t.Entry.Layer && e.Match == nil }
-	isOwnOrOpen := func(e *profile.Tool) bool {
-		return isEarlier(e) && (e.Name != "" && e.Name == t.Entry.Name && len(t.Entry.Earlier) > 0 || len(e.AllGuards()) == 0 && !e.Dropped)
-	}
-	for _, e := range entries {
-		if e != t.Entry && (e.Match != nil || isEarlier(e) && !slices.ContainsFunc(entries, isOwnOrOpen)) {
-			add(e)
-		}
-	}
-	add(t.Entry)
-	return guards
 }
 
 // bindAll reads each candidate's operation, and returns nil in place of those that are withheld.

@@ -5,6 +5,7 @@
 package tool
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
@@ -87,6 +88,8 @@ type Rule struct {
 	// Value is a fixed value, or the keywords that narrow one. Schema enforces those.
 	Value  *jsontree.Node
 	Schema *schema.Schema
+	// Steady counts the last steps of a fixed value's path that lie past any array, and so are always sent.
+	Steady int
 	// Places are where the document has the field.
 	Places []Place
 }
@@ -119,13 +122,14 @@ func (t *Tool) Argument(name string) *Argument {
 
 // Hides reports whether the name is that of an argument which a guard has taken away.
 func (t *Tool) Hides(name string) bool {
-	path := field.Parse(name)
-	for _, a := range t.hidden {
-		if relation, _ := path.Enter(a.Name); relation == field.Same {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(t.hidden, func(a Argument) bool { return Spells(name, a.Name) || Spells(name, a.Key) })
+}
+
+// Spells reports whether a server could read a name as that of a field, or of something inside it.
+func Spells(name, key string) bool {
+	path := field.Parse(key)
+	relation, _ := path.Enter(name)
+	return len(path) > 0 && (relation == field.Same || relation == field.Within)
 }
 
 // Hidden returns the arguments that guards have taken away.
