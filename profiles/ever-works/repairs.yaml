@@ -26,9 +26,12 @@ actions:
       parameters: [{name: offset, in: query, schema: {type: integer, minimum: 0}}]
 
   # Scalars that the document calls objects
-  - target: $.components.schemas.UpdateWorkDto.properties['committerName', 'committerEmail', 'organizationId']
+  - target: $.components.schemas.UpdateWorkDto.properties['committerName', 'committerEmail']
     x-optional: true
     update: &text {type: string, nullable: true}
+  - target: $.components.schemas.UpdateWorkDto.properties.organizationId
+    x-optional: true
+    update: &link {type: string, format: uuid, nullable: true}
   - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'].properties['schedule', 'missionTemplateRepo']
     x-optional: true
     update: *text
@@ -55,11 +58,6 @@ actions:
   - target: $.components.schemas.GoalDoDCriterionDto.properties['evidence', 'note']
     x-optional: true
     update: *text
-
-  # Limits and formats that the document leaves out
-  - target: $.components.schemas.UpdateWorkDto.properties.organizationId
-    x-optional: true
-    update: {format: uuid}
 
   # Body fields that the document leaves out. The filter selects components.schemas while one is missing.
   - target: $.components[?@.UpdateWorkDto && count(@.UpdateWorkDto.properties['taskIsolation', 'taskIsolationBaseBranch', 'taskIsolationTargetRepo', 'taskBranchCleanup']) < 4]
@@ -102,7 +100,7 @@ actions:
           description: {type: string}
           status: &status {type: string, enum: [backlog, todo, in_progress, in_review, blocked, done, cancelled]}
           priority: &priority {type: string, enum: [p0, p1, p2, p3, p4]}
-          labels: &labels {type: array, items: {type: string, maxLength: 80}}
+          labels: {type: array, items: {type: string, maxLength: 80}}
           isolationMode: {type: string, enum: ["on", "off"]}
           missionId: &id {type: string, format: uuid}
           ideaId: *id
@@ -125,9 +123,9 @@ actions:
           title: *title
           description: *text
           priority: *priority
-          labels: *labels
+          labels: {type: array, items: {type: string, maxLength: 80}, nullable: true}
           isolationMode: {type: string, enum: ["on", "off", null], nullable: true}
-          missionId: &link {type: string, format: uuid, nullable: true}
+          missionId: *link
           ideaId: *link
           workId: *link
           teamId: *link

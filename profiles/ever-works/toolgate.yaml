@@ -277,8 +277,8 @@ tools:
     group: Tasks
     operation: PATCH /api/tasks/{id}
     description: >-
-      Changes the given fields of a Task; null clears one. For its status use transition_task. It does not change
-      acceptance checks or how many approvers must agree; a person decides those in the app.
+      Changes the given fields of a Task; null clears one that allows it. For its status use transition_task. It does
+      not change acceptance checks or how many approvers must agree; a person decides those in the app.
     hints: {destructive: false}
     only: [title, description, priority, labels, isolationMode, workId, missionId, ideaId, teamId, agentId, goalId, parentTaskId,
       scheduledAt]

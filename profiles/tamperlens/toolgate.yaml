@@ -69,7 +69,8 @@ tools:
       summary: |
         def number: numbers // "unknown";
         def ids: map(strings | select(test("\\A[a-z][a-z0-9-]{0,39}\\z") and (addressed | not))) | unique;
-        def list: (.[:6] | join(", ")) + (if length > 6 then " and \(length - 6) more" else "" end);
+        def list: if length == 0 then "" else ": " + (.[:8] | join(", ")) + (if length > 8 then " and others" else "" end) end;
+        def cue: select(IN("override", "role-address", "output-coercion", "evaluation-coercion", "exfiltration", "delimiter-mimicry", "imperative-address"));
         def name: (strings | select(test("\\A[\\pL\\pN ._()-]{1,60}\\z") and (addressed | not)) | tojson) // "The document";
         [.signals[]? | objects] as $signals
         | ($signals | map(select(.severity != "info"))) as $raised
@@ -80,9 +81,9 @@ tools:
             (.triage | objects | "\(.suppressedFamilies | (arrays | length) // "Some") page-content check(s) did not run, so a quiet result is not a clean one."),
             (.summary.cost | objects | "Size \(.physicalBytes | number) bytes, \(.expandedBytes | number) expanded, ratio \(.expansionRatio | number)."),
             ($planted | select(length > 0)
-              | "\(map(.fieldsMatched | numbers) | add // 0) field(s) hold planted text, which is withheld (\(map(.cueCategories[]
-                | select(IN("override", "role-address", "output-coercion", "evaluation-coercion", "exfiltration", "delimiter-mimicry", "imperative-address"))) | unique | join(", ")))."),
-            ($raised | if length == 0 then "No signal above info." else "\(length) signal(s) above info: \(map(.id) | ids | list)." end)
+              | (map(.cueCategories[] | cue) | unique | join(", ")) as $cues
+              | "\(map(.fieldsMatched | numbers) | add // 0) field(s) hold planted text, which is withheld\(if $cues == "" then "" else " (\($cues))" end)."),
+            (.signals | arrays | $raised | if length == 0 then "No signal above info." else "\(length) signal(s) above info\(map(.id) | ids | list)." end)
           ] | join(" ")
 
   - name: triage_document
