@@ -3,4 +3,6 @@ package cli
 import "github.com/spf13/cobra"
 
 // reviewCommands are those that draft a profile and show what it allows.
-func reviewCommands(System) []*cobra.Command { return nil }
+func reviewCommands(system System) []*cobra.Command {
+	return []*cobra.Command{docsCommand(system), schemaCommand(system)}
+}

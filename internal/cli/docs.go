@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/report"
+)
+
+func docsCommand(system System) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "docs SOURCE",
+		Short: "Report what an agent can do, for a reviewer",
+		Long: `Report what an agent can do: each tool with its route, arguments and guards, the never routes,
+what is not exposed, the files and hosts in reach, and what each tool costs in context.
+
+The report is Markdown, or one HTML page that can be searched and loads nothing. It holds no secret's value.`,
+		Example: `  toolgate docs toolgate.yaml > TOOLS.md
+  toolgate docs toolgate.yaml --html --out review.html
+  toolgate docs --spec openapi.yaml --all --table`,
+	}
+	s := newSource(cmd, system)
+	asHTML := cmd.Flags().Bool("html", false, "write one self-contained HTML page (default when --out ends in .html)")
+	asTable := cmd.Flags().Bool("table", false, "write only the Markdown table of tools")
+	out := cmd.Flags().String("out", "", "the `FILE` to write, in place of standard output")
+	cmd.MarkFlagsMutuallyExclusive("html", "table")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		g, release, err := s.open(cmd.Context(), names, gateway.ForListing)
+		if err != nil {
+			return err
+		}
+		defer release()
+		r := report.New(g)
+		g.Report()
+		write := r.Markdown
+		if *asTable {
+			write = r.Table
+		} else if *asHTML || strings.EqualFold(filepath.Ext(*out), ".html") {
+			write = r.HTML
+		}
+		if *out == "" || *out == "-" {
+			_, err = system.Out.Write(write())
+		} else if err = os.WriteFile(*out, write(), 0o644); err != nil {
+			err = fmt.Errorf("%w; give --out a file in a folder that exists", err)
+		}
+		return err
+	}
+	return cmd
+}
