@@ -4,5 +4,5 @@ import "github.com/spf13/cobra"
 
 // reviewCommands are those that draft a profile and show what it allows.
 func reviewCommands(system System) []*cobra.Command {
-	return []*cobra.Command{docsCommand(system), schemaCommand(system)}
+	return []*cobra.Command{initCommand(system), checkCommand(system), docsCommand(system), schemaCommand(system)}
 }

@@ -1,4 +1,3 @@
-// Package lock records tools as they were reviewed.
 package lock
 
 import (
@@ -14,8 +13,8 @@ import (
 // Guard is one restriction on a tool. Kind is the profile's key, and Name the field that it is about.
 type Guard struct{ Kind, Name, Value string }
 
-// Guards returns all that restricts a tool or its results.
-// Secrets are removed.
+// Guards returns all that restricts a tool or its results. Variables stay
+// references, and a secret that is written out in the profile is removed.
 func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard {
 	var guards []Guard
 	seen := map[Guard]bool{}
@@ -35,7 +34,7 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 			add("only", "", "["+strings.Join(slices.Sorted(slices.Values(g.Only)), ", ")+"]")
 		}
 		for _, m := range g.Fixed.Fields() {
-			named := jsontree.NewObject(jsontree.Member{Key: m.Key, Value: m.Value})
+			named := jsontree.NewObject(jsontree.Member{Key: m.Key, Value: p.AsWritten(m.Value)})
 			cleaned, _ := secrets.Body(named.Append(nil), "application/json", nil)
 			value := redact.Marker
 			if parsed, err := jsontree.Parse(cleaned, jsontree.MaxDepth); err == nil && len(parsed.Fields()) == 1 {
@@ -44,7 +43,7 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 			add("fixed", m.Key, value)
 		}
 		for _, m := range g.Arguments.Fields() {
-			add("arguments", m.Key, secrets.Text(m.Value.String()))
+			add("arguments", m.Key, secrets.Text(p.AsWritten(m.Value).String()))
 		}
 	}
 	for _, name := range t.Entry.Requires {
