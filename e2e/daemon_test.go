@@ -114,8 +114,8 @@ type httpGateway struct {
 func startHTTPGateway(t *testing.T, env []string, source ...string) httpGateway {
 	t.Helper()
 	d := startDaemon(t, env, testkit.Binary(t), append([]string{"serve", "--http", "127.0.0.1:0"}, source...)...)
-	g := httpGateway{d, d.awaitLog(t, `listening url=(\S+)\n`)}
-	d.awaitLog(t, `msg=ready`)
+	g := httpGateway{d, d.awaitLog(t, `listening.*(http://\S+/mcp)`)}
+	d.awaitLog(t, `msg\W+ready`)
 	return g
 }
 

@@ -62,6 +62,10 @@ func startNotesAPI(t *testing.T) *notesAPI {
 }
 
 func (a *notesAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/openapi.yaml" {
+		fmt.Fprint(w, notesDocument)
+		return
+	}
 	var sent note
 	_ = json.NewDecoder(r.Body).Decode(&sent) // only a POST has a body
 	request := notesRequest{r.Method + " " + r.URL.Path, sent.Text, r.Header}
