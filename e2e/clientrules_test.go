@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 	"unicode"
 	"unicode/utf8"
 
@@ -105,6 +106,24 @@ func (f *clientFaults) walk(at string, node any) {
 			}
 		case "items", "additionalProperties", "not":
 			f.walk(at+"/"+keyword, value)
+		}
+	}
+}
+
+func TestClientRulesFindFaults(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{"a":{"type":"array","items":{"format":"date"}}}`: "",
+		`{"a[]":{}}`:                                  "argument name",
+		`{"a":{"exclusiveMinimum":true}}`:             "does not compile",
+		`{"a":{"pattern":"^(?!b)"}}`:                  "does not compile",
+		`{"a":{"anyOf":[{"type":["array","null"]}]}}`: "without items",
+		`{"a":{"enum":[1,1]}}`:                        "twice",
+		`{"a":{"format":"int64"}}`:                    "made-up format",
+		`{"a":{"$ref":"#"}}`:                          "has $ref",
+	} {
+		tool := listedTool{"name", "A description.", []byte(`{"type":"object","properties":` + arguments + `}`)}
+		if got := strings.Join(tool.clientFaults(), "; "); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q; want %q", arguments, got, want)
 		}
 	}
 }
