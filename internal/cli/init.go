@@ -78,7 +78,7 @@ No file is overwritten. A credential in --header or in a URL is not copied: a va
 		} else if err := create(*out, d.Text); err != nil {
 			return err
 		}
-		tellDraft(system, *out, d, len(g.APIs[0].Set.Defects))
+		tellDraft(system, *out, d, g.APIs[0])
 		return nil
 	}
 	return cmd
@@ -175,7 +175,7 @@ func create(name string, data []byte) error {
 	return nil
 }
 
-func tellDraft(system System, name string, d *draft.Draft, defects int) {
+func tellDraft(system System, name string, d *draft.Draft, api *gateway.API) {
 	fmt.Fprintf(system.Out, "Wrote %s. Reads on: %d. Writes to switch on: %d. Never routes: %d.\nCalls go to %s.\n", name, d.Reads, d.Writes, d.Never, plain.Line(d.URL))
 	for _, v := range d.Variables {
 		verb := "Set"
@@ -184,7 +184,12 @@ func tellDraft(system System, name string, d *draft.Draft, defects int) {
 		}
 		fmt.Fprintf(system.Out, "%s %s: %s.\n", verb, v.Name, plain.Line(v.Description))
 	}
-	if defects > 0 {
+	if api.Profile.API.URL != "" {
+		for _, warning := range api.Warnings {
+			fmt.Fprintf(system.Out, "Note: %s.\n", plain.Line(warning))
+		}
+	}
+	if defects := len(api.Set.Defects); defects > 0 {
 		fmt.Fprintf(system.Out, "Operations left out for defects of the document: %d. toolgate check --spec with --all names them.\n", defects)
 	}
 	if d.Reads >= gateway.MostListed {

@@ -49,7 +49,7 @@ func New(document *openapi.Document, tools []*tool.Tool, options Options) *Draft
 name: %s
 # instructions: What the model should know about this server as a whole.
 # lock: toolgate.lock  # serve only what was reviewed; toolgate check --update writes it
-`, cmp.Or(remark(document.Title), "the API"), value(d.name))
+`, cmp.Or(strings.TrimRight(remark(document.Title), "."), "the API"), value(d.name))
 	if d.Variables != nil {
 		out.WriteString("\nenv:\n")
 	}
@@ -81,9 +81,10 @@ name: %s
 // nameOf makes a short name of a title.
 func nameOf(title string) string {
 	const mostWords, longest = 2, 24
+	title, _, _ = strings.Cut(title, "'s ")
 	var parts []string
 	for _, word := range strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-		isFiller := slices.Contains([]string{"the", "api", "apis", "rest", "http", "web", "openapi", "swagger", "for", "of"}, word)
+		isFiller := slices.Contains([]string{"official", "specification", "the", "api", "apis", "rest", "http", "web", "openapi", "swagger", "for", "of"}, word)
 		if isVersion := strings.Trim(word, "v0123456789") == ""; !isFiller && !isVersion && len(parts) < mostWords {
 			parts = append(parts, word)
 		}

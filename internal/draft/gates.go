@@ -30,7 +30,7 @@ func endsInDecision(op *openapi.Operation) bool {
 			last = words.Split(strings.TrimSuffix(part.Text, ".json"))
 		}
 	}
-	return !op.IsRead() && len(last) > 0 && isDecision(last[len(last)-1])
+	return !op.IsRead() && len(last) > 0 && len(last) <= 2 && isDecision(last[len(last)-1])
 }
 
 // IsLikelyGate reports whether an operation looks like a decision for people, by its path or by the verb of its id.
@@ -42,8 +42,8 @@ func IsLikelyGate(op *openapi.Operation) bool {
 // skipsAGate reports whether a field's name suggests that it gets around a check.
 func skipsAGate(name string) bool {
 	parts := words.Split(name)
-	has := func(any ...string) bool {
-		return slices.ContainsFunc(parts, func(word string) bool { return slices.Contains(any, word) })
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(parts, func(word string) bool { return slices.Contains(wanted, word) })
 	}
 	return has("force", "bypass", "sudo", "impersonate", "unsafe", "insecure") ||
 		len(parts) == 1 && has("override", "admin", "approve", "approved") ||

@@ -48,6 +48,12 @@ type edge struct {
 func (d *digester) schema(s *schema.Schema) digest {
 	var data []byte
 	for node, file := range s.Sources() {
+		// Any of the bare references to a target may stand for it, and one inside a cycle has a digest of its own.
+		if ref := node.Get("$ref"); ref != nil && len(node.Fields()) == 1 {
+			if target, home, err := file.Resolve(ref.Text()); err == nil {
+				node, file = target, home
+			}
+		}
 		whole := d.node(node, file)
 		data = append(data, whole[:]...)
 	}

@@ -3,7 +3,6 @@ package lock
 import (
 	"cmp"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +29,8 @@ type Snapshot struct {
 	// items holds the tools by name and the resources by URI.
 	items    map[Subject]map[string]*tool.Tool
 	digester digester
+	// lines remembers arguments' lines, since the operations of a large document share most of theirs.
+	lines map[input]string
 	// shapes knows no credential, so that no record depends on one.
 	shapes *redact.Redactor
 }
@@ -37,7 +38,7 @@ type Snapshot struct {
 // Take returns a snapshot of what a profile makes of a document.
 func Take(p *profile.Profile, document *openapi.Document, set *tool.Set) *Snapshot {
 	s := &Snapshot{profile: p, document: document, items: map[Subject]map[string]*tool.Tool{Tool: {}, Resource: {}},
-		digester: digester{vertices: map[*jsontree.Node]*vertex{}}, shapes: redact.New(redact.Rules{})}
+		digester: digester{vertices: map[*jsontree.Node]*vertex{}}, lines: map[input]string{}, shapes: redact.New(redact.Rules{})}
 	for _, t := range set.Tools {
 		s.items[Tool][t.Name] = t
 	}
@@ -165,23 +166,35 @@ func declared(t *tool.Tool, a *tool.Argument) *schema.Schema {
 	return t.Extra
 }
 
+// input is all that an argument's line is made from.
+type input struct {
+	facts       string
+	value       *schema.Schema
+	about       *jsontree.Node
+	encoding    openapi.Encoding
+	allowsEmpty bool
+}
+
 func (s *Snapshot) argument(t *tool.Tool, a *tool.Argument) string {
 	const longest = 200
-	value := declared(t, a)
-	var about *jsontree.Node
-	var e openapi.Encoding
-	var allowsEmpty, isOld bool
+	in, isOld := input{value: declared(t, a)}, false
 	if p := a.Parameter; p != nil {
-		about, e, allowsEmpty, isOld = p.Description, p.Encoding, p.AllowEmpty, p.Deprecated
-	} else if e = t.Inputs.Body.Encodings[a.Key]; a.Key == "" {
-		about = t.Inputs.Body.Description
+		in.about, in.encoding, in.allowsEmpty, isOld = p.Description, p.Encoding, p.AllowEmpty, p.Deprecated
+	} else if in.encoding = t.Inputs.Body.Encodings[a.Key]; a.Key == "" {
+		in.about = t.Inputs.Body.Description
 	}
 	_, isFile := t.Files[a.Key]
-	facts := flags(place(a), when(a.In == openapi.InBody && (isFile || a.Key == "" && len(t.Files) > 0), strings.TrimSpace("file "+a.Takes)),
+	in.facts = flags(place(a), when(a.In == openapi.InBody && (isFile || a.Key == "" && len(t.Files) > 0), strings.TrimSpace("file "+a.Takes)),
 		when(a.Required, "required"), when(isOld, "deprecated"))
-	whole := fmt.Appendf(nil, "%x %q %q %q %q %q %t %t %t", s.digester.schema(value), oneLine(about.Text()),
-		e.Style, e.Separator, e.Inner, e.MediaType, e.Explode, e.AllowReserved, allowsEmpty)
-	return marked(outline(facts, value, about, longest), sum(whole))
+	line, known := s.lines[in]
+	if !known {
+		e, value := in.encoding, s.digester.schema(in.value)
+		whole := strings.Join([]string{string(value[:]), e.Style, e.Separator, e.Inner, e.MediaType,
+			when(e.Explode, "explode"), when(e.AllowReserved, "reserved"), when(in.allowsEmpty, "empty"), oneLine(in.about.Text())}, "\n")
+		line = marked(outline(in.facts, in.value, in.about, longest), sum([]byte(whole)))
+		s.lines[in] = line
+	}
+	return line
 }
 
 func place(a *tool.Argument) string {
@@ -203,7 +216,7 @@ func outline(facts string, value *schema.Schema, about *jsontree.Node, longest i
 	slices.Sort(values)
 	text := flags(facts, strings.Join(types, " or "), when(values != nil, "one of "+plain.Clip(strings.ReplaceAll(strings.Join(values, " "), `"`, ""), longest)))
 	if description := oneLine(cmp.Or(about.Text(), shape.Description.Text())); description != "" {
-		text += ": " + plain.Clip(description, longest)
+		text += when(text != "", ": ") + plain.Clip(description, longest)
 	}
 	return plain.Visible(strings.TrimSpace(text))
 }
