@@ -46,6 +46,8 @@ type Outcome struct {
 	Question *Question
 	// Status is the API's, or 0 if it gave none.
 	Status int
+	// Cause is why there is no reply, or nil. The result says it in words.
+	Cause error
 }
 
 // run is a call on its way.
@@ -98,7 +100,7 @@ func (g *Gateway) perform(ctx context.Context, call *Call, work func(context.Con
 		if err != nil {
 			out.Result = r.explain(err)
 		}
-		out.Question, out.Status = r.question, r.entry.Status
+		out.Question, out.Status, out.Cause = r.question, r.entry.Status, err
 		r.record(ctx, &out)
 	}()
 	if err = g.services.enter(ctx, call.Caller.ID, g.server); err != nil {

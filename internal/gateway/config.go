@@ -45,7 +45,8 @@ type Use int
 
 // The uses, each of which needs more than the one before.
 const (
-	ForListing Use = iota
+	ForDescribing Use = iota // the profile alone, with no document
+	ForListing
 	ForCalls
 	ForHTTP
 )
@@ -74,6 +75,8 @@ func (c *Config) Check(use Use) error {
 				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(setting, prefix) })
 			}
 			switch use {
+			case ForDescribing:
+				return false
 			case ForListing:
 				return isFor("api.spec", "api.overlays", "never", "drop", "lock") || isFor("api.url") && p.API.Spec == ""
 			case ForCalls:

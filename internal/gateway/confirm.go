@@ -20,6 +20,12 @@ import (
 // confirmWithin is how long a person has to answer.
 const confirmWithin = 10 * time.Minute
 
+// The refusals that the protocol has errors of its own for.
+var (
+	ErrCannotAsk    = errors.New("a person must confirm this call, and this client cannot ask them; ask the user to do it themselves, or to use a client that supports elicitation")
+	ErrForeignState = errors.New("the confirmation is not for this caller, tool and arguments; make the call afresh to ask again")
+)
+
 // Question asks a person whether a request may be sent.
 type Question struct {
 	Message string
@@ -49,14 +55,14 @@ func (r *run) confirm(ctx context.Context, req *request.Request) error {
 	shown, _ := r.show(req)
 	text := shown.String()
 	if r.CanAsk == nil || !r.CanAsk() {
-		return errors.New("a person must confirm this call, and this client cannot ask them; ask the user to do it themselves, or to use a client that supports elicitation")
+		return ErrCannotAsk
 	} else if r.Answer == nil || r.Answer.State == "" {
 		return r.ask(ctx, text)
 	}
 	ticket, signature, _ := strings.Cut(r.Answer.State, ":")
 	expiry, _, _ := strings.Cut(ticket, "-")
 	if seconds, _ := strconv.ParseInt(expiry, 10, 64); !hmac.Equal([]byte(signature), []byte(r.sign(ticket, text))) {
-		return errors.New("the confirmation is not for this caller, tool and arguments; make the call afresh to ask again")
+		return ErrForeignState
 	} else if time.Now().Unix() > seconds {
 		return errors.New("the confirmation has expired; make the call afresh to ask again")
 	}

@@ -165,7 +165,9 @@ func checkRoute(t *testing.T, r *rig.Rig, tool, x, y string) (sent bool) {
 }
 
 func openRoutes(t testing.TB) *rig.Rig {
-	return rig.New(t, routes, "server: {rate: 0}\ntools: [{operation: one}, {operation: two}, {operation: joined}, {operation: reserved}]\nnever: ['POST /a/{id}/approve']").Open()
+	r := rig.New(t, routes, "server: {rate: 0}\ntools: [{operation: one}, {operation: two}, {operation: joined}, {operation: reserved}]\nnever: ['POST /a/{id}/approve']")
+	r.Quiet = true
+	return r.Open()
 }
 
 func TestNoRequestLandsOnAnotherRoute(t *testing.T) {
@@ -202,11 +204,13 @@ func FuzzArguments(f *testing.F) {
 	for _, seed := range []string{`{"title":"a"}`, `{"options":"{\"bypass\":1}"}`, `{"steps":[{"name":1}],"limit":1e400}`, `[`, `"{}"`, `{"filter":{"org":1}}`, `{"body":{"user[admin]":1}}`, `{"where":{"a":[null]}}`} {
 		f.Add(seed)
 	}
-	r := rig.New(f, tracker, `server: {rate: 0, log_level: error}
+	r := rig.New(f, tracker, `server: {rate: 0}
 tools:
   - {operation: createTask, omit: [options.bypass, force]}
   - {operation: listTasks, omit: [hidden], fixed: {org: acme}}
-  - {operation: sendForm, omit: [user.admin]}`).Open()
+  - {operation: sendForm, omit: [user.admin]}`)
+	r.Quiet = true
+	r.Open()
 	f.Fuzz(func(t *testing.T, arguments string) {
 		for tool, omitted := range map[string][]string{"create_task": {"options.bypass", "force"}, "list_tasks": {"hidden"}, "send_form": {"user.admin"}} {
 			out := r.Call(tool, arguments)

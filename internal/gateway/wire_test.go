@@ -135,7 +135,7 @@ tools:
 	if sent := r.Sent("photo", `{"body":"b.jpg"}`); sent.Header.Get("Content-Type") != "image/jpeg" || sent.Header.Get("Content-Length") != "4" {
 		t.Errorf("the photo went with %v", sent.Header)
 	}
-	if sent := r.Sent("in_json", `{"note":"n","path":"a.txt","url":""}`); sent.Body != `{"note":"n","content":"`+base64.StdEncoding.EncodeToString([]byte(content))+`"}` {
+	if sent := r.Sent("in_json", `{"path":"a.txt","note":"n","url":""}`); sent.Body != `{"note":"n","content":"`+base64.StdEncoding.EncodeToString([]byte(content))+`"}` {
 		t.Errorf("the JSON is %.80s", sent.Body)
 	}
 	r.Refused("in_json", `{"note":"n"}`, "path or url: is required")

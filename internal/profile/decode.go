@@ -55,11 +55,13 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag(
 
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, s setting) {
 	const mostValues = 1 << 20
-	if d.visited++; d.visited > mostValues {
-		d.fail(n, setting{}, "its aliases expand to over a million values; write less of it as aliases")
+	n = jsontree.Unalias(n)
+	if d.visited > mostValues {
+		return
+	} else if d.visited += 1 + len(n.Content); d.visited > mostValues {
+		d.fail(n, setting{}, "with its aliases expanded it has over a million values; use match in place of what repeats")
 		return
 	}
-	n = jsontree.Unalias(n)
 	switch target := v.Addr().Interface().(type) {
 	case *Switch:
 		return

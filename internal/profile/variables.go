@@ -118,7 +118,10 @@ func (d *decoder) reference(body string, at Place, secret bool, e *expansion) (s
 func (d *decoder) lookup(name string, hasDefault bool) (value, fault string) {
 	declared := d.profile.Env[name]
 	value, isSet := d.env(name)
-	value = strings.TrimSpace(value)
+	// Some clients hand over their own reference to a variable that they do not have.
+	if value = strings.TrimSpace(value); slices.Contains([]string{"$" + name, "${" + name + "}", "${" + name + ":-}", "${env:" + name + "}", "${user_config." + name + "}"}, value) {
+		value, isSet = "", false
+	}
 	about := ""
 	if declared.Description != "" {
 		about = " (" + strings.TrimSuffix(declared.Description, ".") + ")"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"mime"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -104,13 +105,23 @@ func (w *bodyWriter) quotedFile(key string, source *jsontree.Node) {
 	w.write(`"`)
 }
 
+// inDeclaredOrder returns a body's fields as the document lists them, then the rest. A server that streams parts may depend on that.
+func (w *bodyWriter) inDeclaredOrder(body *jsontree.Node) []jsontree.Member {
+	declared := w.tool.Inputs.Body.Schema.Simplified().Properties
+	ranks := make(map[string]int, len(declared))
+	for i, p := range declared {
+		ranks[p.Name] = i - len(declared)
+	}
+	return slices.SortedStableFunc(slices.Values(body.Fields()), func(a, b jsontree.Member) int { return ranks[a.Key] - ranks[b.Key] })
+}
+
 func (w *bodyWriter) json(body *jsontree.Node) {
 	if len(w.tool.Files) == 0 {
 		w.add(segment{text: body.Append(nil)})
 		return
 	}
 	w.write("{")
-	for i, m := range body.Fields() {
+	for i, m := range w.inDeclaredOrder(body) {
 		if i > 0 {
 			w.write(",")
 		}
@@ -189,7 +200,7 @@ func (w *bodyWriter) multipart(body *jsontree.Node) {
 		w.add(content)
 		w.write("\r\n")
 	}
-	for _, m := range body.Fields() {
+	for _, m := range w.inDeclaredOrder(body) {
 		e := w.tool.Inputs.Body.Encodings[m.Key]
 		offer, isFile := w.tool.Files[m.Key]
 		switch {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
@@ -16,10 +18,10 @@ import (
 const questionKey = "confirm"
 
 func (s *Server) handleCall(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	return s.visitOf(ctx, req).call(ctx, req), nil
+	return s.visitOf(ctx, req).call(ctx, req)
 }
 
-func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
+func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p := req.Params
 	call := &gateway.Call{Caller: v.caller, Name: p.Name, Arguments: p.Arguments, CanAsk: func() bool { return canAsk(req.ClientCapabilities()) }}
 	if p.RequestState != "" {
@@ -36,10 +38,15 @@ func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallTool
 		return cmp.Or(text, v.caller.Header.Get(key))
 	}
 	out := v.gateway.Call(telemetry.WithParent(ctx, traced("traceparent"), traced("tracestate")), call)
-	if q := out.Question; q != nil {
+	switch q := out.Question; {
+	case errors.Is(out.Cause, gateway.ErrForeignState):
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: out.Text}
+	case errors.Is(out.Cause, gateway.ErrCannotAsk) && req.ProtocolVersion() >= firstModern:
+		return nil, &jsonrpc.Error{Code: mcp.CodeMissingRequiredClientCapabilities, Message: out.Text, Data: json.RawMessage(`{"requiredCapabilities":{"elicitation":{"form":{}}}}`)}
+	case q != nil:
 		return &mcp.CallToolResult{RequestState: q.State, InputRequests: mcp.InputRequestMap{
 			questionKey: &mcp.ElicitParams{Message: q.Message, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)},
-		}}
+		}}, nil
 	}
 	result := &mcp.CallToolResult{IsError: out.IsError, Content: []mcp.Content{&mcp.TextContent{Text: out.Text}}}
 	if out.Image != nil {
@@ -48,7 +55,7 @@ func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallTool
 	if out.Structured != nil {
 		result.StructuredContent = json.RawMessage(out.Structured)
 	}
-	return result
+	return result, nil
 }
 
 // canAsk reports whether a client shows forms. One that names no mode does.

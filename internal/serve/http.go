@@ -152,7 +152,7 @@ func (w *web) serveMCP(rw http.ResponseWriter, r *http.Request, p *policy, calle
 		r = r.WithContext(ctx)
 	}
 	takesEvents := strings.Contains(r.Header.Get("Accept"), "text/event-stream")
-	isModern := r.Header.Get("Mcp-Protocol-Version") >= "2026-07-28"
+	isModern := r.Header.Get("Mcp-Protocol-Version") >= firstModern
 	switch session := r.Header.Get("Mcp-Session-Id"); {
 	case session != "" && !isModern:
 		if owner, _ := w.sessions.Load(session); owner != caller.ID {

@@ -66,7 +66,7 @@ func AddTo(server *mcp.Server, g *gateway.Gateway) {
 	}
 	for _, t := range sdkTools(g.List(access.Local())) {
 		server.AddTool(t, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return visitOf(ctx, req).call(ctx, req), nil
+			return visitOf(ctx, req).call(ctx, req)
 		})
 	}
 	addOthers(server, g, &published{}, visitOf)

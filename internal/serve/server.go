@@ -23,6 +23,9 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/version"
 )
 
+// firstModern is the protocol version that did away with the handshake and sessions.
+const firstModern = "2026-07-28"
+
 // Server serves the latest good version of some profiles.
 type Server struct {
 	sdk      *mcp.Server

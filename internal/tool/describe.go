@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
@@ -29,17 +30,22 @@ func (t *Tool) Description(detail int) string {
 	if t.Confirm {
 		notes += " The user is asked to confirm each call."
 	}
-	room := max(detail, LongestDescription) - len(notes)
+	room := max(detail, LongestDescription) - len(notes) - len(".")
 	if t.Entry.Description != "" {
-		return plain.Clip(plain.Line(t.Entry.Description), room) + notes
+		return joinSentences(plain.Clip(plain.Line(t.Entry.Description), room), notes)
 	}
 	summary, more := plain.Text(t.Operation.Summary(), room), plain.Text(t.Operation.Description(), detail)
 	if stem := strings.TrimSuffix(summary, "."); len(more) >= len(stem) && strings.EqualFold(more[:len(stem)], stem) {
 		summary = ""
-	} else if more != "" && !strings.ContainsAny(summary[len(summary)-1:], ".!?:") {
-		summary += "."
 	}
-	return plain.Clip(cmp.Or(strings.TrimSpace(summary+" "+more), plain.Line(t.Operation.String())), room) + notes
+	return joinSentences(plain.Clip(cmp.Or(joinSentences(summary, more), plain.Line(t.Operation.String())), room), notes)
+}
+
+func joinSentences(first, second string) string {
+	if last, _ := utf8.DecodeLastRuneInString(first); first != "" && second != "" && !strings.ContainsRune(".!?:…。", last) {
+		first += "."
+	}
+	return strings.TrimSpace(first + " " + strings.TrimSpace(second))
 }
 
 // InputSchema returns the schema of the arguments, as a client is shown it.

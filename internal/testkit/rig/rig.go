@@ -111,6 +111,8 @@ type Rig struct {
 	// Config is laid under the profile when it is loaded.
 	Config gateway.Config
 	Log    Buffer
+	// Quiet keeps calls out of the log, for a test that makes very many.
+	Quiet bool
 	// Gateway and Services are set by Open.
 	Gateway  *gateway.Gateway
 	Services *gateway.Services
@@ -179,7 +181,11 @@ func (r *Rig) Start(names ...string) (gateway.Config, error) {
 	if err != nil {
 		return config, err
 	}
-	services, err := gateway.NewServices(config.Server(), slog.NewTextHandler(&r.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	level := slog.LevelDebug
+	if r.Quiet {
+		level = slog.LevelWarn
+	}
+	services, err := gateway.NewServices(config.Server(), slog.NewTextHandler(&r.Log, &slog.HandlerOptions{Level: level}))
 	if r.Services = services; err == nil {
 		r.t.Cleanup(func() { _ = services.Close() })
 	}
@@ -209,7 +215,9 @@ func (r *Rig) Open(names ...string) *Rig {
 }
 
 // Call makes a call as the operator.
-func (r *Rig) Call(tool, arguments string) gateway.Outcome { return r.CallAs(access.Local(), tool, arguments) }
+func (r *Rig) Call(tool, arguments string) gateway.Outcome {
+	return r.CallAs(access.Local(), tool, arguments)
+}
 
 // CallAs makes a call as a caller.
 func (r *Rig) CallAs(caller *access.Caller, tool, arguments string) gateway.Outcome {

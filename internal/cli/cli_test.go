@@ -1,0 +1,95 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/cli"
+	"github.com/toolgate-mcp/toolgate/internal/testkit"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
+)
+
+const notePaths = `
+  /notes:
+    get: {operationId: listNotes, summary: Lists notes}
+    post: {operationId: addNote, requestBody: {content: {application/json: {schema: {properties: {text: {type: string}}}}}}}
+`
+
+// typed runs a command line, and returns its status, output and log in one text.
+func typed(t *testing.T, r *rig.Rig, input string, args ...string) string {
+	var out, log rig.Buffer
+	status := cli.Run(t.Context(), args, cli.System{In: strings.NewReader(input), Out: &out, Err: &log, Env: r.LookUp})
+	return fmt.Sprintf("status %d\nout: %s\nlog: %s", status, out.String(), log.String())
+}
+
+func TestCommands(t *testing.T) {
+	r := rig.New(t, notePaths, "  headers: {x-key: '${KEY}'}\ntools: [{operation: listNotes}, {operation: addNote, confirm: true}]")
+	spec := []string{"--spec", filepath.Join(r.Dir, "openapi.yaml"), "--base-url", r.API.URL}
+	for _, tt := range []struct {
+		args  []string
+		input string
+		want  []string
+		sent  int
+	}{
+		{[]string{"tools", r.Profile()}, "", []string{"status 0", "list_notes  GET /notes", "2 tools"}, 0},
+		{append([]string{"tools"}, spec...), "", []string{"!add_note", "1 operations that write were left out"}, 0},
+		{[]string{"call", r.Profile(), "list_notes"}, "", []string{"status 1", "toolgate.yaml:5", "KEY"}, 0},
+		{append([]string{"call", "list_notes"}, spec...), "", []string{"status 0\nout: <untrusted_api_response>\n{}"}, 1},
+		{append([]string{"call", "add_note", "-", "--all"}, spec...), "\uFEFF{\"text\":\"a\"}\r\n", []string{"status 0"}, 1},
+		{append([]string{"call", "add_note", `{"text":`, "--all"}, spec...), "", []string{"status 1", "not valid JSON"}, 0},
+		{append([]string{"call", "add_note", `{"text":"a"}`, "--all", "--dry-run", "--header", "Authorization: token 5f1c9a7e20d4", "--header", "X-Org: acme"}, spec...), "",
+			[]string{"status 0", "POST " + r.API.URL + "/notes", "Authorization: [toolgate:redacted]", "X-Org: acme", `{"text":"a"}`, "!5f1c"}, 0},
+		{append([]string{"call", "list_notes", "--header", "Bearer 5f1c9a7e20d4"}, spec...), "", []string{"status 1", "a name and a colon", "!5f1c"}, 0},
+		{[]string{"call", r.Profile(), "add_note", "--set", "api.headers.x-key=k"}, "y\n", []string{"status 1", "a person must confirm"}, 0},
+		{[]string{"serve"}, "", []string{"status 1", "--spec"}, 0},
+		{[]string{"serve", "--spec", "nope.json"}, "", []string{"status 1\nout: \nlog: toolgate: the document cannot be read", "nope.json"}, 0},
+		{append([]string{"serve", "--http", "0.0.0.0:0"}, spec...), "", []string{"status 1", "TOOLGATE_KEY"}, 0},
+		{append([]string{"serve", "--mode", "lst"}, spec...), "", []string{"status 1", "auto, list or search"}, 0},
+		{[]string{"serve", "--nope"}, "", []string{"status 1", "toolgate serve --help"}, 0},
+		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, "claude mcp add"}, 0},
+		{[]string{"--version"}, "", []string{"status 0", "toolgate version"}, 0},
+	} {
+		if rig.Holds(t, typed(t, r, tt.input, tt.args...), tt.want...); len(r.API.Take()) != tt.sent {
+			t.Errorf("%v did not send %d requests", tt.args, tt.sent)
+		}
+	}
+	var tools []struct{ Name, Method string }
+	_, listing, _ := strings.Cut(typed(t, r, "", "tools", r.Profile(), "--json"), "out: ")
+	if err := json.NewDecoder(strings.NewReader(listing)).Decode(&tools); err != nil || fmt.Sprint(tools) != "[{list_notes GET} {add_note POST}]" {
+		t.Error(tools, err)
+	}
+}
+
+func TestSignals(t *testing.T) {
+	r := rig.New(t, notePaths, "tools: [{operation: listNotes}]")
+	server := exec.Command(testkit.Binary(t), "serve", r.Profile(), "--http", "0")
+	var out rig.Buffer
+	server.Env, server.Stdout, server.Stderr = []string{"API=" + r.API.URL}, &out, &r.Log
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = server.Process.Kill() }()
+	waitFor := func(text string) {
+		for deadline := time.Now().Add(time.Minute); !strings.Contains(r.Log.String(), text); time.Sleep(5 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("no %q in %s", text, r.Log.String())
+			}
+		}
+	}
+	waitFor("tools=1")
+	r.SetProfile("tools: [{match: {}}]")
+	if err := server.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Skip("no signals here:", err)
+	}
+	waitFor("tools=2")
+	_ = server.Process.Signal(syscall.SIGTERM)
+	if err := server.Wait(); err != nil || out.String() != "" {
+		t.Errorf("it ended with %v, and the output %q", err, out.String())
+	}
+}
