@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	mathrand "math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// api is the loopback API behind every server.
+type api struct {
+	*httptest.Server
+	replies sync.Map // name to *reply
+	// unasked holds the serial numbers of the calls that have not yet arrived.
+	unasked sync.Map
+	serial  atomic.Int64
+}
+
+// reply is a body that carries each call's serial number, so that no answer can come from a cache or another call.
+type reply struct {
+	name, mediaType string
+	// head and tail stand around the serial number.
+	head, tail string
+}
+
+func (r *reply) body(serial int64) string { return r.head + strconv.FormatInt(serial, 10) + r.tail }
+
+func newAPI() *api {
+	a, routes := new(api), http.NewServeMux()
+	routes.HandleFunc("GET /repos/bench/{reply}/issues/{serial}", a.serveReply)
+	routes.HandleFunc("POST /digests/{kind}", serveDigest)
+	routes.HandleFunc("GET /blobs/{size}", serveBlob)
+	a.Server = httptest.NewServer(routes)
+	return a
+}
+
+func (a *api) offer(mediaType, head, tail string) *reply {
+	r := &reply{strings.ToLower(rand.Text()[:8]), mediaType, head, tail}
+	a.replies.Store(r.name, r)
+	return r
+}
+
+func (a *api) serveReply(w http.ResponseWriter, request *http.Request) {
+	serial := request.PathValue("serial")
+	known, isKnown := a.replies.Load(request.PathValue("reply"))
+	if _, isDue := a.unasked.LoadAndDelete(serial); !isKnown || !isDue {
+		http.Error(w, "no call asks for this, or it came twice", http.StatusNotFound)
+		return
+	}
+	r := known.(*reply)
+	w.Header().Set("Content-Type", r.mediaType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(r.head)+len(serial)+len(r.tail)))
+	fmt.Fprint(w, r.head, serial)
+	_, _ = io.WriteString(w, r.tail) // the caller checks what arrived
+}
+
+// fetch has a call ask for a reply, and fails unless it reached the API. It returns the call's text and the body that was sent.
+func (a *api) fetch(r *reply, call func(arguments object) string) (text, sent string) {
+	serial := a.serial.Add(1)
+	key := strconv.FormatInt(serial, 10)
+	a.unasked.Store(key, true)
+	text = call(object{"owner": "bench", "repo": r.name, "issue_number": serial})
+	if _, isUnasked := a.unasked.Load(key); isUnasked {
+		failf("the call did not reach the API, and returned %.300q", text)
+	}
+	return text, r.body(serial)
+}
+
+// wantJSON fails unless a result is the JSON that was sent, or whole items from its start with a way to read on.
+func wantJSON(text, sent string) {
+	got := unfenced(text)
+	if got == sent || onward(text) != nil && strings.HasPrefix(sent, strings.TrimSuffix(got, "]}")+",{") {
+		return
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(got)); err != nil || compact.String() != sent {
+		failf("the result is not the API's reply: got %.300q; want %.300q", text, sent)
+	}
+}
+
+// wantAll fails unless the pages together are the JSON that was sent, with each item once and in its place.
+func wantAll(pages []string, sent string) {
+	var joined strings.Builder
+	for i, page := range pages {
+		if i > 0 {
+			page = "," + strings.TrimPrefix(page, `{"items":[`)
+		}
+		joined.WriteString(strings.TrimSuffix(page, "]}"))
+	}
+	if joined.String()+"]}" != sent {
+		failf("the %d pages, of %d bytes, do not add up to the reply of %d", len(pages), joined.Len(), len(sent))
+	}
+}
+
+// digest names some bytes by their count and a checksum.
+func digest(content io.Reader) (string, error) {
+	sum := sha256.New()
+	size, err := io.Copy(sum, content)
+	return fmt.Sprintf("%d bytes, sum %x", size, sum.Sum(nil)[:8]), err
+}
+
+func serveDigest(w http.ResponseWriter, r *http.Request) {
+	err := catch(func() {
+		var content io.Reader = r.Body
+		if r.PathValue("kind") == "multipart" {
+			content = must(must(r.MultipartReader()).NextPart())
+		}
+		body := encode(object{"received": must(digest(content))})
+		w.Header().Set("Content-Type", "application/json")
+		must(w.Write(body))
+	})
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+}
+
+// blob is the same bytes every time, and they do not compress.
+func blob(size int) io.Reader { return io.LimitReader(mathrand.NewChaCha8([32]byte{}), int64(size)) }
+
+func serveBlob(w http.ResponseWriter, r *http.Request) {
+	size, _ := strconv.Atoi(r.PathValue("size"))
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.Itoa(size))
+	_, _ = io.Copy(w, blob(size)) // the caller checks what arrived
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+const (
+	legacyVersion = "2025-11-25"
+	modernVersion = "2026-07-28"
+)
+
+type object = map[string]any
+
+func encode(value any) []byte { return must(json.Marshal(value)) }
+
+func decode[T any](data []byte) (value T) {
+	if err := json.Unmarshal(data, &value); err != nil {
+		failf("%w in %.300q", err, data)
+	}
+	return value
+}
+
+// client is one MCP caller, which makes one call at a time.
+type client struct {
+	transport transport
+	server    *server
+	// waited adds up the time from each request's first byte to its answer's last.
+	waited   time.Duration
+	answered time.Time
+	// overhear, if set, gets what a model would write and read in each call.
+	overhear func(call, result string)
+}
+
+func (c *client) greet() {
+	if c.server.isModern {
+		return
+	}
+	c.ask("initialize", object{"protocolVersion": legacyVersion, "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}})
+	const initialized = "notifications/initialized"
+	check(c.transport.send(initialized, "", encode(object{"jsonrpc": "2.0", "method": initialized})))
+}
+
+func (c *client) ask(method string, params object) json.RawMessage {
+	if c.server.isModern {
+		params["_meta"] = object{"io.modelcontextprotocol/protocolVersion": modernVersion, "io.modelcontextprotocol/clientCapabilities": object{}}
+	}
+	id := 1 + rand.Int64N(1<<40) // one peer confuses callers who use the same id
+	tool, _ := params["name"].(string)
+	request := encode(object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+	const hung = 90 * time.Second
+	defer time.AfterFunc(hung, c.server.stop).Stop()
+	began := time.Now()
+	for err := c.transport.send(method, tool, request); ; {
+		var data []byte
+		if err == nil {
+			data, err = c.transport.receive()
+		}
+		if c.answered = time.Now(); err != nil {
+			failf("%s gives no answer to %s: %w: %s", c.server.name, method, err, c.server.lastWords())
+		}
+		message := decode[struct {
+			ID     int64
+			Method string
+			Result json.RawMessage
+		}](data)
+		if message.Method != "" {
+			continue
+		} else if message.ID != id || message.Result == nil {
+			failf("%s answers %s with %.300s", c.server.name, method, data)
+		}
+		c.waited += c.answered.Sub(began)
+		return message.Result
+	}
+}
+
+// tools returns the tool list as compact JSON, and fails if it has fewer tools than it should.
+func (c *client) tools(least int) []byte {
+	list := decode[struct{ Tools json.RawMessage }](c.ask("tools/list", object{})).Tools
+	if got := len(decode[[]struct{}](list)); got < least {
+		failf("%s lists %d tools; want %d: %s", c.server.name, got, least, c.server.lastWords())
+	}
+	return list
+}
+
+// call returns the text of a call that must succeed.
+func (c *client) call(tool string, arguments any) string {
+	result := decode[struct {
+		Content []struct{ Text string }
+		IsError bool
+	}](c.ask("tools/call", object{"name": tool, "arguments": arguments}))
+	if result.IsError || len(result.Content) != 1 {
+		failf("%s: %s returns %.400v", c.server.name, tool, result.Content)
+	}
+	if c.overhear != nil {
+		c.overhear(tool+string(encode(arguments)), result.Content[0].Text)
+	}
+	return result.Content[0].Text
+}
+
+// pages returns the content of a result, and of each one that its notes lead to.
+func (c *client) pages(text string) []string {
+	pages := []string{unfenced(text)}
+	for next := onward(text); next != nil; next = onward(text) {
+		text = c.call("read_result", next)
+		pages = append(pages, unfenced(text))
+	}
+	return pages
+}
+
+// onward returns the arguments of read_result that a cut result names, or nil.
+func onward(text string) (arguments object) {
+	if _, note, isCut := strings.Cut(text, "To go on, call read_result with "); isCut {
+		check(json.NewDecoder(strings.NewReader(note)).Decode(&arguments))
+	}
+	return arguments
+}
+
+// unfenced returns the API's data in a result. Other servers give it bare.
+func unfenced(text string) string {
+	if _, rest, isFenced := strings.Cut(text, "<untrusted_api_response>\n"); isFenced {
+		text, _, _ = strings.Cut(rest, "\n</untrusted_api_response>")
+	}
+	return text
+}
+
+func wantIn(text, part string) {
+	if !strings.Contains(text, part) {
+		failf("%q is not in %.400q", part, text)
+	}
+}
