@@ -13,6 +13,8 @@ import (
 type Caller struct {
 	// ID tells callers apart in rate limits, kept replies, confirmations and the audit log.
 	ID string
+	// Sponsor is the ID without the caller's own credential for the API, or "" if they bring none.
+	Sponsor string
 	// Grants are alternatives. A caller with none may use nothing.
 	Grants []profile.Rights
 	// Remote says that the caller came over HTTP.

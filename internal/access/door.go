@@ -100,7 +100,7 @@ func (d *Door) Admit(r *http.Request) (*Caller, *Denial) {
 		return nil, d.askForOwn()
 	} else if own != "" { // people who share a key are still not one caller
 		sum := sha256.Sum256([]byte(own))
-		c.ID += "+" + hex.EncodeToString(sum[:12])
+		c.Sponsor, c.ID = c.ID, c.ID+"+"+hex.EncodeToString(sum[:12])
 	}
 	return c, nil
 }

@@ -103,11 +103,12 @@ func (g *Gateway) perform(ctx context.Context, call *Call, work func(context.Con
 		out.Question, out.Status, out.Cause = r.question, r.entry.Status, err
 		r.record(ctx, &out)
 	}()
-	if err = g.services.enter(ctx, call.Caller.ID, g.server); err != nil {
+	account := g.services.Account(call.Caller)
+	if err = g.services.enter(ctx, account, g.server); err != nil {
 		r.entry.Outcome = outcomeLimited
 		return out
 	}
-	defer g.services.leave(call.Caller.ID)
+	defer g.services.leave(account)
 	if out.Result, err = work(ctx, r); err == nil && r.entry.Outcome == outcomeRefused {
 		r.entry.Outcome = outcomeOK
 	}
@@ -253,6 +254,9 @@ func (r *run) send(ctx context.Context, req *request.Request, passage *gate.Pass
 		return result.Result{}, err
 	}
 	defer reply.Close()
+	if who.Own != "" && reply.Status/100 == 2 {
+		r.services.prove(r.Caller)
+	}
 	answered.Reached = passage.Reached
 	rendered := a.renderer.Render(ctx, answered, reply)
 	if r.isIndirect {

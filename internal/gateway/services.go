@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
@@ -35,6 +36,7 @@ type Services struct {
 	kept     *result.Kept
 	tickets  store.Tickets
 	rates    store.Rates
+	proven   *store.Memory // the callers whose own credential the API has accepted
 	redis    *store.Redis
 	held     *upstream.Budget
 	stateKey []byte
@@ -49,7 +51,7 @@ type Services struct {
 func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	const forTickets = 32 << 20
 	replies, small := store.NewMemory(server.KeptBytes), store.NewMemory(forTickets)
-	s := &Services{kept: &result.Kept{Store: replies, Life: server.KeptFor}, tickets: small, rates: small,
+	s := &Services{kept: &result.Kept{Store: replies, Life: server.KeptFor}, tickets: small, rates: small, proven: store.NewMemory(forTickets),
 		held: upstream.NewBudget(server.HeldBytes), stateKey: []byte(rand.Text()), inFlight: map[string]int{}}
 	s.Log = telemetry.Cleaning(log, s.Clean)
 	s.learn(nil)
@@ -90,6 +92,23 @@ func (s *Services) learn(secrets []string) []string {
 	}
 	s.cleaner.Store(redact.New(redact.Rules{Values: s.secrets}))
 	return slices.Clone(s.secrets)
+}
+
+// Account returns the name under which a caller's limits count. Anyone can make a credential up,
+// so one gets limits of its own only after the API has accepted it.
+func (s *Services) Account(c *access.Caller) string {
+	if c.Sponsor != "" {
+		if accepted, _ := s.proven.Get(context.Background(), c.ID); accepted == nil {
+			return c.Sponsor
+		}
+	}
+	return c.ID
+}
+
+func (s *Services) prove(c *access.Caller) {
+	if s.Account(c) != c.ID {
+		_ = s.proven.Put(context.Background(), c.ID, []byte{1}, time.Hour) // fails only for a large value
+	}
 }
 
 // enter counts a call against its caller's limits. Unless it fails, leave must follow.

@@ -36,7 +36,7 @@ type web struct {
 	draining   atomic.Bool
 	streams    context.Context // ends the streams that would never end by themselves
 	endStreams context.CancelFunc
-	sessions   sync.Map // session id to caller id
+	sessions   sync.Map // session id to the *access.Caller who opened it
 }
 
 // Handler returns the HTTP handler: /health, /ready, /metrics, OAuth metadata, and MCP at any path that ends in /mcp.
@@ -133,7 +133,7 @@ func (w *web) serveHealth(rw http.ResponseWriter, needsTools bool) {
 func (w *web) serveMCP(rw http.ResponseWriter, r *http.Request, p *policy, caller *access.Caller) {
 	ctx, cancel := context.WithCancelCause(r.Context())
 	defer cancel(errCallerGone)
-	v := &visitor{caller: caller, ctx: ctx, cancel: cancel}
+	v := &visitor{caller: caller, account: w.services.Account(caller), ctx: ctx, cancel: cancel}
 	if !w.visitors.enter(v, 2*p.server.InFlight) {
 		w.deny(rw, http.StatusTooManyRequests, "you have too many requests open (server.in_flight); retry in 1 second")
 		return
@@ -155,7 +155,7 @@ func (w *web) serveMCP(rw http.ResponseWriter, r *http.Request, p *policy, calle
 	isModern := r.Header.Get("Mcp-Protocol-Version") >= firstModern
 	switch session := r.Header.Get("Mcp-Session-Id"); {
 	case session != "" && !isModern:
-		if owner, _ := w.sessions.Load(session); owner != caller.ID {
+		if owner, ok := w.sessions.Load(session); !ok || owner.(*access.Caller).ID != caller.ID {
 			w.deny(rw, http.StatusNotFound, "this replica has no such session of yours; initialize again")
 			return
 		}

@@ -206,3 +206,16 @@ func TestTraces(t *testing.T) {
 	_ = s.Services.Close()
 	rig.Holds(t, fmt.Sprint(collector.Take()), "/v1/traces", "tools/call list", "GET /tasks", "!private")
 }
+
+func TestMadeUpCredentialsShareOneRate(t *testing.T) {
+	s := start(t, rig.New(t, paths, "  caller_credential: {header: x-own}\nserver: {admit_credential: true, rate: 2}\n"+all)).listen()
+	rig.Holds(t, s.fetch("POST", "/mcp", callList, "X-Own", "a-real-one"), "untrusted")
+	s.API.Answer(rig.JSON(401, "{}"))
+	for i := range 60 {
+		s.fetch("POST", "/mcp", callList, "X-Own", fmt.Sprint("made-up-", i))
+	}
+	if sent := len(s.API.Take()); sent > 30 {
+		t.Errorf("%d calls got past a rate of 2", sent)
+	}
+	rig.Holds(t, s.fetch("POST", "/mcp", callList, "X-Own", "a-real-one"), "!rate limit")
+}

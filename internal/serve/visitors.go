@@ -20,10 +20,10 @@ const visitorHeader = "Toolgate-Visitor"
 
 // visitor is an open HTTP request.
 type visitor struct {
-	caller *access.Caller
-	token  string
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	caller         *access.Caller
+	account, token string
+	ctx            context.Context
+	cancel         context.CancelCauseFunc
 	// outlivesRequest says that a session holds the call, and cancels it by itself.
 	outlivesRequest bool
 	// call names an older client's call, for its notice of cancellation.
@@ -43,12 +43,12 @@ func (vs *visitors) enter(v *visitor, most int) bool {
 	if vs.byToken == nil {
 		vs.byToken, vs.byCaller = map[string]*visitor{}, map[string][]*visitor{}
 	}
-	if len(vs.byCaller[v.caller.ID]) >= most {
+	if len(vs.byCaller[v.account]) >= most {
 		return false
 	}
 	vs.count++
 	v.token = strconv.FormatInt(vs.count, 36)
-	vs.byToken[v.token], vs.byCaller[v.caller.ID] = v, append(vs.byCaller[v.caller.ID], v)
+	vs.byToken[v.token], vs.byCaller[v.account] = v, append(vs.byCaller[v.account], v)
 	return true
 }
 
@@ -56,7 +56,7 @@ func (vs *visitors) leave(v *visitor) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	delete(vs.byToken, v.token)
-	id := v.caller.ID
+	id := v.account
 	if vs.byCaller[id] = slices.DeleteFunc(vs.byCaller[id], func(other *visitor) bool { return other == v }); len(vs.byCaller[id]) == 0 {
 		delete(vs.byCaller, id)
 	}
@@ -76,7 +76,7 @@ func (vs *visitors) track(v *visitor, r *http.Request, message *jsontree.Node, i
 		return
 	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
-	client := host + " " + r.UserAgent() + " "
+	client := v.caller.ID + " " + host + " " + r.UserAgent() + " "
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if method == "tools/call" {
@@ -84,7 +84,11 @@ func (vs *visitors) track(v *visitor, r *http.Request, message *jsontree.Node, i
 		return
 	}
 	call := client + message.Get("params", "requestId").String()
-	if named := slices.DeleteFunc(slices.Clone(vs.byCaller[v.caller.ID]), func(other *visitor) bool { return other.call != call }); len(named) == 1 {
+	open := slices.Clone(vs.byCaller[v.caller.ID])
+	if v.caller.Sponsor != "" {
+		open = append(open, vs.byCaller[v.caller.Sponsor]...)
+	}
+	if named := slices.DeleteFunc(open, func(other *visitor) bool { return other.call != call }); len(named) == 1 {
 		named[0].cancel(errors.New("the caller cancelled it"))
 	}
 }
@@ -104,7 +108,7 @@ func (w *web) callerOf(ctx context.Context, header http.Header) (context.Context
 // bindSession gives a new session to the caller who opened it.
 func (w *web) bindSession(session *mcp.ServerSession, header http.Header) {
 	if v := w.visitors.find(header); v != nil && session.ID() != "" {
-		w.sessions.Store(session.ID(), v.caller.ID)
+		w.sessions.Store(session.ID(), v.caller)
 		go func() {
 			_ = session.Wait() // however it ended
 			w.sessions.Delete(session.ID())
@@ -115,9 +119,9 @@ func (w *web) bindSession(session *mcp.ServerSession, header http.Header) {
 // hasRoomForSession bounds the sessions. A client that gets none can still make every call that needs no confirmation.
 func (w *web) hasRoomForSession(caller *access.Caller) bool {
 	const most, mostForOne = 10000, 500
-	all, own := 0, 0
+	all, own, account := 0, 0, w.services.Account(caller)
 	for _, owner := range w.sessions.Range {
-		if all++; owner == caller.ID {
+		if all++; w.services.Account(owner.(*access.Caller)) == account {
 			own++
 		}
 	}

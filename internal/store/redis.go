@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
@@ -46,6 +47,7 @@ func NewRedis(url string, key [32]byte, log *slog.Logger) (*Redis, error) {
 	}
 	options.DialTimeout, options.DialerRetries, options.ContextTimeoutEnabled, options.DisableIdentity = time.Second, 1, true, true
 	options.MaxRetries, options.MaintNotificationsConfig = -1, &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	logging.Disable() // it would write past our log, which tells of the same failures
 	block, err := aes.NewCipher(key[:])
 	if err != nil {
 		return nil, err
