@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -86,7 +87,7 @@ func (c Client) Local(name string, server Local) (*Entry, error) {
 		case isSet && !need.Secret && !c.expands(value):
 			e.put("env", need.Name, value)
 		case c.secrets == copied:
-			err = cmp.Or(err, e.copy(need, value, server.HideSecrets))
+			err = errors.Join(err, e.copy(need, value, server.HideSecrets))
 		default:
 			e.refer(need, isSet)
 		}

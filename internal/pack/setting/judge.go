@@ -11,8 +11,8 @@ import (
 
 // Judge finds credentials that are written out where a variable belongs.
 type Judge struct {
-	redactor                    *redact.Redactor
-	opening, fallback, longWord *regexp.Regexp
+	redactor            *redact.Redactor
+	innermost, longWord *regexp.Regexp
 }
 
 // NewJudge returns a Judge that also knows these values to be credentials.
@@ -20,33 +20,63 @@ func NewJudge(secrets ...string) *Judge {
 	const shortest = 8 // a shorter value is in many an innocent text
 	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortest })
 	return &Judge{
-		redactor: redact.New(redact.Rules{Values: secrets}),
-		opening:  regexp.MustCompile(`\$\{file:[^}]*|\$\{\w+(:-)?`),
-		fallback: regexp.MustCompile(`\$\{(\w+):-[^$}]`),
-		longWord: regexp.MustCompile(`[A-Za-z0-9+_=]{20,}`),
+		redactor:  redact.New(redact.Rules{Values: secrets}),
+		innermost: regexp.MustCompile(`\$\{(?:file:[^{}]*|(\w+)(?::-([^{}]*))?)\}`),
+		longWord:  regexp.MustCompile(`[A-Za-z0-9+_=]{20,}`),
 	}
 }
+
+// supplied stands for what a variable or a file supplies.
+const supplied = "\x00"
 
 // IsCredential reports whether the text written for a key holds a credential itself.
 func (j *Judge) IsCredential(key, text string) bool {
-	literal := strings.ReplaceAll(j.opening.ReplaceAllString(text, ""), "}", "")
-	isWrittenOut := strings.TrimSpace(literal) != "" && (!j.opening.MatchString(text) || j.fallback.MatchString(text))
+	for j.innermost.MatchString(text) { // until it reads as it does with no variable set
+		for _, reference := range j.innermost.FindAllStringSubmatch(text, -1) {
+			name, fallback := reference[1], reference[2]
+			if isWrittenOut(fallback) && j.NamesSecret(name) {
+				return true
+			} else if fallback == "" {
+				fallback = supplied
+			}
+			text = strings.Replace(text, reference[0], fallback, 1)
+		}
+	}
+	shown := strings.ReplaceAll(text, supplied, "${NAME}")
 	header, isHeader := strings.CutPrefix(key, "api.headers.")
-	fallbacks := j.fallback.FindAllStringSubmatch(text, -1)
 	switch {
-	case slices.ContainsFunc(fallbacks, func(match []string) bool { return j.NamesSecret(match[1]) }), fallbacks != nil && j.Holds(literal):
+	case j.HoldsKnown([]byte(text)):
 		return true
-	case strings.Contains(key, ".fixed.") && isWrittenOut:
-		return j.redactor.Field(key[strings.LastIndex(key, ".")+1:], literal) != literal
+	case strings.Contains(key, ".fixed."):
+		return j.redactor.Field(key[strings.LastIndex(key, ".")+1:], shown) != shown
+	case KindOf(key) != Secret && strings.ContainsAny(text, " \n"): // prose may speak of a credential, as in "Bearer <key>"
+		return digits(j.redactor.Text(shown)) < digits(shown)
 	case KindOf(key) != Secret || key == "server.store":
-		return j.Holds(text)
-	case isWrittenOut && (!isHeader || j.isCredentialHeader(header)):
+		return j.Holds(shown)
+	case strings.EqualFold(header, "Cookie"):
+		return slices.ContainsFunc(strings.Split(text, ";"), isWrittenOut)
+	case !isHeader: // what stands before a colon is a user's name
+		return isWrittenOut(text[strings.Index(text, ":")+1:])
+	case j.isCredentialHeader(header) && isWrittenOut(text):
 		return true
 	}
-	return j.Holds(text) || slices.ContainsFunc(j.longWord.FindAllString(literal, -1), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
+	return j.Holds(shown) || slices.ContainsFunc(j.longWord.FindAllString(text, -1), func(word string) bool { return digits(word) > 0 })
 }
 
-// Holds reports whether free text holds something of a credential's shape, or a known value.
+func isWrittenOut(text string) bool {
+	return strings.TrimSpace(text) != "" && !strings.Contains(text, supplied)
+}
+
+func digits(text string) (count int) {
+	for _, c := range text {
+		if '0' <= c && c <= '9' {
+			count++
+		}
+	}
+	return count
+}
+
+// Holds reports whether text holds something of a credential's shape, or a known value.
 func (j *Judge) Holds(text string) bool { return j.redactor.Text(text) != text }
 
 // HoldsKnown reports whether data holds one of the known values.
@@ -57,6 +87,6 @@ func (j *Judge) NamesSecret(name string) bool { return j.redactor.SecretKey(name
 
 func (j *Judge) isCredentialHeader(name string) bool {
 	return j.NamesSecret(name) || slices.ContainsFunc(words.Split(name), func(word string) bool {
-		return slices.Contains(strings.Fields("auth authorization authentication cookie jwt key apikey pass pat session signature token"), word)
+		return slices.Contains(strings.Fields("auth authorization authentication jwt key apikey pass pat session signature token"), word)
 	})
 }

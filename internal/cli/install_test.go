@@ -1,0 +1,175 @@
+package cli_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/toolgate-mcp/toolgate/internal/install"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
+)
+
+func settingsOf(client, text string) *jsontree.Node {
+	if client != "codex" {
+		return jsontree.MustParse(text)
+	}
+	var settings any
+	must(0, toml.Unmarshal([]byte(text), &settings))
+	return jsontree.MustParse(string(must(json.Marshal(settings))))
+}
+
+func entryOf(settings *jsontree.Node, name string) *jsontree.Node {
+	return cmp.Or(settings.Get("mcpServers", name), settings.Get("servers", name), settings.Get("mcp_servers", name))
+}
+
+// asClient fills references in as each client documents, and returns the server's arguments and variables.
+func asClient(client string, settings *jsontree.Node, name string, own environment) (args []string, env environment) {
+	pattern := map[string]string{"claude-code": `\$\{(\w+)(?::-)?\}`, "cursor": `\$\{env:(\w+)\}`, "gemini-cli": `\$\{?(\w+)\}?`, "vscode": `\$\{input:([^}]+)\}`}[client]
+	reference := regexp.MustCompile(cmp.Or(pattern, `(\x00)`))
+	fill := func(text string) string {
+		return reference.ReplaceAllStringFunc(text, func(match string) string {
+			variable := reference.FindStringSubmatch(match)[1]
+			for _, input := range settings.Get("inputs").Items() {
+				if input.Value.Get("id").Text() == variable {
+					variable, _, _ = strings.Cut(input.Value.Get("description").Text(), ":")
+				}
+			}
+			return own[variable]
+		})
+	}
+	entry, env := entryOf(settings, name), environment{}
+	for _, arg := range entry.Get("args").Texts() {
+		args = append(args, fill(arg))
+	}
+	for _, m := range entry.Get("env").Fields() {
+		env[m.Key] = fill(m.Value.Text())
+	}
+	for _, variable := range entry.Get("env_vars").Texts() {
+		env[variable] = own[variable]
+	}
+	return args, env
+}
+
+func TestInstalledEntryMakesACall(t *testing.T) {
+	const secret = "s3cr3t-${of}-100%"
+	for _, client := range install.Clients() {
+		for form, source := range map[string][]string{
+			"profile": {"toolgate.yaml"},
+			"flags": {"--spec", "50% $HOME/openapi.yaml", "--base-url", "${API}", "--header", "Authorization: Bearer ${KEY}", "--header", "X-Org: ${ORG}",
+				"--overlay", "none.yaml", "--all", "--mode", "list", "--set", "limits.result_chars=5000"},
+		} {
+			t.Run(client.Name+" "+form, func(t *testing.T) {
+				r := rig.New(t, sharedPaths, `  headers: {Authorization: "Bearer ${KEY}", X-Org: "${ORG}", X-Extra: "${EXTRA:-}"}
+env: {ORG: {secret: false}}
+server: {http: "127.0.0.1:0"}
+tools: [{match: {}}]`)
+				r.Write("50% $HOME/openapi.yaml", string(must(os.ReadFile(filepath.Join(r.Dir, "openapi.yaml")))))
+				r.Write("none.yaml", "overlay: 1.0.0\ninfo: {title: t, version: '1'}\nactions: [{target: $.info, update: {title: t}}]")
+				t.Chdir(r.Dir)
+				shell := environment{"HOME": t.TempDir(), "USERPROFILE": t.TempDir(), "API": r.API.URL, "KEY": secret, "ORG": "acme"}
+				command := append([]string{"install", client.Name, "--name", "tracker", "--command", "toolgate"}, source...)
+				out, notes := shell.run(t, 0, command...)
+				file := regexp.MustCompile(`to (.*)\. Restart`).FindStringSubmatch(out)[1]
+				text := string(must(os.ReadFile(file)))
+				again, _ := shell.run(t, 0, command...)
+				printed, _ := shell.run(t, 0, append(command, "--print")...)
+				rig.Holds(t, again+notes+printed, "already", "KEY", "!s3cr3t")
+				if strings.Contains(text, "s3cr3t") != (client.Name == "claude-desktop") || string(must(os.ReadFile(file))) != text {
+					t.Errorf("the file is now\n%s", text)
+				}
+
+				args, env := asClient(client.Name, settingsOf(client.Name, text), "tracker", shell)
+				rig.Holds(t, strings.Join(args, " "), "!s3cr3t")
+				answer := env.start(t, args).Ask("tools/call", `{"name": "create_task"}`)
+				sent := r.API.Take()
+				if len(sent) != 1 || sent[0].Header.Get("Authorization") != "Bearer "+secret || sent[0].Header.Get("X-Org") != "acme" || sent[0].Header["X-Extra"] != nil {
+					t.Errorf("with\n%s\nthe API got %v, and the client %s", text, sent, answer)
+				}
+			})
+		}
+	}
+}
+
+func TestInstallCarriesEveryFlagOfServe(t *testing.T) {
+	r := rig.New(t, sharedPaths, "tools: [{match: {}}]")
+	r.Write("a.lock", "")
+	t.Chdir(r.Dir)
+	out, _ := environment{}.run(t, 0, "install", "codex", "--print", "tamperlens", "toolgate.yaml", "--name", "both", "--read-only", "--lenient", "--groups", "a,b",
+		"--allow-dir", "in", "--allow-dir", "~/in", "--lock", "a.lock", "--rate", "5", "--set", "instructions=${file:notes.md}")
+	here := func(name string) string { return filepath.Join(r.Dir, name) }
+	want := []string{"serve", "tamperlens", r.Profile(), "--allow-dir", here("in"), "--allow-dir", "~/in", "--lock", here("a.lock"), "--rate", "5",
+		"--set", "instructions=${file:" + here("notes.md") + "}", "--groups", "a,b", "--read-only", "--lenient"}
+	if got := entryOf(settingsOf("codex", out), "both").Get("args").Texts(); !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestInstallRemote(t *testing.T) {
+	const url = `"https://mcp.example.com/mcp"`
+	for client, want := range map[string]string{
+		"claude-code": `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${KEY}", "X-Own": "${OWN}", "X-Org": "acme"}}`,
+		"cursor":      `{"url": ` + url + `, "headers": {"Authorization": "Bearer ${env:KEY}", "X-Own": "${env:OWN}", "X-Org": "acme"}}`,
+		"vscode":      `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${input:example-KEY}", "X-Own": "${input:example-OWN}", "X-Org": "acme"}}`,
+		"codex":       `{"url": ` + url + `, "bearer_token_env_var": "KEY", "env_http_headers": {"X-Own": "OWN"}, "http_headers": {"X-Org": "acme"}}`,
+		"gemini-cli":  `{"httpUrl": ` + url + `, "headers": {"Authorization": "Bearer ${KEY}", "X-Own": "${OWN}", "X-Org": "acme"}}`,
+	} {
+		out, _ := environment{}.run(t, 0, "install", client, "--print", "--url", strings.Trim(url, `"`),
+			"--header", "Authorization: Bearer ${KEY}", "--header", "X-Own: ${OWN}", "--header", "X-Org: acme")
+		if got := entryOf(settingsOf(client, out), "example"); !jsontree.Equal(got, jsontree.MustParse(want)) {
+			t.Errorf("%s: got %s\nwant %s", client, out, want)
+		}
+	}
+}
+
+func TestInstallInAProject(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for client, file := range map[string]string{
+		"claude-code": ".mcp.json", "cursor": ".cursor/mcp.json", "vscode": ".vscode/mcp.json", "codex": ".codex/config.toml", "gemini-cli": ".gemini/settings.json",
+	} {
+		environment{}.run(t, 0, "install", client, "tamperlens", "--scope", "project", "--command", "toolgate")
+		if text := string(must(os.ReadFile(file))); entryOf(settingsOf(client, text), "tamperlens").Get("command").Text() != "toolgate" {
+			t.Errorf("%s holds %s", file, text)
+		}
+	}
+}
+
+func TestInstallRefuses(t *testing.T) {
+	r := rig.New(t, sharedPaths, "  headers: {X-Key: '${KEY}'}\ntools: [{match: {}}]")
+	t.Chdir(r.Dir)
+	const remote = " --url https://example.com/mcp"
+	for line, want := range map[string]string{
+		"":                     "give a client",
+		"claude toolgate.yaml": "claude-desktop, claude-code",
+		"cursor":               "give a profile",
+		"cursor toolgate.yaml": "temporary copy", // as a test's binary is
+		"cursor --spec missing.yaml --command toolgate":                "would not start",
+		"cursor toolgate.yaml --command toolgate --name a.b":           "--name",
+		"cursor toolgate.yaml --command toolgate --scope machine":      "user or project",
+		"cursor toolgate.yaml --command toolgate --mode fast":          "auto, list or search",
+		"cursor --spec openapi.yaml --header Authorization:hunter2":    "holds a credential",
+		"cursor --spec openapi.yaml --base-url http://a:hunter2@host":  "holds a credential",
+		"claude-desktop toolgate.yaml --command toolgate":              "KEY must be copied",
+		"claude-desktop tamperlens --command toolgate --scope project": "no settings for a project",
+		"claude-desktop" + remote:                                      "connector",
+		"cursor --url http://example.com/mcp":                          "https",
+		"cursor --url https://a:hunter2@example.com/mcp":               "credential",
+		"cursor --read-only" + remote:                                  "only --header",
+		"cursor --header X-Own:${file:own}" + remote:                   "${NAME}",
+		"codex --header Cookie:sid=${SID}" + remote:                    "whole value",
+	} {
+		home := t.TempDir()
+		_, log := environment{"HOME": home, "USERPROFILE": home}.run(t, 1, strings.Fields("install "+line)...)
+		rig.Holds(t, log, want, "!hunter2")
+		if written := must(os.ReadDir(home)); len(written) > 0 {
+			t.Errorf("%s wrote %v", line, written)
+		}
+	}
+}
