@@ -90,4 +90,3 @@ func (c checker) gates(t *tool.Tool) {
 		c.add(Advice, "likely_gate", t.Name, "the tool %s offers %s, which may get around a check; omit that, or list the tool by name", t.Name, strings.Join(names, " and "))
 	}
 }
-

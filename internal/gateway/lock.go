@@ -9,7 +9,15 @@ import (
 )
 
 // Secrets returns the credentials that the profile holds, for removing them from what is written about it.
-func (a *API) Secrets() []string { return a.client.Secrets() }
+func (a *API) Secrets() []string {
+	secrets := slices.Clone(a.client.Secrets())
+	for _, v := range a.Profile.Variables() {
+		if v.Secret && v.Default != "" {
+			secrets = append(secrets, v.Default)
+		}
+	}
+	return secrets
+}
 
 // applyLock withholds what the profile's lock file does not record as it now is.
 func (g *Gateway) applyLock(a *API) error {
@@ -36,7 +44,7 @@ func (g *Gateway) applyLock(a *API) error {
 		}
 	}
 	if len(withheld) > 0 {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("the lock file withholds %d new or changed; toolgate check names each change, and with --update accepts them", len(withheld)))
+		a.Warnings = append(a.Warnings, fmt.Sprintf("the lock file withholds what is new or changed (%d in all); toolgate check names each change, and with --update accepts them", len(withheld)))
 	}
 	a.Warnings = append(a.Warnings, others...)
 	set.Tools = slices.DeleteFunc(set.Tools, func(t *tool.Tool) bool { return withheld[t] })

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,22 +41,46 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 			if parsed, err := jsontree.Parse(cleaned, jsontree.MaxDepth); err == nil && len(parsed.Fields()) == 1 {
 				value = parsed.Fields()[0].Value.String()
 			}
-			add("fixed", m.Key, value)
+			add("fixed", m.Key, withoutSecretDefaults(p, value))
 		}
 		for _, m := range g.Arguments.Fields() {
-			add("arguments", m.Key, secrets.Text(p.AsWritten(m.Value).String()))
+			add("arguments", m.Key, withoutSecretDefaults(p, p.AsWritten(m.Value).String()))
 		}
 	}
 	for _, name := range t.Entry.Requires {
 		add("requires", name, "")
 	}
 	if program := t.Entry.Result.JQ; program != "" {
-		add("result.jq", "", secrets.Text(oneLine(program)))
+		add("result.jq", "", oneLine(withoutSecrets(p, program)))
 	}
 	if t.Entry.Result.Screen {
 		add("result.screen", "", "")
 	}
 	return guards
+}
+
+// withoutSecretDefaults shortens ${NAME:-default} to ${NAME} where the variable is a secret.
+func withoutSecretDefaults(p *profile.Profile, text string) string {
+	if !strings.Contains(text, ":-") {
+		return text
+	}
+	for _, v := range p.Variables() {
+		if v.Secret {
+			text = regexp.MustCompile(`\$\{`+regexp.QuoteMeta(v.Name)+`:-(?:[^{}]|\{[^}]*\})*\}`).ReplaceAllLiteralString(text, "${"+v.Name+"}")
+		}
+	}
+	return text
+}
+
+// withoutSecrets returns a text of the profile without a secret that a variable may have put in it.
+func withoutSecrets(p *profile.Profile, text string) string {
+	const shortest = 8 // a shorter one may be a word that the text has anyway
+	for _, secret := range p.Secrets {
+		if len(secret) >= shortest {
+			text = strings.ReplaceAll(text, secret, redact.Marker)
+		}
+	}
+	return text
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

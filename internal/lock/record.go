@@ -64,8 +64,8 @@ func (s *Snapshot) record(t *tool.Tool) *jsontree.Node {
 	put("route", op.String())
 	put("server", s.ownServer(op))
 	put("group", t.Group)
-	put("title", s.authored(t.Entry.Title))
-	description := oneLine(cmp.Or(s.authored(t.Entry.Description), op.Summary()+" "+op.Description()))
+	put("title", withoutSecrets(s.profile, t.Entry.Title))
+	description := oneLine(cmp.Or(withoutSecrets(s.profile, t.Entry.Description), op.Summary()+" "+op.Description()))
 	if clipped := plain.Clip(description, longestDescription); clipped != description {
 		description = marked(clipped, sum([]byte(description)))
 	}
@@ -93,17 +93,6 @@ func (s *Snapshot) record(t *tool.Tool) *jsontree.Node {
 		record.Add("arguments", jsontree.NewObject(sorted(arguments)...))
 	}
 	return record
-}
-
-// authored returns a text of the profile without a secret that a variable may have put in it.
-func (s *Snapshot) authored(text string) string {
-	const shortest = 8 // a shorter one may be a word that the text has anyway
-	for _, secret := range s.profile.Secrets {
-		if len(secret) >= shortest {
-			text = strings.ReplaceAll(text, secret, redact.Marker)
-		}
-	}
-	return text
 }
 
 // ownServer returns where an operation goes if the document sends it apart from the others.

@@ -61,7 +61,7 @@ func (r *Report) HTML() []byte {
 }
 
 func (p *page) toolbar(r *Report) {
-	p.put(`<nav><div class="find"><input id="query" type="search" placeholder="Search tools, routes, arguments" aria-label="Search" autocomplete="off">` +
+	p.put(`<nav><div class="find"><input id="query" type="search" placeholder="Search" aria-label="Search" autocomplete="off">` +
 		`<select id="kind" aria-label="Kind of tool"><option value="">Everything</option><option value="read-only">Read-only tools</option>` +
 		`<option value="changes">Tools that change data</option><option value="destructive">Destructive tools</option>` +
 		`<option value="unguarded">Writes with no guard</option><option value="guarded">Guarded tools</option><option value="files">Tools that take files</option></select></div><div class="links">`)

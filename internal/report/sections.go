@@ -84,7 +84,7 @@ func (r *Report) reach(g *gateway.Gateway) table {
 		), "No header or security scheme is set."))
 		add("Files read", r.filesRead(g, a)...)
 		add("Files written", orElse(r.labelled("Binary replies, in", string(p.Files.DownloadDir)), "None."))
-		add("Other hosts", orElse(r.labelled("Public addresses and", p.Files.AllowIPs...), "Public addresses only"),
+		add("Other hosts", orElse(r.labelled("Public addresses and", p.Files.AllowIPs...), "Public addresses only."),
 			words("A file argument's URL or a read's redirect may lead there, without the credentials."))
 		add("Replies", words("Secrets are removed by key, by the document's marks and by value."),
 			r.labelled("Also removed:", p.Redact.Keys...), r.labelled("Kept although they look secret:", p.Redact.Keep...))

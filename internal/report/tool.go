@@ -38,10 +38,14 @@ func (e *entry) route() string { return e.method + " " + e.path }
 
 func (r *Report) entry(l gateway.Listing) entry {
 	const asDescribed = 4000 // the most that describe_tool shows
+	const longestSummary = 140
 	t := l.Tool
 	e := entry{name: t.Name, group: r.clean(t.Group), method: r.clean(t.Operation.Method), path: r.clean(t.Operation.Path),
 		summary: r.clean(t.Summary()), description: r.clean(t.Description(asDescribed)),
 		effect: writes, confirms: t.Confirm, takesFiles: len(t.Files) > 0, bytes: l.Size()}
+	if own := t.Entry.Description; own != "" { // cleaned before it is cut, so that no part of a secret is left
+		e.summary = plain.Clip(r.clean(own), longestSummary)
+	}
 	if t.Hints.ReadOnly {
 		e.effect = reads
 	} else if t.Hints.Destructive {
