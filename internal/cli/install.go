@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/install"
 	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
@@ -129,7 +130,7 @@ func (in *installer) remote(client install.Client, names []string) (*install.Ent
 	}
 	if len(names) > 0 {
 		in.settings = nil
-		config, err := in.describe(names)
+		config, err := in.load(names, gateway.ForDescribing)
 		if err != nil {
 			return nil, err
 		}
@@ -140,7 +141,7 @@ func (in *installer) remote(client install.Client, names []string) (*install.Ent
 }
 
 func (in *installer) local(client install.Client, names []string) (*install.Entry, error) {
-	config, err := in.describe(names)
+	config, err := in.load(names, gateway.ForDescribing)
 	if err != nil {
 		return nil, err
 	}

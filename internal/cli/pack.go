@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/pack"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )
@@ -59,7 +60,7 @@ func packKindCommand(system System, kind pack.Kind, short, example string) *cobr
 		s.addCallFlags(cmd)
 	}
 	cmd.RunE = func(_ *cobra.Command, names []string) error {
-		config, err := s.describe(names)
+		config, err := s.load(names, gateway.ForDescribing)
 		switch err = cmp.Or(err, s.refuseCredentials()); {
 		case err != nil:
 			return err

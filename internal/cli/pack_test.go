@@ -112,8 +112,10 @@ func TestBundleServesWithoutItsSources(t *testing.T) {
 	overlay := r.Write("far/repairs.yaml", "overlay: 1.0.0\ninfo: {title: t, version: '1'}\nactions: [{target: $.paths, update: {/notes: {$ref: notes.yaml}}}]")
 	r.Write("toolgate.yaml", "name: tracker # private\nx-key: private\nextends: base/toolgate.yaml\nserver: {http: '127.0.0.1:0'}\n"+
 		"api: {overlays: ['"+overlay+"'], headers: {x-key: '${KEY}'}}\nfiles: {dirs: ['${FOLDER:-}']}\ntools: [{match: {}}]")
-	out, bundle := t.TempDir(), t.TempDir()
-	written, _ := environment{"KEY": "the-publishers-key"}.run(t, 0, "pack", "mcpb", r.Profile(), "--header", "X-Via: bundle", "--out", out)
+	out, bundle, lock := t.TempDir(), t.TempDir(), filepath.Join(r.Dir, "reviewed.lock")
+	environment{"API": r.API.URL}.run(t, 0, "check", r.Profile(), "--lock", lock, "--update")
+	r.Write("notes.yaml", "get: {operationId: listNotes}\ndelete: {operationId: unreviewed}")
+	written, _ := environment{"KEY": "the-publishers-key"}.run(t, 0, "pack", "mcpb", r.Profile(), "--header", "X-Via: bundle", "--lock", lock, "--out", out)
 	archive := must(zip.OpenReader(strings.TrimSpace(written)))
 	must(0, errors.Join(os.CopyFS(bundle, archive), os.RemoveAll(r.Dir)))
 	for _, f := range archive.File {
@@ -140,7 +142,7 @@ func TestBundleServesWithoutItsSources(t *testing.T) {
 		env[m.Key] = host.Replace(m.Value.Text())
 	}
 	client := env.start(t, args)
-	rig.Holds(t, client.Ask("tools/list", "{}").String(), "list_notes")
+	rig.Holds(t, client.Ask("tools/list", "{}").String(), "list_notes", "!unreviewed")
 	answer := client.Ask("tools/call", `{"name": "create_task", "arguments": {"title": "a"}}`)
 	if sent := r.API.Take(); len(sent) != 1 || sent[0].Query != "title=a" || sent[0].Header.Get("X-Key") != "own-key" || sent[0].Header.Get("X-Via") != "bundle" {
 		t.Errorf("the API got %v, and the client %s", sent, answer)

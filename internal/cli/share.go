@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
@@ -21,15 +20,6 @@ import (
 // shareCommands are those that hand a server to its users.
 func shareCommands(system System) []*cobra.Command {
 	return []*cobra.Command{installCommand(system), packCommand(system), unescapeCommand(system)}
-}
-
-// describe reads the profiles for a server that will run elsewhere, with variables of its own.
-func (s *source) describe(names []string) (gateway.Config, error) {
-	config, err := s.load(names, gateway.ForListing)
-	if len(config.Profiles) == max(len(names), 1) { // they were read, and can only lack variables
-		err = s.config.Check(gateway.ForListing)
-	}
-	return config, err
 }
 
 // switches returns the flags of serve that were given and stand for no key of a profile.

@@ -121,7 +121,7 @@ func (c *carrier) commandLineProfile(settings []string, extends string) *jsontre
 				match.Get("methods").Add("", jsontree.NewString(method))
 			}
 		}
-		root.Set("name", jsontree.NewString(c.Name))
+		root.Set("name", jsontree.NewString(c.profile.Name)) // a lock file knows it by this one
 		root.Set("tools", jsontree.NewArray(jsontree.NewObject(jsontree.Member{Key: "match", Value: match})))
 	}
 	for _, assignment := range settings {

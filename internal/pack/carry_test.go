@@ -25,7 +25,7 @@ func load(t *testing.T, source string, options profile.Options) *profile.Profile
 // carried packs a profile, and loads the copy.
 func carried(t *testing.T, original *profile.Profile, settings ...string) (*profile.Profile, *packer) {
 	t.Helper()
-	p := &packer{Server: Server{Name: original.Name, Profiles: []*profile.Profile{original}, Settings: settings}, judge: setting.NewJudge()}
+	p := &packer{Server: Server{Name: "package", Profiles: []*profile.Profile{original}, Settings: settings}, judge: setting.NewJudge()}
 	folder := t.TempDir()
 	payload, err := p.carry()
 	for _, err := range []error{p.refuseCredentials(), err, Write(folder, payload.files)} {
