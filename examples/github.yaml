@@ -58,5 +58,6 @@ tools:
       event: {enum: [COMMENT, REQUEST_CHANGES]}
 never:
   - PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge
+  - PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge-async
   - POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}/events
   - DELETE /repos/{owner}/{repo}

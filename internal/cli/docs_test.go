@@ -18,7 +18,7 @@ func TestDocsShowWhatAReviewerNeeds(t *testing.T) {
 tools:
   - operation: listTasks
   - {operation: createTask, omit: [skipReview], fixed: {options.force: false}, arguments: {title: {maxLength: 9}}}
-  - {operation: deleteTask, confirm: true}
+  - {operation: deleteTask, confirm: true, result: {jq: .id}}
   - operation: GET /gone
 never: ["POST /tasks/{id}/approve"]
 files: {allow_ips: [10.0.0.0/8], download_dir: .}
@@ -29,7 +29,7 @@ server: {keys: [{name: intern, key: "${INTERN}", read_only: true}]}`)
 |---|---|---|---|---|
 | Tasks | 'list_tasks' | 'GET /tasks' | read-only |  |
 | Tasks | 'create_task' | 'POST /tasks' | writes | omit 'skipReview'<br>fixed 'options.force': 'false'<br>arguments 'title': '{"maxLength":9}' |
-| Tasks | 'delete_task' | 'DELETE /tasks/{id}' | destructive, idempotent | confirm |
+| Tasks | 'delete_task' | 'DELETE /tasks/{id}' | destructive, idempotent | confirm<br>result.jq |
 `, "'", "`")
 	if table != want {
 		t.Errorf("got\n%s\nwant\n%s", table, want)
@@ -39,7 +39,7 @@ server: {keys: [{name: intern, key: "${INTERN}", read_only: true}]}`)
 	env.run(t, 0, "docs", r.Profile(), "--out", page)
 	text, _ := readPage(string(must(os.ReadFile(page))))
 	for _, report := range []string{strings.ReplaceAll(markdown, "`", ""), text} {
-		rig.Holds(t, report, "3 of 6 operations not exposed", "Hidden from the agent: skipReview", "maxLength: 9", "POST /tasks/{id}/approve", "GET /invoices",
+		rig.Holds(t, report, "3 of 6 operations not exposed", "Hidden from the agent: skipReview", "maxLength: 9", "result.jq: .id", "POST /tasks/{id}/approve", "GET /invoices",
 			"https://uploads.example.com", "10.0.0.0/8", "Binary replies, in", "The key intern: any tool that only reads", "TOKEN", "no operation GET /gone", "Context cost")
 	}
 	narrowed, _ := env.run(t, 0, "docs", r.Profile(), "--read-only")
@@ -50,9 +50,10 @@ server: {keys: [{name: intern, key: "${INTERN}", read_only: true}]}`)
 func readPage(page string) (text string, parts []string) {
 	var out strings.Builder
 	for n := range must(html.Parse(strings.NewReader(page))).Descendants() {
-		if n.Type == html.TextNode {
+		switch n.Type {
+		case html.TextNode:
 			out.WriteString(n.Data)
-		} else if n.Type == html.ElementNode {
+		case html.ElementNode:
 			parts = append(parts, n.Data)
 		}
 		for _, a := range n.Attr {

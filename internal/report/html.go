@@ -132,11 +132,11 @@ func (p *page) cell(c cell) {
 
 func (p *page) chart(r *Report) {
 	p.heading("cost", "Context cost", r.costLead())
-	p.put(`<p class="legend"><span class="read-only">read-only</span> <span class="writes">writes</span> <span class="destructive">destructive</span></p>` +
+	p.put(`<p class="legend">Bytes for each tool, largest first: <span class="read-only">read-only</span> <span class="writes">writes</span> <span class="destructive">destructive</span></p>` +
 		`<ol class="chart" tabindex="0" aria-label="Bytes for each tool, largest first">`)
 	sorted := r.costliest()
 	for _, e := range sorted {
-		p.put(`<li class="%s"><a href="#tool-%s">%[2]s</a><svg aria-hidden="true"><rect width="%s%%" height="100%%" rx="3"/></svg><span>%s</span></li>`+"\n",
+		p.put(`<li class="%s"><a href="#tool-%s" title="%[2]s">%[2]s</a><svg aria-hidden="true"><rect width="%s%%" height="100%%" rx="3"/></svg><span>%s</span></li>`+"\n",
 			string(e.effect), e.name, fmt.Sprintf("%.1f", 100*float64(e.bytes)/float64(sorted[0].bytes)), number(e.bytes))
 	}
 	p.put("</ol></section>\n")
@@ -197,6 +197,11 @@ func (p *page) tool(e *entry) {
 	}
 	p.put(`</span></summary><div class="more"><p>%s</p> `, e.description)
 	p.table(e.arguments, "argument")
+	for _, guard := range e.spelt {
+		p.put(`<p>`)
+		p.cell(guard)
+		p.put(`</p> `)
+	}
 	if len(e.hidden) > 0 {
 		p.put(`<p>Hidden from the agent: `)
 		p.cell(e.hidden)

@@ -63,6 +63,9 @@ func (m *markdown) tool(e *entry) {
 	for _, guard := range e.guards {
 		fmt.Fprintf(m, "- %s\n", inline(guard))
 	}
+	for _, guard := range e.spelt {
+		m.paragraph(guard)
+	}
 	if len(e.hidden) > 0 {
 		m.paragraph(slices.Concat(words("Hidden from the agent: "), e.hidden))
 	}

@@ -29,6 +29,8 @@ type Report struct {
 	searching     bool
 
 	secrets *redact.Redactor
+	// cleaned remembers what clean gave, since a large document repeats most of its text.
+	cleaned map[string]string
 }
 
 // span is one line of text, or of code. A cell is spans in a row, with "\n" between its lines.
@@ -51,7 +53,7 @@ var lineBreak = span{text: "\n"}
 
 // New gathers the facts.
 func New(g *gateway.Gateway) *Report {
-	r := &Report{searching: g.Searching}
+	r := &Report{searching: g.Searching, cleaned: map[string]string{}}
 	var names, abouts, secrets []string
 	for _, a := range g.APIs {
 		names, abouts = append(names, a.Profile.Name), append(abouts, a.Profile.Description)
@@ -78,7 +80,12 @@ func New(g *gateway.Gateway) *Report {
 
 // clean returns text as one line without secrets, in which nothing is invisible.
 func (r *Report) clean(text string) string {
-	return plain.Visible(strings.Join(strings.Fields(r.secrets.Text(text)), " "))
+	line, known := r.cleaned[text]
+	if !known {
+		line = plain.Visible(strings.Join(strings.Fields(r.secrets.Text(text)), " "))
+		r.cleaned[text] = line
+	}
+	return line
 }
 
 func (r *Report) text(text string) cell { return cell{{text: r.clean(text)}} }

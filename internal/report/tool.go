@@ -26,7 +26,8 @@ type entry struct {
 	summary, description      string
 	effect                    effect
 	hints                     string
-	guards                    []cell
+	// guards are in short, and spelt holds in full those that are too long for that.
+	guards, spelt []cell
 	// hidden are the operation's arguments that guards have taken away.
 	hidden               cell
 	arguments            table
@@ -38,7 +39,7 @@ func (e *entry) route() string { return e.method + " " + e.path }
 
 func (r *Report) entry(l gateway.Listing) entry {
 	const asDescribed = 4000 // the most that describe_tool shows
-	const longestSummary = 140
+	const longestSummary, longestGuard = 140, 400
 	t := l.Tool
 	e := entry{name: t.Name, group: r.clean(t.Group), method: r.clean(t.Operation.Method), path: r.clean(t.Operation.Path),
 		summary: r.clean(t.Summary()), description: r.clean(t.Description(asDescribed)),
@@ -58,6 +59,9 @@ func (r *Report) entry(l gateway.Listing) entry {
 		e.hints += ", open world"
 	}
 	for _, g := range lock.Guards(t.API.Profile, t.Tool, r.secrets) {
+		if len(g.Value) > longestGuard || g.Kind == "result.jq" {
+			e.spelt, g.Value = append(e.spelt, r.guard(g)), ""
+		}
 		e.guards = append(e.guards, r.guard(g))
 	}
 	var hidden []string
