@@ -14,7 +14,7 @@ func timeCommands(b *bench) {
 			}}
 		}
 		source := b.source(document)
-		draft := []string{"init", "--spec", document, "--base-url", b.api.URL}
+		draft := []string{"init", "--spec", document, "--base-url", b.api.URL, "--out", "-"}
 		profile := b.file(size+".profile.yaml", func() []byte {
 			output, _ := b.run(draft...)
 			return []byte(output)
