@@ -22,7 +22,7 @@ func timeCommands(b *bench) {
 		trials = append(trials,
 			printing("tools", issueTool, append([]string{"tools"}, source...)...),
 			printing("init", issueTool, draft...),
-			printing("check", " tool", "check", profile),
+			printing("check", "Errors: 0.", "check", profile),
 			printing("docs", issueTool, "docs", profile),
 			printing("tools --json", issueTool, append([]string{"tools", "--json"}, source...)...),
 			trial{"`call`, " + size, func() (spent sample) {

@@ -134,7 +134,8 @@ func timeAccess(b *bench) {
 	guarded := func(p program, bearer string) *server {
 		p.bearer = bearer
 		s := b.onHTTP(p.modern(), 1)
-		stranger := must(http.Post(s.transport.(*httpTransport).url, "application/json", nil))
+		stranger, err := http.Post(s.transport.(*httpTransport).url, "application/json", nil)
+		check(err)
 		if check(stranger.Body.Close()); stranger.StatusCode != http.StatusUnauthorized {
 			failf("a caller with no token gets %s", stranger.Status)
 		}
