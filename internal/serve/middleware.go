@@ -52,6 +52,7 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		defer release()
 		g, err := s.Ready(ctx)
 		if err != nil {
+			s.wasSeen.Store(true)
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
 		}
 		v := visit{g, caller}
@@ -95,5 +96,15 @@ func (v visit) narrow(result mcp.Result) {
 		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool { return isHidden(r.URI) })
 	case *mcp.ListResourceTemplatesResult:
 		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool { return isHidden(r.URITemplate) })
+	}
+}
+
+// holdFirstChange keeps the first load from being announced as a change, since lists wait for it.
+func (s *Server) holdFirstChange(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		if strings.HasSuffix(method, "/list_changed") && !s.wasSeen.Load() {
+			return nil, nil
+		}
+		return next(ctx, method, req)
 	}
 }

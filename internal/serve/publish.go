@@ -28,6 +28,7 @@ func (s *Server) publish(g *gateway.Gateway) {
 	isSame := old != nil && reflect.DeepEqual(sdkTools(old.List(access.Local())), sdkTools(g.List(access.Local())))
 	if old != nil {
 		defer old.Close()
+		s.wasSeen.Store(true)
 		s.gateway.Store(g) // first, so that a client which lists on a notification gets the new version
 	}
 	for _, name := range next.tools {

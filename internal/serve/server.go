@@ -39,6 +39,8 @@ type Server struct {
 
 	publishing sync.Mutex
 	published  published
+	// wasSeen says that a client may have had an earlier list, or an error in its place.
+	wasSeen atomic.Bool
 }
 
 // New returns a server for a configuration. It has no tools until [Server.Keep] or [Server.Use] gives it a gateway.
@@ -62,6 +64,7 @@ func New(config gateway.Config, services *gateway.Services) *Server {
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	s.sdk.AddReceivingMiddleware(s.middleware)
+	s.sdk.AddSendingMiddleware(s.holdFirstChange)
 	return s
 }
 

@@ -27,12 +27,7 @@ func TestBadLinesHarmNothing(t *testing.T) {
 		`[{"jsonrpc":"2.0","id":"x","method":"ping"},{"jsonrpc":"2.0","id":"y","method":"ping"}]`: {`[{`, `"x"`, `"y"`},
 	} {
 		client.Send(line)
-		for {
-			if answer := client.Next(); answer.Get("method") == nil {
-				rig.Holds(t, answer.String(), want...)
-				break
-			}
-		}
+		rig.Holds(t, client.Next().String(), want...)
 		rig.Holds(t, client.Ask("tools/call", `{"name":"list"}`).String(), "untrusted_api_response")
 	}
 }
@@ -49,10 +44,8 @@ func TestCallsAreAnsweredAfterTheInputEnds(t *testing.T) {
 	client.Close()
 	answered := 0
 	for answer := client.Next(); answer != nil; answer = client.Next() {
-		if answer.Get("method") == nil {
-			answered++
-			rig.Holds(t, answer.Get("result").String(), `\n`+answer.Get("id").Text()+`\n`)
-		}
+		answered++
+		rig.Holds(t, answer.Get("result").String(), `\n`+answer.Get("id").Text()+`\n`)
 	}
 	if err := <-client.Ended; err != nil || answered != count {
 		t.Errorf("%d answers, and %v", answered, err)

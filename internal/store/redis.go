@@ -9,12 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/gomodule/redigo/redis"
 )
 
 // ErrDown means that the shared store does not answer.
@@ -22,7 +21,7 @@ var ErrDown = errors.New("the shared store is down")
 
 // Redis is a store that replicas share. Its keys are hashed and its values encrypted.
 type Redis struct {
-	client    *redis.Client
+	pool      *redis.Pool
 	sealer    cipher.AEAD
 	log       *slog.Logger
 	local     *Memory // counts calls while Redis is down
@@ -40,40 +39,54 @@ redis.call('SET', KEYS[1], string.format('%.0f', now + debt), 'PX', 1001)
 return 0`
 
 // NewRedis returns the store at a redis:// or rediss:// URL. It connects when first used.
-func NewRedis(url string, key [32]byte, log *slog.Logger) (*Redis, error) {
-	options, err := redis.ParseURL(url)
-	if err != nil { // its text may quote the password
+func NewRedis(address string, key [32]byte, log *slog.Logger) (*Redis, error) {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "redis" && u.Scheme != "rediss" { // the error may quote the password
 		return nil, errors.New("server.store is not a Redis URL; write redis://[user:password@]host:port[/database]")
 	}
-	options.DialTimeout, options.DialerRetries, options.ContextTimeoutEnabled, options.DisableIdentity = time.Second, 1, true, true
-	options.MaxRetries, options.MaintNotificationsConfig = -1, &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	logging.Disable() // it would write past our log, which tells of the same failures
+	pool := &redis.Pool{MaxIdle: 32, MaxActive: 256, Wait: true, IdleTimeout: time.Minute,
+		DialContext: func(ctx context.Context) (redis.Conn, error) { return redis.DialURLContext(ctx, address) },
+		// A command is never repeated, so a connection that a restart has cut must be found first.
+		TestOnBorrowContext: func(ctx context.Context, conn redis.Conn, lastUsed time.Time) (err error) {
+			if time.Since(lastUsed) > time.Second {
+				_, err = redis.DoContext(conn, ctx, "PING")
+			}
+			return err
+		},
+	}
 	block, err := aes.NewCipher(key[:])
 	if err != nil {
 		return nil, err
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
-	return &Redis{client: redis.NewClient(options), sealer: sealer, log: log, local: NewMemory(0), admit: redis.NewScript(admitScript)}, err
+	return &Redis{pool: pool, sealer: sealer, log: log, local: NewMemory(0), admit: redis.NewScript(1, admitScript)}, err
 }
 
 // Close ends the connections.
-func (r *Redis) Close() error { return r.client.Close() }
+func (r *Redis) Close() error { return r.pool.Close() }
 
-// do runs a command, or fails at once for a while after one has failed, so that an outage slows few calls.
-func (r *Redis) do(ctx context.Context, key string, limit time.Duration, command func(ctx context.Context, key string) error) error {
+// do runs a command on a key, or fails at once for a while after one has failed, so that an outage slows few calls.
+func (r *Redis) do(ctx context.Context, limit time.Duration, command, key string, arguments ...any) (reply any, err error) {
 	const pause = 2 * time.Second
 	if time.Now().UnixNano() < r.downUntil.Load() {
-		return ErrDown
+		return nil, ErrDown
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	sum := sha256.Sum256([]byte(key))
-	if err := command(ctx, "toolgate:"+hex.EncodeToString(sum[:20])); err != nil && !errors.Is(err, redis.Nil) {
+	arguments = append([]any{"toolgate:" + hex.EncodeToString(sum[:20])}, arguments...)
+	conn, _ := r.pool.GetContext(ctx) // a connection that failed gives its error to the command
+	defer func() { _ = conn.Close() }()
+	if command == "EVAL" {
+		reply, err = r.admit.DoContext(ctx, conn, arguments...)
+	} else {
+		reply, err = redis.DoContext(conn, ctx, command, arguments...)
+	}
+	if err != nil {
 		r.downUntil.Store(time.Now().Add(pause).UnixNano())
 		r.log.Warn("the shared store failed: confirmations are refused, and rates and kept replies are this replica's own", "error", err)
-		return ErrDown
+		return nil, ErrDown
 	}
-	return nil
+	return reply, nil
 }
 
 const (
@@ -83,22 +96,19 @@ const (
 
 // Put implements [Values].
 func (r *Redis) Put(ctx context.Context, key string, value []byte, life time.Duration) error {
-	return r.do(ctx, key, forLarge, func(ctx context.Context, hashed string) error {
-		return r.client.Set(ctx, hashed, r.sealer.Seal(nil, nil, value, []byte(key)), life).Err()
-	})
+	_, err := r.do(ctx, forLarge, "SET", key, r.sealer.Seal(nil, nil, value, []byte(key)), "PX", max(life.Milliseconds(), 1))
+	return err
 }
 
 // Get implements [Values].
-func (r *Redis) Get(ctx context.Context, key string) (value []byte, err error) {
-	var sealed []byte
-	err = r.do(ctx, key, forLarge, func(ctx context.Context, hashed string) (err error) {
-		sealed, err = r.client.Get(ctx, hashed).Bytes()
-		return err
-	})
-	if err != nil || len(sealed) == 0 {
+func (r *Redis) Get(ctx context.Context, key string) ([]byte, error) {
+	reply, err := r.do(ctx, forLarge, "GET", key)
+	sealed, found := reply.([]byte)
+	if !found {
 		return nil, err
 	}
-	if value, err = r.sealer.Open(nil, nil, sealed, []byte(key)); err != nil {
+	value, err := r.sealer.Open(nil, nil, sealed, []byte(key))
+	if err != nil {
 		return nil, fmt.Errorf("the replicas do not have the same server.state_key: %w", err)
 	}
 	return value, nil
@@ -106,21 +116,12 @@ func (r *Redis) Get(ctx context.Context, key string) (value []byte, err error) {
 
 // Take implements [Tickets].
 func (r *Redis) Take(ctx context.Context, key string) (bool, error) {
-	var removed int64
-	err := r.do(ctx, key, forLarge, func(ctx context.Context, hashed string) (err error) {
-		removed, err = r.client.Del(ctx, hashed).Result()
-		return err
-	})
-	return removed == 1, err
+	return redis.Bool(r.do(ctx, forLarge, "DEL", key))
 }
 
 // Admit implements [Rates].
 func (r *Redis) Admit(ctx context.Context, key string, rate int) time.Duration {
-	var wait int64
-	err := r.do(ctx, "rate "+key, forSmall, func(ctx context.Context, hashed string) (err error) {
-		wait, err = r.admit.Run(ctx, r.client, []string{hashed}, (time.Second / time.Duration(rate)).Microseconds()).Int64()
-		return err
-	})
+	wait, err := redis.Int64(r.do(ctx, forSmall, "EVAL", "rate "+key, (time.Second / time.Duration(rate)).Microseconds()))
 	if err != nil {
 		return r.local.Admit(ctx, key, rate)
 	}
