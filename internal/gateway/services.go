@@ -73,7 +73,7 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 		}
 	}
 	if server.Traces != "" {
-		s.traces, err = telemetry.NewTraces(server.Traces, "toolgate")
+		s.traces, err = telemetry.NewTraces(server.Traces, "toolgate", s.Log)
 	}
 	return s, err
 }

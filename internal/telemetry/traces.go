@@ -3,13 +3,14 @@ package telemetry
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
@@ -23,11 +24,11 @@ type Traces struct {
 }
 
 // NewTraces returns traces that go to an OTLP/HTTP endpoint.
-func NewTraces(endpoint, service string) (*Traces, error) {
+func NewTraces(endpoint, service string, log *slog.Logger) (*Traces, error) {
 	if u, err := url.Parse(endpoint); err == nil && strings.Trim(u.Path, "/") == "" {
 		endpoint = u.JoinPath("v1/traces").String()
 	}
-	exporter, err := otlptracehttp.New(context.Background(), otlptracehttp.WithEndpointURL(endpoint))
+	exporter, err := otlptrace.New(context.Background(), collector{endpoint, log})
 	if err != nil {
 		return nil, fmt.Errorf("server.traces: %w", err)
 	}
