@@ -65,7 +65,11 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 	}
 	defer func() { _ = services.Close() }()
 	server := serve.New(config, services)
-	transport := func(ctx context.Context) error { return server.Stdio(ctx, s.system.In, s.system.Out) }
+	transport := func(ctx context.Context) error {
+		in, restore := polled(s.system)
+		defer restore()
+		return server.Stdio(ctx, in, s.system.Out)
+	}
 	if address := config.Server().HTTP; address != "" {
 		listener, err := server.Listen(address)
 		if err != nil {

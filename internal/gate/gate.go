@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
@@ -23,6 +24,7 @@ type Gate struct {
 	never   []profile.Route
 	byDepth map[int][]*openapi.Operation
 	open    map[*openapi.Operation][]*tool.Tool // the unguarded tools
+	rivals  sync.Map                            // see rivalsOf
 }
 
 // New returns the gate for a document's operations and the tools made of them.

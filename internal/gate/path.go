@@ -82,12 +82,15 @@ func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
 	if p.judgeNever(j, method, all); j.reasons != nil {
 		return
 	}
-	own := p.request.Tool.Operation.Route
+	own := p.request.Tool.Operation
 	for _, segments := range all {
-		onOwn := own.Matches(method, segments)
+		candidates := p.gate.byDepth[len(segments)]
+		if own.Route.Matches(method, segments) {
+			candidates = p.gate.rivalsOf(own)
+		}
 		var others []*openapi.Operation
-		for _, op := range p.gate.byDepth[len(segments)] {
-			if op.Route.Matches(method, segments) && (!onOwn || isNarrower(op.Route, own)) {
+		for _, op := range candidates {
+			if op.Route.Matches(method, segments) {
 				others = append(others, op)
 			}
 		}
@@ -103,6 +106,18 @@ func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
 			}
 		}
 	}
+}
+
+// rivalsOf returns the narrower routes that a request on an operation's own route could also be on.
+func (g *Gate) rivalsOf(own *openapi.Operation) []*openapi.Operation {
+	if known, ok := g.rivals.Load(own); ok {
+		return known.([]*openapi.Operation)
+	}
+	rivals := slices.DeleteFunc(slices.Clone(g.byDepth[own.Route.Depth()]), func(op *openapi.Operation) bool {
+		return !isNarrower(op.Route, own.Route) || own.Route.IsApart(op.Route)
+	})
+	g.rivals.Store(own, slices.Clone(rivals))
+	return rivals
 }
 
 func isNarrower(a, b route.Route) bool {

@@ -20,6 +20,16 @@ func (r Route) Overlaps(other Route) bool {
 	return r.Matches(other.Method, segments)
 }
 
+// IsApart reports whether two routes differ in a segment that both spell out, so that no path is on both.
+func (r Route) IsApart(other Route) bool {
+	for i := range min(len(r.segments), len(other.segments)) {
+		if a, b := r.segments[i], other.segments[i]; a != b && !strings.Contains(a, hole) && !strings.Contains(b, hole) {
+			return true
+		}
+	}
+	return false
+}
+
 // Variables returns the names in an RFC 6570 template, such as id and page in /tasks/{id}{?page}.
 func Variables(template string) []string {
 	var names []string

@@ -16,6 +16,8 @@ type Style struct {
 	Budget int
 	// Description bounds a top-level property's description; deeper ones get two thirds.
 	Description int
+	// Wrapped is how many further levels count as the top, as the fields of a whole body do.
+	Wrapped int
 	// Gemini writes the subset that Gemini's function declarations accept.
 	Gemini bool
 	// Reply describes what an API returns: nothing is required, bounded or closed.
@@ -179,7 +181,7 @@ func overflows(value *jsontree.Node) bool {
 
 func (w *writer) description(s *Shape, extra string, level int) {
 	limit := w.Description
-	if level > 1 {
+	if level > 1+w.Wrapped {
 		limit = limit * 2 / 3
 	}
 	text := ""

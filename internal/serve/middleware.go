@@ -34,6 +34,7 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "toolgate hit a fault of its own, which is in its log"}
 			}
 		}()
+		growStack(0)
 		feature, _, _ := strings.Cut(method, "/")
 		profiles := s.config.Load().Profiles
 		switch {
@@ -60,10 +61,11 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			refusal := g.Call(ctx, &gateway.Call{Caller: caller, Name: call.Params.Name, ListedOnly: true}) // so that it is on the record
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Text}
 		}
-		if result, err = next(context.WithValue(ctx, visitKey{}, v), method, req); err == nil {
-			v.narrow(result)
+		if result, err = next(context.WithValue(ctx, visitKey{}, v), method, req); err != nil {
+			return nil, err
 		}
-		return result, err
+		v.narrow(result)
+		return lean(result, req), nil
 	}
 }
 

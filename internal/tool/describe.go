@@ -57,6 +57,9 @@ func (t *Tool) InputSchema(style schema.Style) []byte {
 	for i := range t.Arguments {
 		a := &t.Arguments[i]
 		root.Properties = append(root.Properties, schema.Property{Name: a.Name, Schema: t.described(a)})
+		if a.In == openapi.InBody && a.Key == "" {
+			style.Wrapped = 1
+		}
 		if t.IsNeeded(a) {
 			root.Required = append(root.Required, a.Name)
 		}
