@@ -150,8 +150,9 @@ func (in *installer) local(client install.Client, names []string) (*install.Entr
 		return nil, err
 	}
 	for _, p := range config.Profiles {
+		isWhole := p.Unset(func(key string) bool { return setting.KindOf(key) == setting.File }) == nil // else the client supplies a part of a path
 		for _, file := range append([]profile.Path{p.API.Spec, p.Lock}, p.API.Overlays...) {
-			if _, err := os.Stat(string(file)); err != nil && filepath.IsAbs(string(file)) {
+			if _, err := os.Stat(string(file)); err != nil && isWhole && filepath.IsAbs(string(file)) {
 				return nil, fmt.Errorf("the server would not start: %w; correct the file's name", err)
 			}
 		}

@@ -129,6 +129,13 @@ func TestInstallRemote(t *testing.T) {
 	}
 }
 
+func TestInstallRefersToAnUnsetPartOfAPath(t *testing.T) {
+	out, _ := environment{}.run(t, 0, "install", "cursor", "--print", "--name", "api", "--spec", "${HOST}/openapi.json")
+	if got := entryOf(settingsOf("cursor", out), "api").Get("env", "HOST").Text(); got != "${env:HOST}" {
+		t.Errorf("got %s", out)
+	}
+}
+
 func TestInstallInAProject(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for client, file := range map[string]string{
