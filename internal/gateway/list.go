@@ -37,20 +37,6 @@ func (g *Gateway) isListed(t *Tool) bool {
 
 func mayUse(c *access.Caller, t *tool.Tool) bool { return c.May(t.Group, t.Hints.ReadOnly) }
 
-// Names returns the name of every tool that some caller may be shown.
-func (g *Gateway) Names() []string {
-	var names []string
-	for _, t := range g.Tools {
-		if g.isListed(t) {
-			names = append(names, t.Name)
-		}
-	}
-	for _, own := range g.ownTools() {
-		names = append(names, own.Name)
-	}
-	return names
-}
-
 // Mode returns how the tools are offered: list or search.
 func (g *Gateway) Mode() string {
 	if g.Searching {

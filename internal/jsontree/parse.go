@@ -108,7 +108,7 @@ func syntaxError(data []byte, options []jsontext.Options) error {
 func (s *source) measure(maxDepth int) bool {
 	text := s.text
 	open := make([]int32, 0, 32)
-	s.compact = true
+	s.compact, s.spans = true, make([]span, 0, min(len(text)/2, strings.Count(text, "{")+strings.Count(text, "[")))
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':

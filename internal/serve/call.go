@@ -23,7 +23,7 @@ func (s *Server) handleCall(ctx context.Context, req *mcp.CallToolRequest) (*mcp
 
 func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p := req.Params
-	call := &gateway.Call{Caller: v.caller, Name: p.Name, Arguments: p.Arguments, CanAsk: func() bool { return canAsk(req.ClientCapabilities()) }}
+	call := &gateway.Call{Caller: v.caller, Name: v.tool, Arguments: p.Arguments, CanAsk: func() bool { return canAsk(req.ClientCapabilities()) }}
 	if p.RequestState != "" {
 		answer, _ := p.InputResponses[questionKey].(*mcp.ElicitResult)
 		call.Answer = &gateway.Answer{State: p.RequestState, Accepted: answer != nil && answer.Action == "accept"}

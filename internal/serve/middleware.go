@@ -18,6 +18,7 @@ import (
 type visit struct {
 	gateway *gateway.Gateway
 	caller  *access.Caller
+	tool    string // the one called, if any
 }
 
 type visitKey struct{}
@@ -56,10 +57,12 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 			s.wasSeen.Store(true)
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
 		}
-		v := visit{g, caller}
-		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !g.Lists(caller, call.Params.Name) {
-			refusal := g.Call(ctx, &gateway.Call{Caller: caller, Name: call.Params.Name, ListedOnly: true}) // so that it is on the record
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Text}
+		v := visit{gateway: g, caller: caller}
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
+			if v.tool, call.Params.Name = call.Params.Name, anyTool; !g.Lists(caller, v.tool) {
+				refusal := g.Call(ctx, &gateway.Call{Caller: caller, Name: v.tool, ListedOnly: true}) // so that it is on the record
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Text}
+			}
 		}
 		if result, err = next(context.WithValue(ctx, visitKey{}, v), method, req); err != nil {
 			return nil, err

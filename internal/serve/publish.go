@@ -14,9 +14,13 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-// published is what the SDK's server holds.
+// anyTool is the one tool that the SDK holds. Each caller has a list of their own, so the
+// middleware fills the list in and routes calls here. Adding it anew announces a change.
+const anyTool = "any"
+
+// published is what else the SDK's server holds.
 type published struct {
-	tools, resources, templates, prompts []string
+	resources, templates, prompts []string
 }
 
 // publish makes a gateway the one that is served. The SDK tells clients of what changes.
@@ -24,19 +28,15 @@ func (s *Server) publish(g *gateway.Gateway) {
 	s.publishing.Lock()
 	defer s.publishing.Unlock()
 	old := s.gateway.Load()
-	next := published{tools: g.Names()}
-	isSame := old != nil && reflect.DeepEqual(sdkTools(old.List(access.Local())), sdkTools(g.List(access.Local())))
 	if old != nil {
 		defer old.Close()
 		s.wasSeen.Store(true)
 		s.gateway.Store(g) // first, so that a client which lists on a notification gets the new version
 	}
-	for _, name := range next.tools {
-		// The SDK decodes each schema that it is given several times, so it gets none; the middleware lists them.
-		if !isSame {
-			s.sdk.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.handleCall)
-		}
+	if old == nil || !reflect.DeepEqual(sdkTools(old.List(access.Local())), sdkTools(g.List(access.Local()))) {
+		s.sdk.AddTool(&mcp.Tool{Name: anyTool, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.handleCall)
 	}
+	var next published
 	addOthers(s.sdk, g, &next, s.visitOf)
 	gone := func(before, after []string) []string {
 		kept := map[string]bool{}
@@ -45,7 +45,6 @@ func (s *Server) publish(g *gateway.Gateway) {
 		}
 		return slices.DeleteFunc(before, func(name string) bool { return kept[name] })
 	}
-	s.sdk.RemoveTools(gone(s.published.tools, next.tools)...)
 	s.sdk.RemoveResources(gone(s.published.resources, next.resources)...)
 	s.sdk.RemoveResourceTemplates(gone(s.published.templates, next.templates)...)
 	s.sdk.RemovePrompts(gone(s.published.prompts, next.prompts)...)
@@ -63,11 +62,13 @@ func AddTo(server *mcp.Server, g *gateway.Gateway) {
 				caller.ID = "user:" + extra.TokenInfo.UserID
 			}
 		}
-		return visit{g, caller}
+		return visit{gateway: g, caller: caller}
 	}
 	for _, t := range sdkTools(g.List(access.Local())) {
 		server.AddTool(t, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return visitOf(ctx, req).call(ctx, req)
+			v := visitOf(ctx, req)
+			v.tool = t.Name
+			return v.call(ctx, req)
 		})
 	}
 	addOthers(server, g, &published{}, visitOf)

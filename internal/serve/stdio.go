@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"regexp"
 	"slices"
 	"sync"
@@ -246,17 +247,21 @@ func (c *lines) write(parts ...[]byte) error {
 }
 
 func (c *lines) writeLocked(parts [][]byte) error {
-	const largestKept = 256 << 10
+	const worthJoining = 64 << 10
 	if parts == nil {
 		return nil
 	}
-	line := c.buffer[:0]
+	c.buffer = c.buffer[:0]
 	for _, part := range parts {
-		line = append(line, part...)
+		if len(part) <= worthJoining {
+			c.buffer = append(c.buffer, part...)
+		} else if _, err := (&net.Buffers{c.buffer, part}).WriteTo(c.out); err != nil {
+			return err
+		} else {
+			c.buffer = c.buffer[:0]
+		}
 	}
-	if line = append(line, '\n'); cap(line) <= largestKept {
-		c.buffer = line
-	}
-	_, err := c.out.Write(line)
+	c.buffer = append(c.buffer, '\n')
+	_, err := c.out.Write(c.buffer)
 	return err
 }

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
@@ -127,19 +127,16 @@ func (r *documentReader) isListed(u *url.URL) bool {
 	return r.trusted[originOf(u)] && (r.base == nil || originOf(u) != originOf(r.base) || r.root.Host != "")
 }
 
-func (r *documentReader) readAll(source io.Reader, size int64) ([]byte, error) {
-	var data bytes.Buffer
-	left := r.left.Load()
-	if size <= left {
-		data.Grow(int(max(size, 0)) + bytes.MinRead)
-		if _, err := data.ReadFrom(io.LimitReader(source, left+1)); err != nil {
+func (r *documentReader) readAll(source io.Reader, size int64) (data []byte, err error) {
+	if left := r.left.Load(); size <= left {
+		if data, size, err = jsontree.ReadFile(io.LimitReader(source, left+1), size); err != nil {
 			return nil, err
 		}
 	}
-	if size > left || r.left.Add(-int64(data.Len())) < 0 {
+	if r.left.Add(-size) < 0 {
 		return nil, fmt.Errorf("the document is larger than the limit of %d bytes; raise limits.document_bytes if it is sound", r.profile.Limits.DocumentBytes)
 	}
-	return data.Bytes(), nil
+	return data, nil
 }
 
 // fetch gets a file of the document. With no base URL, the document's host may not be the API's,
