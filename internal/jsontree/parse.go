@@ -61,6 +61,21 @@ func parseLastWins(data []byte, maxDepth int) (*Node, error) {
 	return root, err
 }
 
+// ParseValid is [Parse] for text that is known to be JSON, which it does not check again. It returns nil past maxDepth.
+func ParseValid(data []byte, maxDepth int) *Node {
+	src := &source{text: unsafe.String(unsafe.SliceData(data), len(data))}
+	if !src.measure(maxDepth) {
+		return nil
+	}
+	return src.root()
+}
+
+func (s *source) root() *Node {
+	root := new(Node)
+	s.read(root, skipSpace(s.text, 0), 0)
+	return root
+}
+
 func parse(data []byte, maxDepth int, allowRepeats bool) (*Node, error) {
 	if len(data) > math.MaxInt32 {
 		return nil, errors.New("larger than 2 GB")
@@ -81,9 +96,7 @@ func parse(data []byte, maxDepth int, allowRepeats bool) (*Node, error) {
 	case !valid:
 		return nil, syntaxError(data, options)
 	}
-	root := new(Node)
-	src.read(root, skipSpace(src.text, 0), 0)
-	return root, nil
+	return src.root(), nil
 }
 
 func syntaxError(data []byte, options []jsontext.Options) error {

@@ -62,7 +62,7 @@ func (p *Path) IsSingular() bool { return p.query.Singular() != nil }
 
 // Select returns the matches in document order, visiting at most about work values.
 func (p *Path) Select(root *Node, work int) ([]Match, error) {
-	w := walker{work: work}
+	w := walker{work: work, keys: map[*spec.FilterSelector][]string{}}
 	current := []Match{{Value: root}}
 	for _, segment := range p.query.Segments() {
 		w.found = nil
@@ -86,6 +86,7 @@ type walker struct {
 	rootValue any
 	work      int
 	found     []Match
+	keys      map[*spec.FilterSelector][]string
 }
 
 func (w *walker) apply(segment *spec.Segment, n *Node) {
@@ -135,10 +136,40 @@ func (w *walker) choose(selector spec.Selector, n *Node) {
 		}
 	case *spec.FilterSelector:
 		const bytesPerValue = 8
+		if _, known := w.keys[selector]; !known {
+			w.keys[selector] = keysRead(selector)
+		}
 		for _, m := range n.Members() {
-			if w.work -= len(m.Value.text) / bytesPerValue; w.work >= 0 && selector.Eval(m.Value.Any(), w.rootValue) {
+			if w.work -= len(m.Value.text) / bytesPerValue; w.work >= 0 && selector.Eval(m.Value.anyOf(w.keys[selector]), w.rootValue) {
 				add(m.Value)
 			}
 		}
 	}
+}
+
+// keysRead returns the only keys of an item that a filter can read, or nil if it may read any.
+func keysRead(filter *spec.FilterSelector) (keys []string) {
+	for _, after := range strings.Split(filter.String(), "@")[1:] {
+		quoted, isName := strings.CutPrefix(after, `["`)
+		key, rest, _ := strings.Cut(quoted, `"`)
+		if !isName || !strings.HasPrefix(rest, "]") || strings.Contains(key, `\`) {
+			return nil
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// anyOf is [Node.Any] with only these keys of an object, or with nil all.
+func (n *Node) anyOf(keys []string) any {
+	if keys == nil || n.Kind() != Object {
+		return n.Any()
+	}
+	fields := make(map[string]any, len(keys))
+	for _, key := range keys {
+		if value := n.Get(key); value != nil && fields[key] == nil {
+			fields[key] = value.Any()
+		}
+	}
+	return fields
 }

@@ -235,11 +235,13 @@ func (d *decoder) text(n *yaml.Node, s setting) (expansion, bool) {
 }
 
 func (d *decoder) scalar(n *yaml.Node, v reflect.Value, s setting) {
-	switch e, ok := d.text(n, s); {
-	case !ok:
-	case e.blank && s.secret:
+	e, ok := d.text(n, s)
+	isText := v.Kind() == reflect.String && s.tag.Get("enum") == ""
+	isUnset := slices.ContainsFunc(e.uses, func(u use) bool { return u.fault != "" }) // for [Profile.Unset] to name
+	switch {
+	case ok && isText && (isUnset || e.blank && s.secret):
 		v.SetString("")
-	case !e.blank || v.Kind() == reflect.String && s.tag.Get("enum") == "":
+	case ok && !isUnset && (isText || !e.blank):
 		d.assign(n, e, v, s)
 	}
 }

@@ -56,6 +56,7 @@ func TestFaultsNameTheirPlaceAndFix(t *testing.T) {
 		"never: [/tasks]":                              {"p.yaml:4", "a method and a path"},
 		"never: {POST: /a}":                            {"p.yaml:4", "a list"},
 		"never: [POST /a/{id}/b]":                      {"p.yaml", "needs quotes"},
+		"  url: ${HOST}/api":                           {"HOST is not set"},
 		"description: ${ECHO}":                         {"ECHO is not set"},
 		"tools: [{name: x}]":                           {"p.yaml:4", "operation or match"},
 		"tools: [{match: }]":                           {"p.yaml:4", "write {}"},

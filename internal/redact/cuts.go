@@ -19,7 +19,7 @@ func apply(text []byte, cuts []cut) []byte {
 		return bytes.Clone(text)
 	}
 	slices.SortFunc(cuts, func(a, b cut) int { return cmp.Or(a.at-b.at, b.end-a.end, b.quotes-a.quotes) })
-	out := make([]byte, 0, len(text)+len(cuts)*len(Marker))
+	out := make([]byte, 0, len(text)+len(cuts)*len(Marker)+16) // a little over, for a caller's trailer
 	copied := 0
 	for _, next := range cuts {
 		at, end := widenToMarkers(text, next.at, next.end)

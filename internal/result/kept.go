@@ -90,7 +90,7 @@ func (k *Kept) first(ctx context.Context, caller string, c *content, fields []st
 	if p.next == "" && len(r.Fields) == 0 {
 		return p.data, v.note
 	}
-	value := binary.BigEndian.AppendUint64(append(make([]byte, 0, len(c.data)+trailerSize), c.data...), uint64(time.Now().Add(k.Life).UnixNano()))
+	value := binary.BigEndian.AppendUint64(c.data, uint64(time.Now().Add(k.Life).UnixNano()))
 	if value = append(value, 0); c.isJSON {
 		value[len(value)-1] = 1
 	}

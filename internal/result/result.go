@@ -139,7 +139,7 @@ type content struct {
 func (c *content) parsed() *jsontree.Node {
 	const deepest = 100
 	if c.isJSON && c.tree == nil {
-		c.tree, _ = jsontree.Parse(c.data, deepest)
+		c.tree = jsontree.ParseValid(c.data, deepest)
 		c.isJSON = c.tree != nil
 	}
 	return c.tree

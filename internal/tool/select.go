@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
@@ -102,7 +103,11 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 		const worthAGuess = 20
 		var known []string
 		for i := 0; i < len(s.document.Operations) && len(s.set.Faults) < worthAGuess; i++ {
-			known = append(known, s.document.Operations[i].String(), s.document.Operations[i].ID)
+			if op := s.document.Operations[i]; strings.Contains(entry.Operation, "/") {
+				known = append(known, op.String())
+			} else {
+				known = append(known, op.ID)
+			}
 		}
 		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
 			cmp.Or(entry.Name, "for it"), cmp.Or(words.Suggest(entry.Operation, known), "; correct or remove the entry"))

@@ -3,6 +3,7 @@ package words
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -86,7 +87,7 @@ func Nearest(name string, candidates []string) string {
 		if gap := len(other) - len(folded); max(gap, -gap) >= bestDistance {
 			continue
 		}
-		if d := distance(folded, other); d < bestDistance && d < max(len(folded), 1) {
+		if d := distance(folded, other, bestDistance); d < bestDistance && d < max(len(folded), 1) {
 			best, bestDistance = candidate, d
 		}
 	}
@@ -101,8 +102,8 @@ func Suggest(name string, candidates []string) string {
 	return ""
 }
 
-// distance is Levenshtein's.
-func distance(a, b string) int {
+// distance is Levenshtein's, or any number from limit up once it cannot be less.
+func distance(a, b string, limit int) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
@@ -115,6 +116,9 @@ func distance(a, b string) int {
 				diagonal++
 			}
 			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+		if slices.Min(row) >= limit {
+			return limit
 		}
 	}
 	return row[len(b)]
