@@ -11,6 +11,9 @@ func (r Route) Overlaps(other Route) bool {
 	if r.subtree {
 		r.Method = "*"
 	}
+	if r.IsApart(other) {
+		return false
+	}
 	segments := slices.Clone(other.segments)
 	for i := range min(len(segments), len(r.segments)) {
 		if matchSegment(segments[i], r.segments[i]) {

@@ -46,7 +46,7 @@ func put[K comparable, V any](m *map[K]V, key K, value V) {
 
 // fit checks a value against a schema, unless it has done so before at some cost.
 func (f *fitter) fit(schema *Schema, value *jsontree.Node) *jsontree.Node {
-	const mostSteps, deepest, worthRemembering, bytesPerStep = 50_000_000, 20_000, 32, 256
+	const mostSteps, deepest, worthRemembering, bytesPerStep = 12_000_000, 20_000, 32, 256
 	if f.steps++; f.steps > mostSteps || f.depth > deepest {
 		f.gaveUp = "takes too much work to check against its schema; send a smaller value"
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
@@ -100,19 +99,28 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 	case len(found) > 1:
 		s.fault(entry.At, "%s fits both %s and %s, so the tool is left out; write the route exactly as the document does", entry.Operation, found[0], found[1])
 	default:
-		const worthAGuess = 20
-		var known []string
-		for i := 0; i < len(s.document.Operations) && len(s.set.Faults) < worthAGuess; i++ {
-			if op := s.document.Operations[i]; strings.Contains(entry.Operation, "/") {
-				known = append(known, op.String())
-			} else {
-				known = append(known, op.ID)
-			}
-		}
 		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
-			cmp.Or(entry.Name, "for it"), cmp.Or(words.Suggest(entry.Operation, known), "; correct or remove the entry"))
+			cmp.Or(entry.Name, "for it"), cmp.Or(s.guess(entry.Operation), "; correct or remove the entry"))
 	}
 	return nil
+}
+
+// guess suggests the operationId that was meant, or a route of the same method and depth.
+func (s *selector) guess(text string) string {
+	const worthAGuess = 20
+	if len(s.set.Faults) >= worthAGuess {
+		return ""
+	}
+	r, notARoute := route.Parse(text)
+	var known []string
+	for _, op := range s.document.Operations {
+		if notARoute != nil {
+			known = append(known, op.ID)
+		} else if op.Route.Method == r.Method && op.Route.Depth() == r.Depth() {
+			known = append(known, op.String())
+		}
+	}
+	return words.Suggest(text, known)
 }
 
 // lookUp finds operations by their operationId, or else their route or default name.
