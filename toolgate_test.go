@@ -59,7 +59,7 @@ func TestLibraryKeepsTheGuards(t *testing.T) {
 
 // TestImportsGoOneWay holds the packages to the order of the stages.
 func TestImportsGoOneWay(t *testing.T) {
-	order := strings.Fields(`profiles version words plain jsontree field route overlay schema openapi profile tool
+	order := strings.Fields(`profiles version disk words plain jsontree field route overlay schema openapi profile tool
 		files redact screen search store audit telemetry access request gate upstream result lock gateway serve
 		draft check report pack/setting install pack demo cli`)
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...").Output()

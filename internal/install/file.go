@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/toolgate-mcp/toolgate/internal/disk"
 )
 
 // AddTo puts the entry in a settings file, and reports whether that changed the file.
@@ -72,22 +74,15 @@ func readSettings(name string) (string, fs.FileMode, error) {
 	return string(data), info.Mode().Perm(), err
 }
 
-// replace writes beside the file and renames, so that a client never reads half of it.
+// replace writes the file, unless it has changed since it was read.
 func replace(name, before, after string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(name), ".toolgate-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.WriteString(after)
-	if err := cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if now, _, err := readSettings(name); err != nil || now != before {
-		return cmp.Or(err, errors.New("another program wrote to it meanwhile; run this again"))
-	}
-	return os.Rename(draft.Name(), name)
+	return disk.Replace(name, []byte(after), mode, func() error {
+		if now, _, err := readSettings(name); err != nil || now != before {
+			return cmp.Or(err, errors.New("another program wrote to it meanwhile; run this again"))
+		}
+		return nil
+	})
 }

@@ -6,18 +6,16 @@ package lock
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/toolgate-mcp/toolgate/internal/disk"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
@@ -124,27 +122,10 @@ func (f *File) Save() error {
 	var text bytes.Buffer
 	err := json.Indent(&text, append(root.Append(nil), '\n'), "", " ")
 	if err == nil {
-		err = replace(string(f.path), text.Bytes())
+		err = disk.Replace(string(f.path), text.Bytes(), 0o644, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("the lock file cannot be written: %w; give one in a folder that you can write to", err)
 	}
 	return nil
-}
-
-// replace writes beside the file and renames, so that a server never reads half of it.
-func replace(name string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
-	}
-	draft, err := os.CreateTemp(filepath.Dir(name), ".toolgate-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.Write(data)
-	if err := cmp.Or(err, draft.Chmod(0o644), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), name)
 }

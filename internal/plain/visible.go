@@ -7,6 +7,9 @@ import (
 
 // Visible spells out the control and invisible characters of text, apart from line breaks and tabs.
 func Visible(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if r != '\n' && r != '\t' && (IsInvisible(r) || r == '\r') {

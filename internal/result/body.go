@@ -3,6 +3,7 @@ package result
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"image/gif"
@@ -13,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/image/webp"
@@ -67,7 +69,8 @@ func (w *rendering) isText(mediaType, label string, start []byte) bool {
 	}
 	first := bytes.TrimLeft(start, "\uFEFF \t\r\n")
 	isJSON := len(first) > 0 && (first[0] == '{' || first[0] == '[') && w.reply.Header.Get("Content-Disposition") == ""
-	isVague := mediaType == "" || strings.HasPrefix(mediaType, "application/") && mediaType != "application/pdf" || strings.HasPrefix(mediaType, "m")
+	family, _, _ := strings.Cut(mediaType, "/")
+	isVague := !slices.Contains([]string{"image", "audio", "video", "font"}, family) && mediaType != "application/pdf"
 	return isVague && strings.HasPrefix(sniffed, "text/") && (isJSON || mediaType == "" || !w.maySave())
 }
 
@@ -107,7 +110,7 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 		n, err := io.CopyN(io.Discard, rest, worthCounting)
 		if size = fmt.Sprint(n); err == nil {
 			size = "over " + size
-		} else if n < worthCounting && err != io.EOF { //nolint:errorlint // CopyN returns it bare
+		} else if n < worthCounting && !errors.Is(err, io.EOF) {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ type Set struct {
 	Tools []*Tool
 	// Resources are in the order of the profile's, with nil for one that is withheld.
 	Resources []*Tool
-	// Faults cost a tool or show a stale entry. Defects are the document's own, and cost their operation.
+	// Faults cost a tool or show a stale entry. Defects come from the document, which is broken there or differs from the lock file, and cost their tool.
 	Faults, Defects []string
 }
 
