@@ -172,7 +172,9 @@ func TestRollingRestartLosesAndRepeatsNothing(t *testing.T) {
 	}
 	for i, old := range c.replicas {
 		release := c.api.holdOneWrite(t, i)
-		c.reloadNginx(t, i)
+		if i > 0 { // the first is stopped while nginx still uses it
+			c.reloadNginx(t, i)
+		}
 		if err := old.cmd.Process.Signal(syscall.SIGTERM); err != nil {
 			t.Fatal(err)
 		}

@@ -62,8 +62,8 @@ func (i *issuer) admit(ctx context.Context, c *Caller) *Denial {
 }
 
 func (i *issuer) verify(ctx context.Context, token string) (claims, *Denial) {
-	invalid := func(reason string) (claims, *Denial) {
-		return claims{}, &Denial{http.StatusUnauthorized, "invalid_token", reason + "; sign in again"}
+	invalid := func(reason string) *Denial {
+		return &Denial{http.StatusUnauthorized, "invalid_token", reason + "; sign in again"}
 	}
 	verifier, known, err := i.lookUp(token)
 	if err != nil {
@@ -74,14 +74,14 @@ func (i *issuer) verify(ctx context.Context, token string) (claims, *Denial) {
 	checked, err := verifier.Verify(ctx, token)
 	var payload json.RawMessage
 	if errors.As(err, new(*oidc.TokenExpiredError)) {
-		return invalid("the token has expired")
+		return claims{}, invalid("the token has expired")
 	} else if err != nil || checked.Claims(&payload) != nil {
-		return invalid("the token is not signed by this server's issuer for this server's audience")
+		return claims{}, invalid("the token is not signed by this server's issuer for this server's audience")
 	}
 	all, _ := jsontree.Parse(payload, jsontree.MaxDepth)
 	found := claims{cmp.Or(checked.Subject, all.Get("client_id").Text()), strings.Fields(strings.Join(cmp.Or(all.Get("scope"), all.Get("scp")).Texts(), " ")), checked.Expiry}
 	if found.subject == "" {
-		return invalid("the token names no subject")
+		return claims{}, invalid("the token names no subject")
 	}
 	const mostKept = 10000
 	i.mu.Lock()

@@ -48,11 +48,12 @@ func (j *judge) fields(fields []request.Field) {
 			j.refuse("%s: could change the request's method; leave it out", shown(f.Name))
 		}
 		for _, inner := range lifted(f) {
-			if j.tool.IsReserved(inner.In, inner.Name) {
+			switch {
+			case j.tool.IsReserved(inner.In, inner.Name):
 				j.refuse("%s: is the name of a credential or of a method override; leave it out", shown(inner.Name))
-			} else if f.Lifted && f.In != openapi.InBody && j.tool.Hides(inner.Name) {
+			case f.Lifted && f.In != openapi.InBody && j.tool.Hides(inner.Name):
 				j.refuse(notAllowed, shown(inner.Name))
-			} else if f.Lifted {
+			case f.Lifted:
 				j.field(inner)
 				if slices.ContainsFunc(j.tool.Arguments, func(a tool.Argument) bool { return a.Key != f.Name && tool.Spells(inner.Name, a.Key) }) {
 					j.only(inner)
@@ -167,7 +168,7 @@ func (v visitor) descend(path field.Path, value *jsontree.Node) {
 // opened returns the JSON that a string holds, since many servers decode it, and any other value as it is.
 func opened(value *jsontree.Node) *jsontree.Node {
 	if value.Kind() == jsontree.String {
-		if text := strings.TrimLeft(value.Text(), " \t\r\n\uFEFF"); text != "" && strings.Contains(`{["`, text[:1]) {
+		if text := strings.TrimLeft(value.Text(), " \t\r\n\uFEFF"); text != "" && strings.ContainsAny(text[:1], `{["`) {
 			if inner, err := jsontree.Parse([]byte(text), jsontree.MaxDepth); err == nil {
 				return opened(inner)
 			}

@@ -83,7 +83,7 @@ func TestArguments(t *testing.T) {
 			t.Errorf("%s sent %v; want %s", arguments, got, want)
 		}
 	}
-	rig.Holds(t, r.Call("it", `{"size":10,"a":"x","nmae":1}`).Text, "id: is required", "size:", "a: must be number", `did you mean "name"`, "name: is required")
+	rig.Holds(t, r.Call("it", `{"size":10,"a":"x","namme":1}`).Text, "id: is required", "size:", "a: must be number", `did you mean "name"`, "name: is required")
 	r.Refused("it", `{"id":7,"name":"n","a":1,"b":"2"}`, "arguments:")
 	r.Refused("it", `[1]`, "must be an object")
 	r.Refused("it", `{"q":`+strings.Repeat("[", 501)+strings.Repeat("]", 501)+`}`, "limits.nesting")

@@ -93,7 +93,7 @@ func decodeYAML(data []byte) (*yaml.Node, error) {
 		case errors.As(err, &located) && strings.HasPrefix(located.Message, "exceeded max depth"):
 			return nil, fmt.Errorf("line %d: %w (no setting allows over %d levels)", located.Mark.Line, ErrTooDeep, MaxDepth)
 		case errors.As(err, &located) && located.Mark.Line > 0:
-			return nil, fmt.Errorf("line %d: %s%s", located.Mark.Line, located.Message, tabHint(data, located.Mark.Line))
+			return nil, fmt.Errorf("line %d: %s%s", located.Mark.Line, located.Message, hintFor(data, located.Mark.Line))
 		case err != nil:
 			return nil, err
 		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
@@ -105,10 +105,16 @@ func decodeYAML(data []byte) (*yaml.Node, error) {
 	}
 }
 
-func tabHint(data []byte, number int) string {
+// hintFor names what an editor or a chat has left at the line of a fault, or just before it.
+func hintFor(data []byte, number int) string {
 	for line := range bytes.Lines(data) {
-		if number--; number == 0 && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
+		switch number--; {
+		case number == 0 && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 			return " (YAML is indented with spaces, not tabs)"
+		case number == 0 && bytes.HasPrefix(line, []byte("```")):
+			return " (remove the Markdown fence around the text)"
+		case (number == 0 || number == 1) && bytes.Contains(line, []byte("\u00a0")):
+			return " (a no-break space stands where YAML needs a plain one)"
 		}
 	}
 	return ""

@@ -103,7 +103,10 @@ func (d *decoder) chain(from Path, source string, seen []Path) ([]layer, error) 
 		return nil, fmt.Errorf("%w; give a profile file that can be read", err)
 	}
 	if l.root, err = jsontree.ParseYAML(data); err != nil {
-		return nil, fmt.Errorf("%s: %w; correct the YAML (inside [ ] or { }, a value with braces needs quotes)", l.name, err)
+		if strings.Contains(err.Error(), "','") {
+			err = fmt.Errorf("%w (inside [ ] or { }, a value with braces needs quotes)", err)
+		}
+		return nil, fmt.Errorf("%s: %w; correct the file", l.name, err)
 	}
 	var extends string
 	var isDocument bool

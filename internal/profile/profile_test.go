@@ -57,6 +57,8 @@ func TestFaultsNameTheirPlaceAndFix(t *testing.T) {
 		"never: {POST: /a}":                            {"p.yaml:4", "a list"},
 		"never: [POST /a/{id}/b]":                      {"p.yaml", "needs quotes"},
 		"  url: ${HOST}/api":                           {"HOST is not set"},
+		"mode:\u00a0list\nprefix: a":                   {"no-break space"},
+		"```":                                          {"Markdown fence"},
 		"description: ${ECHO}":                         {"ECHO is not set"},
 		"tools: [{name: x}]":                           {"p.yaml:4", "operation or match"},
 		"tools: [{match: }]":                           {"p.yaml:4", "write {}"},

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -44,7 +45,7 @@ func (d *decoder) validate(source string) {
 		}
 	}
 	for status := range p.Advice {
-		if valid, _ := regexp.MatchString(`^[1-5](\d\d|xx)$`, status); !valid {
+		if code, _ := strconv.Atoi(strings.Replace(status, "xx", "00", 1)); code < 100 || code > 599 {
 			d.refuse(at, "advice: %q is no status; write one such as 429, or a class such as 5xx", status)
 		}
 	}

@@ -59,9 +59,10 @@ func (d *decoder) expand(text string, at Place, secret bool) (expansion, error) 
 func closingBrace(text string) int {
 	depth := 1
 	for i, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return i
 			}

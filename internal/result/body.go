@@ -93,7 +93,7 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 	if _, _, err := mime.ParseMediaType(declared); err == nil && len(declared) < 100 && declared != openapi.BinaryType {
 		mediaType = declared
 	}
-	var rest io.Reader = io.MultiReader(bytes.NewReader(start), w.reply)
+	rest := io.MultiReader(bytes.NewReader(start), w.reply)
 	if w.maySave() {
 		if w.Progress != nil {
 			rest = upstream.Counting(rest, max(w.reply.Length, 0), w.Progress)

@@ -212,7 +212,7 @@ func unitLength(text string) int {
 		return size
 	case !strings.HasPrefix(text, `\u`):
 		return 2
-	case len(text) >= 2*escape && strings.EqualFold(text[2:3], "d") && strings.Contains("89abAB", text[3:4]) && strings.HasPrefix(text[escape:], `\u`):
+	case len(text) >= 2*escape && strings.EqualFold(text[2:3], "d") && strings.ContainsAny(text[3:4], "89abAB") && strings.HasPrefix(text[escape:], `\u`):
 		return 2 * escape
 	}
 	return escape

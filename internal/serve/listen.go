@@ -19,6 +19,7 @@ type Listener struct {
 
 	web      *web
 	listener net.Listener
+	tcp      *net.TCPListener
 }
 
 // Listen opens an address. A port alone, with or without its colon, is on loopback.
@@ -30,11 +31,13 @@ func (s *Server) Listen(address string) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	tcp, err := net.Listen("tcp", address)
+	var plainTCP net.ListenConfig
+	plainTCP.SetMultipathTCP(false) // such a socket takes no filter; see emptyBacklog
+	tcp, err := plainTCP.Listen(context.Background(), "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --http a free port, or HOST:PORT", err)
 	}
-	l := &Listener{URL: "http://" + tcp.Addr().String() + "/mcp", web: w, listener: impatient{tcp}}
+	l := &Listener{URL: "http://" + tcp.Addr().String() + "/mcp", web: w, listener: impatient{tcp}, tcp: tcp.(*net.TCPListener)}
 	if w.policy.Load().certificate != nil {
 		l.URL = "https" + strings.TrimPrefix(l.URL, "http")
 		l.listener = tls.NewListener(l.listener, &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
@@ -51,9 +54,10 @@ func (l *Listener) Serve(ctx context.Context) error {
 	server := &http.Server{Handler: w, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(w.log.Handler(), slog.LevelDebug),
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				open.Add(1)
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				open.Done()
 			}
 		}}
@@ -67,6 +71,7 @@ func (l *Listener) Serve(ctx context.Context) error {
 	w.log.Info("draining")
 	w.draining.Store(true)
 	time.Sleep(w.policy.Load().server.DrainDelay)
+	emptyBacklog(l.tcp)
 	// Server.Shutdown would drop a request that has been accepted but not yet read.
 	_ = l.listener.Close()
 	<-stopped

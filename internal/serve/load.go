@@ -80,7 +80,7 @@ func (s *Server) Keep(ctx context.Context, signals <-chan os.Signal, reread func
 			s.report(g)
 			continue
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // it was told to stop
 		case !errors.As(err, new(upstream.Unavailable)):
 			s.settle(err)
 			return err

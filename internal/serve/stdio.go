@@ -94,11 +94,12 @@ func (c *lines) Read(context.Context) (jsonrpc.Message, error) {
 		c.waitUntilPending(mostPending)
 		line, tooLong, err := c.readLine()
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
-		if tooLong {
+		switch {
+		case tooLong:
 			c.reject(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is larger than the limit of %d bytes (limits.call_bytes); send less, or give a file by path or URL", c.limit))
-		} else if len(line) > 0 {
+		case len(line) > 0:
 			c.decode(line)
-		} else if err != nil {
+		case err != nil:
 			c.drain()
 			return nil, err
 		}

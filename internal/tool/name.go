@@ -52,7 +52,7 @@ func snake(text string) string {
 			return ' '
 		}
 		return r
-	}, norm.NFD.String(text))
+	}, norm.NFKD.String(text))
 	return strings.Join(words.Split(unaccented), "_")
 }
 

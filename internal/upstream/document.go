@@ -168,7 +168,7 @@ func (r *documentReader) fetch(u *url.URL, isRoot bool) ([]byte, error) {
 		if password, _ := r.root.User.Password(); r.root.User != nil && isOwn {
 			request.SetBasicAuth(r.root.User.Username(), password)
 		}
-		reply, err := transport.RoundTrip(request)
+		reply, err := transport.RoundTrip(request) //nolint:bodyclose // Response.Close does
 		if err != nil {
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
