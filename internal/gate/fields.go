@@ -18,6 +18,8 @@ import (
 type judge struct {
 	tool    *tool.Tool
 	reasons []string
+	// isJSON says that the body keeps its values' types.
+	isJSON bool
 }
 
 func (j *judge) refuse(format string, args ...any) {
@@ -44,6 +46,9 @@ func (j *judge) fields(fields []request.Field) {
 	for _, f := range fields {
 		j.field(f)
 		j.only(f)
+		if f.In == openapi.InBody && f.Name == "" && isPatch(f.Value) && j.tool.GuardsBodyFields() {
+			j.refuse("body: a JSON Patch could change a field that the operator's profile guards; send the fields themselves")
+		}
 		if f.In == openapi.InBody && j.tool.IsReserved(f.In, f.Name) {
 			j.refuse("%s: could change the request's method; leave it out", shown(f.Name))
 		}
@@ -51,10 +56,13 @@ func (j *judge) fields(fields []request.Field) {
 			switch {
 			case j.tool.IsReserved(inner.In, inner.Name):
 				j.refuse("%s: is the name of a credential or of a method override; leave it out", shown(inner.Name))
-			case f.Lifted && f.In != openapi.InBody && j.tool.Hides(inner.Name):
+			case f.Lifted && j.tool.Hides(inner.Name):
 				j.refuse(notAllowed, shown(inner.Name))
 			case f.Lifted:
 				j.field(inner)
+				for _, sibling := range j.tool.Exploded(f.In) { // on the wire, the key could be any exploded object's
+					j.field(request.Field{In: f.In, Name: sibling + "." + inner.Name, Value: inner.Value})
+				}
 				if slices.ContainsFunc(j.tool.Arguments, func(a tool.Argument) bool { return a.Key != f.Name && tool.Spells(inner.Name, a.Key) }) {
 					j.only(inner)
 				}
@@ -63,7 +71,11 @@ func (j *judge) fields(fields []request.Field) {
 	}
 }
 
-const notAllowed = "%s: the operator's profile does not let an agent set this; leave it out"
+const notAllowed = "%s: " + request.NotAllowed
+
+func isPatch(body *jsontree.Node) bool {
+	return slices.ContainsFunc(body.Items(), func(m jsontree.Member) bool { return m.Value.Get("op") != nil && m.Value.Get("path") != nil })
+}
 
 func (j *judge) field(f request.Field) {
 	rules := &j.tool.Rules
@@ -99,7 +111,7 @@ func (j *judge) narrowed(rule *tool.Rule, f request.Field, value *jsontree.Node,
 		return
 	}
 	leniency := schema.AsParameter // outside JSON, 5 and "5" are the same text
-	if f.In == openapi.InBody && j.tool.Inputs.Body.Kind == openapi.JSONBody {
+	if f.In == openapi.InBody && j.isJSON {
 		leniency = schema.Exact
 	}
 	_, faults := rule.Schema.Fit(rule.Name, value, leniency)

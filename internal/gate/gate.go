@@ -23,6 +23,7 @@ import (
 type Gate struct {
 	never   []profile.Route
 	byDepth map[int][]*openapi.Operation
+	greedy  []*openapi.Operation                // those whose last placeholder takes slashes, as {+path} does
 	open    map[*openapi.Operation][]*tool.Tool // the unguarded tools
 	rivals  sync.Map                            // see rivalsOf
 }
@@ -32,6 +33,9 @@ func New(never []profile.Route, operations []*openapi.Operation, tools []*tool.T
 	g := &Gate{never: never, byDepth: map[int][]*openapi.Operation{}, open: map[*openapi.Operation][]*tool.Tool{}}
 	for _, op := range operations {
 		g.byDepth[op.Route.Depth()] = append(g.byDepth[op.Route.Depth()], op)
+		if strings.ContainsAny(op.Path[strings.LastIndex(op.Path, "{")+1:], "+*") && op.Route.EndsOpen() {
+			g.greedy = append(g.greedy, op)
+		}
 	}
 	for _, t := range tools {
 		if !t.IsGuarded() {
@@ -59,7 +63,7 @@ type Passage struct {
 // Admit judges a request for a caller who may use the tools that mayUse accepts. Its error is a [Refusal].
 func (g *Gate) Admit(r *request.Request, mayUse func(*tool.Tool) bool) (*Passage, error) {
 	p := &Passage{gate: g, request: r, mayUse: mayUse}
-	j := judge{tool: r.Tool}
+	j := judge{tool: r.Tool, isJSON: r.Form != nil && r.Form.Kind == openapi.JSONBody}
 	j.fields(r.Fields)
 	hasValues := false
 	for _, f := range r.Fields {
@@ -91,10 +95,8 @@ func (p *Passage) Redirect(method string, target *url.URL, base string) error {
 	}
 	// The same route with other values would undo a guard on them.
 	if own := t.Operation.Route; own.Matches(method, route.AsSent(path)) && !slices.Equal(route.AsSent(path), route.AsSent(p.request.Path)) {
-		for _, rule := range slices.Concat(t.Rules.Fixed, t.Rules.Narrow) {
-			if (rule.Schema != nil || rule.Places != nil && rule.Places[0].Value != nil) && slices.ContainsFunc(rule.Places, func(place tool.Place) bool { return place.In == openapi.InPath }) {
-				j.refuse("it changes the path, in which the profile guards %s", rule.Name)
-			}
+		if t.GuardsPath() {
+			j.refuse("it changes a value in the path, which the profile guards")
 		}
 		if t.Confirm {
 			j.refuse("it leads elsewhere than the request that was confirmed")
@@ -113,7 +115,7 @@ func (p *Passage) Redirect(method string, target *url.URL, base string) error {
 		}
 	}
 	for name := range sent {
-		if !query.Has(name) && t.Hides(name) && t.Operation.Route.Matches(method, route.AsSent(path)) {
+		if !query.Has(name) && t.Hides(name) && (t.Operation.Route.Matches(method, route.AsSent(path)) || !t.Hints.ReadOnly && method != "GET") {
 			j.refuse("it drops %s, which the profile fixes", shown(name))
 		}
 	}

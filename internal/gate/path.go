@@ -28,7 +28,8 @@ func (j *judge) pathValue(f request.Field) {
 	}
 	for _, m := range values {
 		switch segments := strings.FieldsFunc(m.Value.Text(), isSlash); {
-		case len(segments) == 0 && len(m.Value.Members()) == 0:
+		// To a lax server slashes alone are empty, and move the values after them. Only a plain read may risk that.
+		case len(m.Value.Members()) == 0 && (m.Value.Text() == "" || len(segments) == 0 && (!j.tool.Hints.ReadOnly || j.tool.GuardsPath())):
 			j.refuse("%s: is part of the path, so it cannot be empty", shown(f.Name))
 		case slices.ContainsFunc(segments, isDots):
 			j.refuse("%s: is part of the path, so it cannot hold . or .. as a segment", shown(f.Name))
@@ -70,11 +71,17 @@ func (p *Passage) judgeNever(j *judge, method string, all [][]string) {
 			plain[last] = strings.TrimSuffix(strings.TrimSuffix(plain[last], ".json"), ".xml")
 		}
 		for _, never := range p.gate.never {
-			if never.Matches(method, segments) || never.Matches(method, plain) {
+			if never.Matches(method, segments) || never.Matches(method, plain) || p.spills(never.Route, method, segments) {
 				j.refuse("%s is for people only; ask the user to do it themselves", never.Text)
 			}
 		}
 	}
+}
+
+// spills reports whether a value's slashes lead onto a deeper route whose last placeholder may take slashes too, as a branch's name does.
+func (p *Passage) spills(onto route.Route, method string, segments []string) bool {
+	depth := onto.Depth()
+	return depth > p.request.Tool.Operation.Route.Depth() && len(segments) > depth && onto.EndsOpen() && onto.Matches(method, segments[:depth])
 }
 
 func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
@@ -83,7 +90,11 @@ func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
 		return
 	}
 	own := p.request.Tool.Operation
-	for _, segments := range all {
+	shortest := len(route.Decoded(escaped))
+	for i, segments := range all {
+		if i > 0 && len(segments) < min(shortest, own.Route.Depth()) { // cut short at a value such as #general, which is no way to another route
+			continue
+		}
 		candidates := p.gate.byDepth[len(segments)]
 		if own.Route.Matches(method, segments) {
 			candidates = p.gate.rivalsOf(own)
@@ -91,6 +102,11 @@ func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
 		var others []*openapi.Operation
 		for _, op := range candidates {
 			if op.Route.Matches(method, segments) {
+				others = append(others, op)
+			}
+		}
+		for _, op := range p.gate.greedy {
+			if p.spills(op.Route, method, segments) {
 				others = append(others, op)
 			}
 		}

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,10 @@ type Body struct {
 	Description *jsontree.Node
 	Schema      *schema.Schema
 	Encodings   map[string]Encoding // of form fields
+	// WithoutFiles is the JSON form of a multipart body that has one with the same fields.
+	WithoutFiles *Body
+
+	from31 bool
 }
 
 // EssenceOf returns a media type in lower case, without its parameters.
@@ -55,10 +60,10 @@ func IsJSON(mediaType string) bool {
 // IsText reports whether a media type is known to be text.
 func IsText(mediaType string) bool {
 	essence := EssenceOf(mediaType)
-	subtype := essence[strings.LastIndexAny(essence, "/+")+1:]
+	subtype := essence[strings.LastIndexAny(essence, "/+.")+1:]
 	switch strings.TrimPrefix(subtype, "x-") {
 	case "json", "xml", "yaml", "yml", "toml", "csv", "ndjson", "jsonl", "jsonlines", "json-seq", "graphql", "sql", "jwt",
-		"javascript", "www-form-urlencoded", "sparql-query", "pem-file", "sh":
+		"javascript", "www-form-urlencoded", "sparql-query", "pem-file", "sh", "diff", "patch":
 		return true
 	}
 	return strings.HasPrefix(essence, "text/")
@@ -69,13 +74,19 @@ func (b *Body) IsFile(name string, field *schema.Schema) bool {
 	if b.Kind != MultipartBody {
 		return false
 	}
-	shape := field.Simplified()
-	if shape.Is(schema.Array) {
-		shape = shape.Items.Simplified()
+	shapes := field.Shape().Variants()
+	for _, variant := range slices.Clone(shapes) {
+		if variant.Is(schema.Array) && variant.Items != nil {
+			shapes = append(shapes, variant.Items.Shape().Variants()...)
+		}
 	}
-	mediaType := cmp.Or(b.Encodings[name].MediaType, shape.MediaType)
-	isBytes := mediaType != "" && !IsText(mediaType) && shape.Format != "byte" && shape.Format != "base64"
-	return shape.Format == "binary" || shape.Format == "file" || isBytes && shape.Allows(schema.String)
+	return slices.ContainsFunc(shapes, func(shape *schema.Shape) bool {
+		mediaType := cmp.Or(b.Encodings[name].MediaType, shape.MediaType)
+		isBytes := mediaType != "" && !IsText(mediaType) && shape.Format != "byte" && shape.Format != "base64"
+		// From OpenAPI 3.1 on, raw bytes are a schema with no type.
+		isRaw := b.from31 && field != nil && shape.Types == 0 && shape.Unions == nil && shape.Enum == nil && !IsJSON(mediaType) && b.Encodings[name].Style == ""
+		return shape.Format == "binary" || shape.Format == "file" || isRaw || isBytes && shape.Allows(schema.String)
+	})
 }
 
 func (b *Body) hasFile() bool {
@@ -133,7 +144,18 @@ func choose(bodies []*Body, mediaType string) (*Body, error) {
 		}
 		return 3
 	}
-	return slices.MinFunc(bodies, func(a, b *Body) int { return rank(a) - rank(b) }), nil
+	slices.SortStableFunc(bodies, func(a, b *Body) int { return rank(a) - rank(b) })
+	best := bodies[0]
+	if best.Kind == FileBody && EssenceOf(best.MediaType) == MultipartType {
+		return nil, errors.New("its multipart body names no fields")
+	}
+	if len(bodies) > 1 && rank(best) == 0 && rank(bodies[1]) <= 2 && bodies[1].Kind == JSONBody && !slices.ContainsFunc(best.Schema.Shape().Properties, func(p schema.Property) bool {
+		_, isInBoth := bodies[1].Schema.Shape().Property(p.Name)
+		return !isInBoth && !best.IsFile(p.Name, p.Schema)
+	}) {
+		best.WithoutFiles = bodies[1]
+	}
+	return best, nil
 }
 
 func (o *Operation) requestBody(mediaType string) (*Body, error) {
@@ -149,10 +171,15 @@ func (o *Operation) requestBody(mediaType string) (*Body, error) {
 		}
 		b := newBody(m.Key, file.document.schemas.Schema(media.Get("schema"), mediaFile))
 		b.Required, b.Description, b.Encodings = node.Get("required").IsTrue(), node.Get("description"), map[string]Encoding{}
+		b.from31 = file.document.schemas.RefSiblings
 		for _, field := range media.Get("encoding").Fields() {
 			e := Encoding{MediaType: field.Value.Get("contentType").Text()}
-			if field.Value.Get("style") != nil || field.Value.Get("explode") != nil || field.Value.Get("allowReserved") != nil {
+			// OpenAPI 3.0 ignores a style in multipart, but documents that give no type beside it do mean it.
+			isIgnored := !b.from31 && b.Kind == MultipartBody && e.MediaType != ""
+			if cmp.Or(field.Value.Get("style"), field.Value.Get("explode"), field.Value.Get("allowReserved")) != nil && !isIgnored {
+				mediaType := e.MediaType
 				e = styled(field.Value, InQuery)
+				e.MediaType = mediaType
 			}
 			b.Encodings[field.Key] = e
 		}

@@ -222,13 +222,21 @@ func collectionFormat(node *jsontree.Node, in Location) Encoding {
 // bindPath makes the path parameters agree with the template, which is what gets sent.
 func (in *Inputs) bindPath(template string) {
 	template, query := route.Split(template)
+	for _, p := range in.Parameters {
+		if p.In == InPath && strings.Contains(template, "/:") { // as Express writes it
+			template = strings.TrimSuffix(strings.ReplaceAll(template+"/", "/:"+p.Name+"/", "/{"+p.Name+"}/"), "/")
+		}
+	}
 	in.Path = route.Parts(template)
 	used := map[string]bool{}
 	for i, part := range in.Path {
 		if !part.Placeholder {
 			continue
 		}
-		name := strings.Trim(part.Text, "+*") // {+path} and {path+} take slashes
+		// {+path}, {path+} and {name=shelves/*} take slashes, and {id:[0-9]+} carries a router's pattern.
+		end := strings.IndexAny(part.Text+"=", "=:")
+		name := strings.Trim(part.Text[:end], "+*")
+		takesSlashes := name != part.Text[:end] || strings.HasPrefix(part.Text[end:], "=") && part.Text[end:] != "=*"
 		at := slices.IndexFunc(in.Parameters, func(p Parameter) bool { return p.In == InPath && (p.Name == name || p.Name == part.Text) })
 		if at < 0 {
 			at = len(in.Parameters)
@@ -236,7 +244,7 @@ func (in *Inputs) bindPath(template string) {
 				Schema: schema.Of(schema.Shape{Types: schema.String}), Encoding: styled(nil, InPath)})
 		}
 		p := &in.Parameters[at]
-		p.AllowReserved = name != part.Text || p.AllowReserved
+		p.AllowReserved = takesSlashes || p.AllowReserved
 		in.Path[i].Text, used[p.Name] = p.Name, true
 	}
 	in.bindQuery(query)

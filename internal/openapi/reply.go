@@ -49,8 +49,8 @@ func (o *Operation) Replies() Replies {
 	return r
 }
 
-// Schemas returns the schemas that a reply with this status may follow. A success that
-// the document does not list is taken to look like those that it does.
+// Schemas returns the schemas that a reply with this status may follow. One that the
+// document does not list may hold what its successes do.
 func (r Replies) Schemas(status int) []*schema.Schema {
 	code := strconv.Itoa(status)
 	for _, key := range []string{code, code[:1] + "XX"} {
@@ -58,8 +58,8 @@ func (r Replies) Schemas(status int) []*schema.Schema {
 			return schemas
 		}
 	}
-	if code[0] == '2' {
-		return slices.Concat(r.schemas["200"], r.schemas["201"], r.schemas["202"], r.schemas["DEFAULT"])
+	if failure := r.schemas["DEFAULT"]; code[0] != '2' && failure != nil {
+		return failure
 	}
-	return r.schemas["DEFAULT"]
+	return slices.Concat(r.schemas["200"], r.schemas["201"], r.schemas["202"], r.schemas["DEFAULT"])
 }

@@ -32,7 +32,7 @@ func holdsMarker(value *jsontree.Node) bool {
 		inner, _ := jsontree.Parse([]byte(text), jsontree.MaxDepth)
 		return holdsMarker(inner)
 	}
-	return slices.ContainsFunc(value.Members(), func(m jsontree.Member) bool { return holdsMarker(m.Value) })
+	return slices.ContainsFunc(value.Members(), func(m jsontree.Member) bool { return holdsMarker(m.Value) || strings.Contains(m.Key, "[toolgate:") })
 }
 
 func (b *builder) readArguments(arguments *jsontree.Node) {
@@ -56,10 +56,12 @@ func (b *builder) readArguments(arguments *jsontree.Node) {
 			given[a.Key] = given[a.Key] || a.In == openapi.InBody
 		}
 	}
-	hasBody := b.body != nil || t.Inputs.Body != nil && t.Inputs.Body.Required
+	hasBody := b.body != nil || b.Form != nil && b.Form.Required || slices.ContainsFunc(t.Rules.Fixed, func(r tool.Rule) bool {
+		return slices.ContainsFunc(r.Places, func(p tool.Place) bool { return p.In == openapi.InBody })
+	})
 	for _, a := range missing {
 		required := a.Required && (a.In != openapi.InBody || hasBody)
-		if fallback := a.Schema.Shape().Default; fallback.Kind() > jsontree.Null && (required || a.In == openapi.InHeader) {
+		if fallback := a.Schema.Shape().Default; fallback.Kind() > jsontree.Null && (required || a.In == openapi.InHeader && fallback.Source() != `""`) {
 			fallback, _ = a.Schema.Fit(a.Name, fallback, schema.AsParameter)
 			b.put(a, fallback)
 		} else if required && (!b.lenient || a.In == openapi.InPath) {
@@ -81,7 +83,7 @@ func (b *builder) isAbsent(a *tool.Argument, value *jsontree.Node) bool {
 	_, isFile := b.Tool.Files[a.Key]
 	switch {
 	case value.Kind() == jsontree.Null:
-		return a.Parameter != nil || a.Key == "" && !a.Required || b.Tool.Inputs.Body.Kind != openapi.JSONBody || !a.Schema.AllowsNull()
+		return a.Parameter != nil || isFile || a.Key == "" && !a.Required || b.Form.Kind != openapi.JSONBody || !a.Schema.AllowsNull()
 	case isFile && a.Parameter == nil:
 		return value.Kind() == jsontree.String && strings.TrimSpace(value.Text()) == ""
 	case a.Parameter == nil || a.Required:
@@ -94,11 +96,17 @@ func (b *builder) isAbsent(a *tool.Argument, value *jsontree.Node) bool {
 
 func (b *builder) read(a *tool.Argument, value *jsontree.Node) {
 	leniency := schema.AsParameter
-	if a.In == openapi.InBody && b.Tool.Inputs.Body.Kind == openapi.JSONBody {
+	if a.In == openapi.InBody && b.Form.Kind == openapi.JSONBody {
 		leniency = schema.AsBody
 	}
 	if a.Parameter == nil || !a.Parameter.AllowEmpty || value.Kind() != jsontree.String || value.Text() != "" {
 		value = b.fit(a.Schema, a.Name, value, leniency)
+	}
+	if a.Parameter != nil && b.isAbsent(a, value) { // a string that held null or []
+		return
+	}
+	if a.In == openapi.InPath && value.Kind() == jsontree.String && value.Text() == "" { // the gate would say so, but a retry later
+		b.fail(a.Name, "is part of the path, so it cannot be empty")
 	}
 	for _, source := range value.Texts() {
 		if a.Takes != "" && files.IsURL(source) != (a.Takes == "url") {
@@ -125,7 +133,7 @@ func (b *builder) readUnknown(name string, value *jsontree.Node) {
 	switch {
 	case len(b.faults) > schema.MostFaults:
 	case t.Hides(name):
-		b.fail(shown, "the operator's profile does not let an agent set this; leave it out")
+		b.fail(shown, NotAllowed)
 	case sameKey >= 0:
 		b.fail(shown, "is called %s here", t.Arguments[sameKey].Name)
 	case t.Flat && (t.Open || b.lenient):

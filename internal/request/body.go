@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -32,7 +32,7 @@ func (r *Request) Open(open Opener) (*Payload, error) {
 	if r.Body == nil {
 		return nil, nil
 	}
-	body := r.Tool.Inputs.Body
+	body := r.Form
 	w := bodyWriter{Payload: &Payload{ContentType: body.MediaType}, tool: r.Tool, open: open}
 	_, isFile := r.Tool.Files[""]
 	switch {
@@ -145,8 +145,10 @@ func (w *bodyWriter) json(body *jsontree.Node) {
 // text writes a text body in the charset that its media type declares.
 func (w *bodyWriter) text(text string) {
 	_, parameters, _ := mime.ParseMediaType(w.ContentType)
-	if encoding, name := charset.Lookup(parameters["charset"]); encoding != nil && name != "utf-8" && w.open != nil {
-		text, w.err = encoding.NewEncoder().String(text)
+	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil && w.open != nil {
+		if text, err = encoding.NewEncoder().String(text); err != nil {
+			w.err = fmt.Errorf("the body has a character that the API's charset, %s, lacks; leave it out", parameters["charset"])
+		}
 	}
 	w.write(text)
 }
@@ -203,6 +205,10 @@ func (w *bodyWriter) multipart(body *jsontree.Node) {
 	for _, m := range w.inDeclaredOrder(body) {
 		e := w.tool.Inputs.Body.Encodings[m.Key]
 		offer, isFile := w.tool.Files[m.Key]
+		if shape := w.tool.Inputs.Body.Schema.Simplified(); shape.Additional != nil && !isFile {
+			_, declared := shape.Property(m.Key)
+			isFile = !declared && shape.Additional.Shape().Format == "binary"
+		}
 		switch {
 		case isFile:
 			eachValue(m.Value, openapi.Encoding{}, func(source *jsontree.Node) {

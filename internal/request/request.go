@@ -23,6 +23,8 @@ type Request struct {
 	// Path and Query are escaped. Path is below the base URL.
 	Path, Query string
 	Header      http.Header
+	// Form is the form of the operation's body that this request takes.
+	Form *openapi.Body
 	// Body is nil for none. In it, a file stands as its path or URL.
 	Body *jsontree.Node
 	// Fields are the parameters and the body's top-level fields, as a server will read them.
@@ -39,6 +41,9 @@ type Field struct {
 	// Separators are the characters at which a server splits the value.
 	Separators string
 }
+
+// NotAllowed is what a model is told of a field that a guard keeps from it.
+const NotAllowed = "the operator's profile does not let an agent set this; leave it out"
 
 // Faults is all that is wrong with a call's arguments.
 type Faults []string
@@ -67,7 +72,7 @@ func (b *builder) fail(name, format string, args ...any) {
 // Build returns the request for a call, or [Faults]. With lenient, values that the
 // document's schemas refuse are sent all the same.
 func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, error) {
-	b := &builder{Request: Request{Tool: t, Header: http.Header{}}, lenient: lenient, parameters: map[*openapi.Parameter]*jsontree.Node{}}
+	b := &builder{Request: Request{Tool: t, Header: http.Header{}, Form: formFor(t, arguments)}, lenient: lenient, parameters: map[*openapi.Parameter]*jsontree.Node{}}
 	for _, m := range arguments.Fields() {
 		if holdsMarker(m.Value) {
 			b.fail(plain.Clip(plain.Line(m.Key), 80), "holds toolgate's mark for a value that it removed, which would overwrite the real one; leave that field out")
@@ -76,7 +81,7 @@ func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, erro
 	b.readArguments(arguments)
 	b.assembleBody()
 	b.addFixed()
-	if b.faults == nil && t.Flat && b.Body != nil {
+	if t.Flat && b.Body != nil {
 		b.fit(t.Whole, "", b.Body, schema.Exact)
 	}
 	if b.faults == nil {
@@ -89,6 +94,18 @@ func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, erro
 	return &b.Request, nil
 }
 
+// formFor picks JSON over multipart for a call with no file, where the operation takes both: only JSON can say null or [].
+func formFor(t *tool.Tool, arguments *jsontree.Node) *openapi.Body {
+	body := t.Inputs.Body
+	if body == nil || body.WithoutFiles == nil || !t.Flat || slices.ContainsFunc(t.Arguments, func(a tool.Argument) bool {
+		_, isFile := t.Files[a.Key]
+		return isFile && arguments.Get(a.Name).Kind() > jsontree.Null && arguments.Get(a.Name).Source() != `""`
+	}) {
+		return body
+	}
+	return body.WithoutFiles
+}
+
 func (b *builder) fit(s *schema.Schema, name string, value *jsontree.Node, leniency schema.Leniency) *jsontree.Node {
 	value, faults := s.Fit(name, value, leniency)
 	if !b.lenient {
@@ -99,12 +116,15 @@ func (b *builder) fit(s *schema.Schema, name string, value *jsontree.Node, lenie
 
 // assembleBody makes the body of the flat arguments, and {} of a required object with no values.
 func (b *builder) assembleBody() {
-	body := b.Tool.Inputs.Body
+	body, isGet := b.Form, b.Tool.Operation.Method == "GET" || b.Tool.Operation.Method == "HEAD"
+	if isGet && b.Body.Kind() == jsontree.Object && len(b.Body.Members()) == 0 {
+		b.Body = nil
+	}
 	if body == nil || b.Body != nil || body.Kind > openapi.MultipartBody {
 		return
 	}
 	isObject := b.Tool.Flat || body.Schema.Simplified().Is(schema.Object)
-	if b.body != nil || body.Required && isObject && b.Tool.Operation.Method != "GET" && b.Tool.Operation.Method != "HEAD" {
+	if b.body != nil || body.Required && isObject && !isGet {
 		b.Body = jsontree.NewObject(b.body...)
 	}
 }
@@ -152,7 +172,7 @@ func (b *builder) listBodyFields() {
 	if b.Body == nil {
 		return
 	}
-	body := b.Tool.Inputs.Body
+	body := b.Form
 	switch isForm := body.Kind == openapi.FormBody || body.Kind == openapi.MultipartBody; {
 	case isForm && b.Body.Kind() != jsontree.Object:
 		b.fail("body", "must be an object of form fields, not %s", b.Body.Kind())

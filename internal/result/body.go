@@ -44,6 +44,11 @@ func (w *rendering) read() (body, error) {
 		_, parameters, _ := mime.ParseMediaType(contentType)
 		label = strings.ToLower(parameters["charset"])
 	}
+	if prolog, _, found := bytes.Cut(start[:min(len(start), 100)], []byte("?>")); found && label == "" && bytes.HasPrefix(prolog, []byte("<?xml")) {
+		if _, rest, found := strings.Cut(string(prolog), "encoding="); found && !strings.Contains(strings.ToLower(rest), "utf") {
+			label, _, _ = strings.Cut(strings.Trim(strings.ReplaceAll(rest, "'", `"`), `" `), `"`)
+		}
+	}
 	if b.binary = !w.isText(b.mediaType, label, start); b.binary {
 		return b, w.readBinary(b.mediaType, start, whole)
 	}
@@ -63,14 +68,14 @@ func (w *rendering) isText(mediaType, label string, start []byte) bool {
 	if openapi.IsJSON(mediaType) || strings.HasPrefix(label, "utf-16") {
 		return true
 	}
-	sniffed := http.DetectContentType(start)
+	sniffed := http.DetectContentType(bytes.TrimPrefix(start, []byte("BM"))) // a bitmap's mark, and many a word's start
 	if openapi.IsText(mediaType) {
 		return strings.HasPrefix(sniffed, "text/") || bytes.IndexByte(start, 0) < 0
 	}
 	first := bytes.TrimLeft(start, "\uFEFF \t\r\n")
 	isJSON := len(first) > 0 && (first[0] == '{' || first[0] == '[') && w.reply.Header.Get("Content-Disposition") == ""
 	family, _, _ := strings.Cut(mediaType, "/")
-	isVague := !slices.Contains([]string{"image", "audio", "video", "font"}, family) && mediaType != "application/pdf"
+	isVague := !slices.Contains([]string{"image", "audio", "video", "font"}, family) && mediaType != "application/pdf" || w.result.IsError
 	return isVague && strings.HasPrefix(sniffed, "text/") && (isJSON || mediaType == "" || !w.maySave())
 }
 

@@ -13,7 +13,8 @@ import (
 // Hints tells the redactor what a document says about values. It keeps what it has
 // worked out, so that a reply costs one map lookup a key. The zero value is ready.
 type Hints struct {
-	single sync.Map // *schema.Schema to *hint
+	single  sync.Map // *schema.Schema to *hint
+	replies sync.Map // replyKey to *hint
 }
 
 // hint is a value that may follow any of some shapes.
@@ -53,7 +54,11 @@ func (h *Hints) of(schemas []*schema.Schema) *hint {
 	made := &hint{hints: h}
 	seen := map[*schema.Shape]bool{}
 	for _, s := range schemas {
-		for _, shape := range s.Shape().Variants() {
+		shapes := s.Shape().Variants()
+		for _, subtype := range s.Shape().Subtypes {
+			shapes = append(shapes, subtype.Shape())
+		}
+		for _, shape := range shapes {
 			if !seen[shape] {
 				seen[shape] = true
 				made.shapes, made.names = append(made.shapes, shape), append(made.names, shape.Names...)
@@ -100,6 +105,9 @@ func (h *hint) index() {
 			add(h.fields[p.Name], p.Schema)
 		}
 		add(&h.others, shape.Additional)
+		for _, p := range shape.PatternProperties {
+			add(&h.others, p.Schema)
+		}
 		add(&h.item, shape.Items)
 		add(&h.item, shape.Prefix...)
 	}
@@ -115,10 +123,27 @@ func (h *hint) open(child *lazyHint) redact.Hint {
 	return child.made.Load()
 }
 
+type replyKey struct {
+	tool   *tool.Tool
+	status int
+}
+
 func (w *rendering) hint() redact.Hint {
+	key := replyKey{w.Tool, w.reply.Status}
+	if known, ok := w.Hints.replies.Load(key); ok && w.Reached == nil {
+		hint, _ := known.(redact.Hint)
+		return hint
+	}
 	var schemas []*schema.Schema
 	for _, t := range append([]*tool.Tool{w.Tool}, w.Reached...) {
-		schemas = append(schemas, t.Replies().Schemas(w.reply.Status)...)
+		schemas = append(schemas, t.Replies().Schemas(key.status)...)
 	}
-	return w.Hints.Of(schemas)
+	if body := w.Tool.Inputs.Body; schemas == nil && body != nil && body.Schema != nil { // an undescribed reply often echoes the request
+		schemas = append(schemas, body.Schema)
+	}
+	hint := w.Hints.Of(schemas)
+	if w.Reached == nil {
+		w.Hints.replies.Store(key, hint)
+	}
+	return hint
 }

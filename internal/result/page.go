@@ -112,7 +112,7 @@ func (p *pager) container(n *jsontree.Node, from []int, place string, depth int)
 	}
 	p.out = append(p.out, n.Kind().Brackets()[0])
 	defer func() { p.out = append(p.out, n.Kind().Brackets()[1]) }()
-	const smallField = 1024
+	const smallField = 4096
 	for written := 0; turn < turns; turn, from = turn+1, nil {
 		m := members[turn%len(members)]
 		size := len(m.Value.Source())

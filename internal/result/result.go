@@ -103,6 +103,9 @@ func (r *Renderer) Render(ctx context.Context, call *Call, reply *upstream.Respo
 	if succeeded {
 		w.addNextPage(&content)
 	}
+	if reply.FollowsWrite && !succeeded {
+		w.lead, w.result.IsError = append([]string{"The write was done, so do not repeat it. Reading what it redirected to gave:"}, w.lead...), false
+	}
 	w.compose(ctx, &content)
 	return w.result
 }
@@ -116,7 +119,7 @@ func (w *rendering) explain() {
 	if w.reply.Unfollowed != nil {
 		w.lead = append(w.lead, "The redirect was not followed: "+w.Redactor.Message(w.reply.Unfollowed.Error())+".")
 	}
-	if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && !w.Tool.Hints.ReadOnly {
+	if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && !w.Tool.Hints.ReadOnly && !w.reply.FollowsWrite {
 		w.lead = append(w.lead, OutcomeUnknown)
 	}
 	code := strconv.Itoa(status)

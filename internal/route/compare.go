@@ -33,6 +33,9 @@ func (r Route) IsApart(other Route) bool {
 	return false
 }
 
+// EndsOpen reports whether the last segment is one placeholder.
+func (r Route) EndsOpen() bool { return len(r.segments) > 0 && r.segments[len(r.segments)-1] == hole }
+
 // Variables returns the names in an RFC 6570 template, such as id and page in /tasks/{id}{?page}.
 func Variables(template string) []string {
 	var names []string

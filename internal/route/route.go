@@ -33,6 +33,7 @@ func Parts(template string) []Part {
 // Split returns a template's path and its fixed query. It drops the fragment, and
 // an RFC 6570 expression such as {?page}, whose names are declared as parameters.
 func Split(template string) (path, query string) {
+	template = strings.ReplaceAll(template, "?}", "}") // an optional segment, as some frameworks write it
 	end := strings.IndexAny(template, "?#")
 	switch {
 	case end < 0:
@@ -62,6 +63,15 @@ const hole = "\x00"
 // New returns the route of a document's operation.
 func New(method, template string) Route {
 	template, _ = Split(template)
+	if strings.Contains(template, "/:") {
+		segments := strings.Split(template, "/")
+		for i, segment := range segments {
+			if strings.HasPrefix(segment, ":") {
+				segments[i] = "{}"
+			}
+		}
+		template = strings.Join(segments, "/")
+	}
 	r := Route{Method: method}
 	var shape strings.Builder
 	for _, part := range Parts(template) {
@@ -100,13 +110,7 @@ func Parse(text string) (Route, error) {
 			holes.WriteString(strings.ReplaceAll(part.Text, "*", "{}"))
 		}
 	}
-	segments := strings.Split(holes.String(), "/")
-	for i, segment := range segments {
-		if strings.HasPrefix(segment, ":") {
-			segments[i] = "{}"
-		}
-	}
-	r := New(strings.ToUpper(fields[0]), strings.Join(segments, "/"))
+	r := New(strings.ToUpper(fields[0]), holes.String())
 	r.subtree = subtree
 	return r, nil
 }

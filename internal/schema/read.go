@@ -12,9 +12,10 @@ import (
 // reader merges schema objects into one shape. Where they contradict each other,
 // the first wins: that is the one that extends the others.
 type reader struct {
-	shape *Shape
-	seen  map[*jsontree.Node]bool // targets of references already merged
-	depth int
+	shape   *Shape
+	seen    map[*jsontree.Node]bool // targets of references already merged
+	depth   int
+	parents int // how many allOf lie above what is being read
 
 	enum        map[string]bool // the shape's values, once a second enum has come
 	unevaluated bool            // unevaluatedProperties is false
@@ -51,7 +52,9 @@ func (r *reader) read(src source) {
 	}
 	if !ignoreSiblings {
 		for _, part := range src.node.Get("allOf").Items() {
+			r.parents++
 			r.read(source{node: part.Value, file: src.file})
+			r.parents--
 		}
 	}
 }
@@ -128,7 +131,18 @@ func (r *reader) constraint(key string, value *jsontree.Node, src source) {
 			s.MediaType = value.Text()
 		}
 	case "discriminator":
-		s.Discriminated = true
+		s.Discriminated, s.Derived = true, r.parents > 0 && (s.Derived || !s.Discriminated)
+		for _, m := range value.Get("mapping").Fields() {
+			ref := m.Value.Text()
+			if !strings.ContainsAny(ref, "#/") {
+				ref = "#/components/schemas/" + ref
+			}
+			if src.file != nil && !s.Derived {
+				if target, file, err := src.file.Resolve(ref); err == nil {
+					s.Subtypes = append(s.Subtypes, s.set.Schema(target, file))
+				}
+			}
+		}
 	case "anyOf", "oneOf":
 		r.union(value, src)
 	case "items", "prefixItems":

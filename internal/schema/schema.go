@@ -65,8 +65,9 @@ type Shape struct {
 	Types                           Types
 	Nullable, Never                 bool
 	ReadOnly, WriteOnly, Deprecated bool
-	Discriminated                   bool
-	Open, Closed                    bool // what additionalProperties says; neither when it is absent
+	Discriminated, Derived          bool      // Derived: the discriminator came through allOf, from a parent
+	Subtypes                        []*Schema // those that the discriminator maps to
+	Open, Closed                    bool      // what additionalProperties says; neither when it is absent
 	Format, MediaType               string
 	Description, Default            *jsontree.Node
 	Names                           []string // of the components that it was reached through

@@ -17,8 +17,8 @@ import (
 
 const questionKey = "confirm"
 
-func (s *Server) handleCall(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	return s.visitOf(ctx, req).call(ctx, req)
+func handleCall(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	return visitIn(ctx, req).call(ctx, req)
 }
 
 func (v visit) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

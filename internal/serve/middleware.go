@@ -23,7 +23,7 @@ type visit struct {
 
 type visitKey struct{}
 
-func (s *Server) visitOf(ctx context.Context, _ mcp.Request) visit {
+func visitIn(ctx context.Context, _ mcp.Request) visit {
 	return ctx.Value(visitKey{}).(visit)
 }
 

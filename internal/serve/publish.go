@@ -34,10 +34,10 @@ func (s *Server) publish(g *gateway.Gateway) {
 		s.gateway.Store(g) // first, so that a client which lists on a notification gets the new version
 	}
 	if old == nil || !reflect.DeepEqual(sdkTools(old.List(access.Local())), sdkTools(g.List(access.Local()))) {
-		s.sdk.AddTool(&mcp.Tool{Name: anyTool, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.handleCall)
+		s.sdk.AddTool(&mcp.Tool{Name: anyTool, InputSchema: json.RawMessage(`{"type":"object"}`)}, handleCall)
 	}
 	var next published
-	addOthers(s.sdk, g, &next, s.visitOf)
+	addOthers(s.sdk, g, &next, visitIn)
 	gone := func(before, after []string) []string {
 		kept := map[string]bool{}
 		for _, name := range after {

@@ -2,8 +2,10 @@ package tool
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
@@ -53,9 +55,14 @@ func (b *binder) restrict(a *Argument) bool {
 		if !edit(rule, remove) {
 			return false
 		}
+		relation, _ := rule.Reaches(a.In, a.Key)
+		isInside := relation == field.Above && rule.Steady == len(rule.Path) && slices.ContainsFunc(rule.Places, func(p Place) bool { return p.In == a.In })
+		if shape := a.Schema.Simplified(); isInside && len(shape.Required) == 0 && shape.Unions == nil {
+			a.Required = false // the fixed value makes the object
+		}
 	}
 	for _, rule := range b.Rules.Narrow {
-		if _, isAlias := cutName(rule.Name, a.Name); rule.Places != nil && (a.Takes == "" || isAlias) {
+		if _, isAlias := cutName(rule.Name, a.Name); !rule.IsPart && (a.Takes == "" || isAlias) {
 			edit(rule, func(s *schema.Schema) (*schema.Schema, bool) { return s.Over(rule.Value), true })
 		}
 	}
@@ -68,17 +75,34 @@ func (b *binder) restrict(a *Argument) bool {
 		}
 	}
 	for _, only := range b.Rules.Only {
-		below, whole := Allowed(only, a.In, a.Key)
+		below, whole := Allowed(slices.DeleteFunc(slices.Clone(only), func(r Rule) bool { return b.meansAnother(r, a) }), a.In, a.Key)
 		if !whole && below == nil && a.Parameter != nil && Lifts(a.Parameter.Encoding) {
 			below = liftedBy(only, a.Parameter)
 		}
 		if !whole && below == nil {
+			b.keepDefault(a)
 			return false
 		} else if !whole {
 			a.Schema = keepOnly(a.Schema, below)
 		}
 	}
 	return true
+}
+
+// meansAnother reports whether a name of only is spelt exactly as another argument is, as owner is beside _owner.
+func (b *binder) meansAnother(rule Rule, a *Argument) bool {
+	spells := func(a Argument) bool {
+		return a.Key != "" && (strings.HasPrefix(rule.Name+".", a.Key+".") || strings.HasPrefix(rule.Name+".", a.Name+"."))
+	}
+	return a.Key != "" && !spells(*a) && slices.ContainsFunc(b.Arguments, spells)
+}
+
+// keepDefault fixes a required parameter that only leaves out, such as an API's version, at its default.
+func (b *binder) keepDefault(a *Argument) {
+	if value := a.Schema.Shape().Default; a.Parameter != nil && a.Required && value.Kind() > jsontree.Null {
+		b.Rules.Fixed = append(b.Rules.Fixed, Rule{Name: a.Name, In: a.In, Path: field.Parse(a.Key), Value: value,
+			Places: []Place{{In: a.In, Parameter: a.Parameter, Schema: a.Schema, Value: value}}})
+	}
 }
 
 // Allowed reports whether a list of only allows a whole field, or else which rules go on inside it.

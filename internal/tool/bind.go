@@ -70,7 +70,7 @@ func (t *Tool) ArgumentNames() []string {
 	return names
 }
 
-// reserve lists where credentials go. An operation that opts out of a scheme may use its name for something else.
+// reserve lists where credentials and the URL's own query go. An operation that opts out of a scheme may use its name for something else.
 func (b *binder) reserve() {
 	alternatives, stated := b.Operation.Security()
 	for _, scheme := range b.schemes {
@@ -84,9 +84,9 @@ func (b *binder) reserve() {
 			b.Reserved = append(b.Reserved, openapi.Scheme{In: openapi.InCookie, Name: strings.TrimSpace(name)})
 		}
 	}
-	if _, query, found := strings.Cut(api.URL, "?"); found {
-		for pair := range strings.SplitSeq(query, "&") {
-			name, _, _ := strings.Cut(pair, "=")
+	_, query, _ := strings.Cut(api.URL, "?")
+	for pair := range strings.SplitSeq(query+"&"+b.Inputs.Query, "&") {
+		if name, _, _ := strings.Cut(pair, "="); name != "" {
 			b.Reserved = append(b.Reserved, openapi.Scheme{In: openapi.InQuery, Name: name})
 		}
 	}
@@ -163,7 +163,7 @@ func (b *binder) addBody() {
 
 // isFlat reports whether a body is an object whose properties can be arguments.
 func isFlat(s *schema.Shape) bool {
-	if !s.Is(schema.Object) && s.Types != 0 || s.IsFreeForm() && len(s.Properties) == 0 || s.Discriminated && s.Unions != nil {
+	if !s.Is(schema.Object) && s.Types != 0 || s.IsFreeForm() && len(s.Properties) == 0 || s.Discriminated && (s.Unions != nil || !s.Derived) {
 		return false
 	}
 	for _, variant := range s.Variants()[1:] {

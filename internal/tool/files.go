@@ -99,6 +99,8 @@ func fileSchema(declared *schema.Schema, about *jsontree.Node, lead string) *sch
 	file := schema.Shape{Types: schema.String, Description: jsontree.NewString(lead + " " + cmp.Or(about, shape.Description).Text())}
 	if shape.Is(schema.Array) && shape.Format != "binary" {
 		file.Types, file.Items, file.Limits = schema.Array, schema.Of(schema.Shape{Types: schema.String}), shape.Limits
+	} else if slices.ContainsFunc(shape.Variants()[1:], func(v *schema.Shape) bool { return v.Is(schema.Array) }) {
+		file.Types, file.Items = schema.String|schema.Array, schema.Of(schema.Shape{Types: schema.String})
 	}
 	return schema.Of(file)
 }

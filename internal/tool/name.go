@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -98,7 +99,7 @@ func nameArguments(arguments []Argument) {
 		}
 		return rank
 	}
-	var clashing []*Argument
+	var clashing, others []*Argument
 	for turn := range 6 {
 		for i := range arguments {
 			a := &arguments[i]
@@ -107,8 +108,15 @@ func nameArguments(arguments []Argument) {
 			}
 			if a.Name = legalName(cmp.Or(a.Key, "body")); taken[a.Name] {
 				clashing = append(clashing, a)
+			} else if turn == 2 {
+				others = append(others, a)
 			}
 			taken[a.Name] = true
+		}
+	}
+	for _, a := range others { // only the body and the path keep a name that is wanted twice
+		if slices.ContainsFunc(clashing, func(rival *Argument) bool { return rival.Key == a.Key }) {
+			clashing = append(clashing, a)
 		}
 	}
 	for _, a := range clashing {

@@ -88,6 +88,8 @@ type Rule struct {
 	// Value is a fixed value, or the keywords that narrow one. Schema enforces those.
 	Value  *jsontree.Node
 	Schema *schema.Schema
+	// IsPart says that the keywords stand inside another rule's, which shows them.
+	IsPart bool
 	// Steady counts the last steps of a fixed value's path that lie past any array, and so are always sent.
 	Steady int
 	// Places are where the document has the field.
@@ -108,6 +110,40 @@ type Place struct {
 // reaching the operation through another tool would get around something.
 func (t *Tool) IsGuarded() bool {
 	return len(t.Guards) > 0 || t.Entry.Result.JQ != "" || t.Entry.Result.Screen
+}
+
+// GuardsPath reports whether a value of the path is fixed or narrowed.
+func (t *Tool) GuardsPath() bool {
+	inPath := func(r Rule) bool {
+		return slices.ContainsFunc(r.Places, func(p Place) bool { return p.In == openapi.InPath })
+	}
+	return slices.ContainsFunc(t.Rules.Fixed, inPath) || slices.ContainsFunc(t.Rules.Narrow, func(r Rule) bool { return r.Schema != nil && inPath(r) })
+}
+
+// GuardsBodyFields reports whether a field inside the body is omitted, fixed or narrowed.
+func (t *Tool) GuardsBodyFields() bool {
+	return slices.ContainsFunc(slices.Concat(t.Rules.Omit, t.Rules.Fixed, t.Rules.Narrow), Rule.isInsideBody)
+}
+
+func (r Rule) isInsideBody() bool {
+	return slices.ContainsFunc(r.Places, func(p Place) bool { return p.In == openapi.InBody && len(p.Keys) > 0 })
+}
+
+// Exploded returns the names of the objects whose keys are sent as parameters or form fields of their own.
+func (t *Tool) Exploded(in openapi.Location) (names []string) {
+	for _, p := range t.Inputs.Parameters {
+		if p.In == in && Lifts(p.Encoding) && p.Schema.Simplified().Is(schema.Object) {
+			names = append(names, p.Name)
+		}
+	}
+	if body := t.Inputs.Body; in == openapi.InBody && body != nil {
+		for name, e := range body.Encodings {
+			if Lifts(e) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // Argument returns the argument of this name, or nil.

@@ -42,6 +42,8 @@ type Response struct {
 	Length int64
 	// Unfollowed says why a redirect was not followed.
 	Unfollowed error
+	// FollowsWrite says that a write was done, and that this is the read which its 303 led to.
+	FollowsWrite bool
 	// Received counts the decompressed bytes read so far.
 	Received int64
 

@@ -150,7 +150,9 @@ func (c *Client) Send(ctx context.Context, call *Call, held *Budget) (*Response,
 		}
 		next, isRedirect, unfollowed := c.follow(call, h, reply, redirects)
 		if !isRedirect || unfollowed != nil {
-			return newResponse(ctx, reply, h.method, unfollowed, c.profile.Limits.ReplyBytes, held), nil
+			response := newResponse(ctx, reply, h.method, unfollowed, c.profile.Limits.ReplyBytes, held)
+			response.FollowsWrite = !t.Hints.ReadOnly && h.method != t.Operation.Method
+			return response, nil
 		}
 		discard(reply)
 		h, redirects = next, redirects+1

@@ -102,6 +102,21 @@ func Suggest(name string, candidates []string) string {
 	return ""
 }
 
+// IsSlip reports whether two names differ by one slip of the hand: a letter wrong, added or lost, or two swapped.
+func IsSlip(a, b string) bool {
+	const shortest = 5
+	a, b = Fold(a), Fold(b)
+	if min(len(a), len(b)) < shortest || a == b {
+		return false
+	}
+	for i := 1; i < len(a) && len(a) == len(b); i++ {
+		if a[:i-1]+a[i:i+1]+a[i-1:i]+a[i+1:] == b {
+			return true
+		}
+	}
+	return distance(a, b, 2) == 1
+}
+
 // distance is Levenshtein's, or any number from limit up once it cannot be less.
 func distance(a, b string, limit int) int {
 	row := make([]int, len(b)+1)

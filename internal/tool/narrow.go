@@ -1,0 +1,83 @@
+package tool
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
+)
+
+// narrow adds a rule for the keywords, and one for each property that they name, so that those hold in any spelling too.
+func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g guard) {
+	rule.Value = keywords
+	if enforced := enforceable(keywords); enforced != nil {
+		rule.Schema = schema.Standalone(enforced)
+	}
+	if keyword := unenforceable(keywords); keyword != "" {
+		b.withhold("arguments: the %s of %s cannot be enforced as it is written; correct it", keyword, rule.Name)
+	}
+	b.Rules.Narrow = append(b.Rules.Narrow, rule)
+	for _, m := range cmp.Or(keywords.Get("properties"), keywords.Get("items", "properties")).Fields() {
+		inner, _ := b.mustResolve("arguments", rule.Name+"."+m.Key, g)
+		inner.IsPart = true
+		b.narrow(inner, m.Value, g)
+	}
+}
+
+// unenforceable returns a keyword, at any depth, that would be ignored as it is written.
+func unenforceable(keywords *jsontree.Node) string {
+	for _, m := range keywords.Members() {
+		isBound := strings.HasPrefix(m.Key, "min") || strings.HasPrefix(m.Key, "max")
+		if m.Key == "pattern" && !schema.IsPattern(m.Value.Text()) || m.Key == "enum" && len(m.Value.Items()) == 0 || isBound && m.Value.Kind() != jsontree.Number {
+			return m.Key
+		}
+		if slices.Contains([]string{"", "items", "anyOf", "oneOf", "allOf", "not", "contains", "additionalProperties"}, m.Key) {
+			if keyword := unenforceable(m.Value); keyword != "" {
+				return keyword
+			}
+		}
+	}
+	return ""
+}
+
+// enforceable returns the keywords with the type that they imply: a maximum says nothing
+// about the string "9999", which many servers read as a number. It returns nil if they only describe.
+func enforceable(keywords *jsontree.Node) *jsontree.Node {
+	implied := jsontree.NewArray()
+	constrains := false
+	for _, m := range keywords.Fields() {
+		kind := ""
+		switch m.Key {
+		case "description", "title", "default", "examples", "example", "deprecated", "format", "nullable":
+			continue
+		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+			kind = "number"
+		case "pattern", "minLength", "maxLength":
+			kind = "string"
+		case "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains":
+			kind = "array"
+		case "properties", "patternProperties", "additionalProperties", "propertyNames", "required", "minProperties", "maxProperties":
+			kind = "object"
+		}
+		if constrains = true; kind != "" && !slices.Contains(implied.Texts(), kind) {
+			implied.Add("", jsontree.NewString(kind))
+		}
+	}
+	if !constrains {
+		return nil
+	}
+	enforced := keywords.Clone()
+	if enforced.Get("type") == nil && len(implied.Items()) > 0 {
+		// Null clears a text or a list, which an upper bound allows. For a number it could lift a limit.
+		if !slices.Contains(implied.Texts(), "number") && cmp.Or(keywords.Get("minLength"), keywords.Get("minItems"), keywords.Get("properties"), keywords.Get("required")) == nil {
+			implied.Add("", jsontree.NewString("null"))
+		}
+		enforced.Set("type", implied)
+	}
+	if items := enforceable(keywords.Get("items")); items != nil {
+		enforced.Set("items", items)
+	}
+	return enforced
+}
