@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -68,6 +69,9 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 	transport := func(ctx context.Context) error {
 		in, restore := polled(s.system)
 		defer restore()
+		if _, isChosen := s.system.Env("GOMAXPROCS"); s.system.In == os.Stdin && !isChosen {
+			go settleOnOneCore(ctx, server)
+		}
 		return server.Stdio(ctx, in, s.system.Out)
 	}
 	if address := config.Server().HTTP; address != "" {
@@ -98,6 +102,16 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 	_, _ = server.Ready(waiting)
 	stopKeeping()
 	return errors.Join(<-kept, err)
+}
+
+// settleOnOneCore lets the start use every core, and the calls one. A single client's calls
+// mostly wait, and waking a second core at each step of one adds a fifth to its CPU.
+func settleOnOneCore(ctx context.Context, server *serve.Server) {
+	if g, err := server.Ready(ctx); err == nil {
+		g.List(access.Local())
+		time.Sleep(100 * time.Millisecond) // for the first list to go out
+		runtime.GOMAXPROCS(1)
+	}
 }
 
 func hangups(ctx context.Context) <-chan os.Signal {
