@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ type Style struct {
 	Description int
 	// Wrapped is how many further levels count as the top, as the fields of a whole body do.
 	Wrapped int
+	// Abouts, if set, has for each top-level property a description that replaces its schema's, or nil.
+	Abouts []*jsontree.Node
 	// Gemini writes the subset that Gemini's function declarations accept.
 	Gemini bool
 	// Reply describes what an API returns: nothing is required, bounded or closed.
@@ -50,7 +53,8 @@ type writer struct {
 	out       []byte
 	depth     int // the level whose own members are left out
 	open      []*Shape
-	terse     bool // long lists are left out too
+	about     *jsontree.Node // of the property that is about to be written
+	terse     bool           // long lists are left out too
 	unbounded bool
 	// discarded counts the bytes of variants that came out alike, which were work too.
 	discarded int
@@ -185,8 +189,8 @@ func (w *writer) description(s *Shape, extra string, level int) {
 		limit = limit * 2 / 3
 	}
 	text := ""
-	if level > 0 && s.Description != nil {
-		text = plain.Text(s.Description.Text(), limit)
+	if about := cmp.Or(w.about, s.Description); level > 0 && about != nil {
+		text, w.about = plain.Text(about.Text(), limit), nil
 	}
 	if s.Deprecated && !strings.Contains(strings.ToLower(text), "deprecated") {
 		text = "Deprecated. " + text
@@ -260,8 +264,11 @@ func (w *writer) properties(s *Shape, level int) {
 	}
 	if s.Properties != nil || level == 0 {
 		w.raw("properties", "{")
-		for _, p := range s.Properties {
+		for i, p := range s.Properties {
 			if !w.isOver() && !isHidden(p.Schema) {
+				if level == 0 && w.Abouts != nil {
+					w.about = w.Abouts[i]
+				}
 				w.key(p.Name)
 				w.schema(p.Schema.Shape(), level+1)
 			}

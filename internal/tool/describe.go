@@ -56,7 +56,8 @@ func (t *Tool) InputSchema(style schema.Style) []byte {
 	}
 	for i := range t.Arguments {
 		a := &t.Arguments[i]
-		root.Properties = append(root.Properties, schema.Property{Name: a.Name, Schema: t.described(a)})
+		root.Properties = append(root.Properties, schema.Property{Name: a.Name, Schema: flagged(a)})
+		style.Abouts = append(style.Abouts, t.about(a))
 		if a.In == openapi.InBody && a.Key == "" {
 			style.Wrapped = 1
 		}
@@ -67,9 +68,8 @@ func (t *Tool) InputSchema(style schema.Style) []byte {
 	return schema.Of(root).Advertise(style)
 }
 
-// described returns an argument's schema with what the document says beside it.
-func (t *Tool) described(a *Argument) *schema.Schema {
-	var about *jsontree.Node
+// about returns what the document says beside an argument's schema, unless the profile has replaced it.
+func (t *Tool) about(a *Argument) (about *jsontree.Node) {
 	shape := a.Schema.Shape()
 	_, isFile := t.Files[a.Key]
 	if a.Parameter != nil {
@@ -82,15 +82,20 @@ func (t *Tool) described(a *Argument) *schema.Schema {
 			about = nil
 		}
 	}
+	if about.Text() == "" {
+		return nil
+	}
+	return about
+}
+
+// flagged returns an argument's schema, deprecated if its parameter is, and never read-only.
+func flagged(a *Argument) *schema.Schema {
 	isOld := a.Parameter != nil && a.Parameter.Deprecated
-	if about.Text() == "" && !isOld && !shape.ReadOnly {
+	if !isOld && !a.Schema.Shape().ReadOnly {
 		return a.Schema
 	}
-	changed := *shape
+	changed := *a.Schema.Shape()
 	changed.Deprecated, changed.ReadOnly = changed.Deprecated || isOld, false
-	if about.Text() != "" {
-		changed.Description = about
-	}
 	return schema.Of(changed)
 }
 
