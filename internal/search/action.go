@@ -90,3 +90,11 @@ func readAction(r route, summary []string) action {
 	}
 	return reads
 }
+
+// isBulk finds a change to a whole collection, or a write whose path says that it is one.
+func isBulk(a action, r route) bool {
+	if (a == updates || a == deletes) && r.isCollection() {
+		return true
+	}
+	return a > reads && a != probes && slices.ContainsFunc(r.resource, func(word string) bool { return english().bulk[word] })
+}

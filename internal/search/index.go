@@ -112,7 +112,7 @@ func (b *builder) add(i int, entry Entry) operation {
 		name:     b.field(i, b.withoutVerb(name, 0, len(name)-1), field{nameFrequency, 5}),
 		summary:  b.field(i, b.withoutVerb(summary, 0), field{summaryFrequency, 6}),
 	}
-	op.bulk = (op.action == updates || op.action == deletes) && route.isCollection()
+	op.bulk = isBulk(op.action, route)
 	b.abbreviate(op.resource)
 	if len(route.resource) > 1 {
 		b.compounds[joinedKey(route.resource)] = true

@@ -22,7 +22,7 @@ const longestPhrase = 3
 
 // lexicon is what the ranking knows of English. Synonyms are keyed by joinedKey.
 type lexicon struct {
-	filler, generic, preposition, particle, determiner, definite, question, person, quantity map[string]bool
+	filler, generic, preposition, particle, determiner, definite, question, person, quantity, quality, bulk map[string]bool
 
 	verbs    map[string]intent
 	synonyms map[string][]synonym
@@ -46,7 +46,7 @@ var english = sync.OnceValue(func() *lexicon {
 	return &lexicon{
 		filler: classes["filler"], generic: classes["generic"], preposition: classes["preposition"],
 		particle: classes["particle"], determiner: classes["determiner"], definite: classes["definite"],
-		question: classes["question"], person: classes["person"], quantity: classes["quantity"],
+		question: classes["question"], person: classes["person"], quantity: classes["quantity"], quality: classes["quality"], bulk: classes["bulk"],
 		verbs: readVerbs(), synonyms: readSynonyms(),
 	}
 })

@@ -55,7 +55,7 @@ func TestQualityFloor(t *testing.T) {
 	for _, floor := range []struct {
 		folder         string
 		first, topFive float64
-	}{{"tuning", 77, 93}, {"heldout", 68, 87}} {
+	}{{"tuning", 83, 96.4}, {"heldout", 74.1, 94.1}} {
 		var all tally
 		for _, set := range readSets(t, floor.folder) {
 			all.add(set, topFive(set.entries))

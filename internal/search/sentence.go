@@ -39,8 +39,16 @@ func readSentence(said []string, meaningful func(i int) bool) sentence {
 	if s.verb >= 0 && s.intent[creates] > 0 && slices.Contains(said[after:s.object], "new") {
 		s.intent = l.verbs["create"]
 	}
+	// "Make the disk bigger" makes no disk.
+	if s.verb >= 0 && said[s.verb] == "make" && l.quality[said[len(said)-1]] {
+		s.intent = l.verbs["mark"]
+	}
 	s.many = isPlural(said[s.object]) || asksForContents(said[:s.object]) ||
 		slices.ContainsFunc(said[:s.object+1], func(word string) bool { return l.quantity[word] })
+	// In "open orders" the first word only says which; in "send orders" it cannot read, and stays a verb.
+	if s.verb == 0 && s.object == 1 && len(said) == 2 && s.many && s.intent[lists] > 0 && s.intent.best() == creates {
+		s.verb = -1
+	}
 	if s.many && s.verb < 0 {
 		s.intent = l.verbs["(question)"]
 	}
@@ -107,7 +115,7 @@ func objectFrom(said []string, start int, meaningful func(i int) bool) int {
 	l, object := english(), -1
 	for i := start; i < len(said); i++ {
 		word := said[i]
-		if object >= 0 && (l.filler[word] && word != "s" || l.preposition[word] || l.determiner[word] || strings.HasSuffix(word, "ed") && isPlural(said[object])) {
+		if object >= 0 && (l.filler[word] && word != "s" || l.preposition[word] || l.determiner[word] || isParticiple(word) && isPlural(said[object])) {
 			break
 		}
 		if meaningful(i) && !l.determiner[word] && (!l.filler[word] || l.person[word]) {
@@ -129,4 +137,8 @@ func exists(said []string, at int) bool {
 		}
 	}
 	return false
+}
+
+func isParticiple(word string) bool {
+	return strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") && len(word) > len("thing")
 }

@@ -89,6 +89,12 @@ func (s *shapeScorer) roleScore(op *operation) float32 {
 	// "Change the title of a page" updates the page itself.
 	if op.action == updates && s.intent.best() == updates {
 		context = max(context, s.byRole[contextRole].nearest(head))
+		// So does "change a page's title".
+		context = max(context, possessorFit*s.byRole[modifierRole].nearest(head))
+	}
+	// "Add a user to a group" may be ".../users/{id}/groups".
+	if op.action > reads {
+		context = max(context, min(s.byRole[objectRole].nearest(op.parents), s.byRole[contextRole].nearest(head)))
 	}
 	object := s.byRole[objectRole].nearest(head)
 	score := objectWeight*object + parentWeight*context + ownVerbWeight*verb + ownerWeight*owner

@@ -12,7 +12,7 @@ const (
 	keywordFrequency     = 8.0
 	tagFrequency         = 0.56
 	argumentFrequency    = 0.42
-	descriptionFrequency = 0.6
+	descriptionFrequency = 0.72
 )
 
 // BM25's k1 and b, and the entries added to each word's count.
@@ -52,9 +52,10 @@ const (
 	keywordWeight       = 1.5
 	objectWeight        = 0.053
 	parentWeight        = 0.38
+	possessorFit        = 0.3
 	ownVerbWeight       = 0.05
 	ownerWeight         = 0.1
-	coverageGain        = 1.35
+	coverageGain        = 1.9
 	askedResourceRelief = 0.14
 	existingPenalty     = 0.15
 	bulkWeight          = 0.06
