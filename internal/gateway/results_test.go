@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,31 @@ func TestLargeReplyIsReadToItsEnd(t *testing.T) {
 	}
 	if sent := len(r.API.Take()); next != count || sent != 1 {
 		t.Errorf("%d items in %d requests", next, sent)
+	}
+}
+
+func TestDenseReplyTakesLittleMemory(t *testing.T) {
+	reply := "[" + strings.Repeat("1,", 5_000_001) + "2]"
+	for entry, want := range map[string][]string{
+		"":                       {"[1,1,", "of the 5000002 items"},
+		"fields: [id]":           {"[1,1,", "all its fields", "too many"},
+		"result: {jq: length}":   {"![1,1,", "too many"},
+		"result: {screen: true}": {"![1,1,", "too many"},
+	} {
+		r := rig.New(t, tracker, "tools: [{operation: listTasks, "+entry+"}]").Open()
+		r.API.Answer(rig.JSON(200, reply))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		text := r.Call("list_tasks", "").Text
+		if rig.Holds(t, text, want...); entry == "" {
+			handle := jsontree.MustParse(goOn(text)).Get("handle").String()
+			rig.Holds(t, r.Call("read_result", `{"handle":`+handle+`,"cursor":"5000000"}`).Text, "\n[1,2]\n")
+			rig.Holds(t, r.Call("read_result", `{"handle":`+handle+`,"path":"$[*]"}`).Text, "too many", "cursor alone")
+		}
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 12*uint64(len(reply)) {
+			t.Errorf("%q: a reply of %d bytes took %d", entry, len(reply), used)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,6 +27,7 @@ type source struct {
 	compact bool
 	// lastWins drops all but the last value of a repeated key.
 	lastWins bool
+	skims    sync.Map // a long container's index in spans to its *skim
 }
 
 type span struct {
@@ -201,38 +203,52 @@ func (s *source) read(n *Node, start int, nextSpan int32) (int, int32) {
 	return end, nextSpan
 }
 
-// scan calls visit for each member's key literal, and reads its value into the node returned.
-func (n *Node) scan(visit func(key string) *Node) {
-	s := n.source
-	closing := int(s.spans[n.span].end) - 1
-	nextSpan := n.span + 1
-	for i := skipSpace(s.text, closing+2-len(n.text)); i < closing; {
-		var key string
-		if n.kind == Object {
-			key = s.text[i:stringEnd(s.text, i)]
-			i = skipSpace(s.text, skipSpace(s.text, i+len(key))+1)
-		}
-		i, nextSpan = s.read(visit(key), i, nextSpan)
-		i = skipSpace(s.text, skipSpace(s.text, i)+1)
+// A place is where a member starts, with the index of the next container.
+type place struct {
+	offset   int
+	nextSpan int32
+}
+
+func (n *Node) closing() int { return int(n.source.spans[n.span].end) - 1 }
+
+func (n *Node) firstPlace() place {
+	return place{skipSpace(n.source.text, n.closing()+2-len(n.text)), n.span + 1}
+}
+
+// step reads the member at a place into value, and returns its key literal and the next place.
+func (n *Node) step(at place, value *Node) (key string, next place) {
+	s, i := n.source, at.offset
+	if n.kind == Object {
+		key = s.text[i:stringEnd(s.text, i)]
+		i = skipSpace(s.text, skipSpace(s.text, i+len(key))+1)
 	}
+	i, next.nextSpan = s.read(value, i, at.nextSpan)
+	next.offset = skipSpace(s.text, skipSpace(s.text, i)+1)
+	return key, next
 }
 
 // open scans twice, so that all the members take two exact allocations.
 func (n *Node) open() []Member {
 	var scratch Node
 	count := 0
-	n.scan(func(string) *Node { count++; return &scratch })
-	members, nodes := make([]Member, 0, count), make([]Node, count)
-	n.scan(func(key string) *Node {
-		if key != "" {
-			key = unquote(key)
-		}
-		value := &nodes[len(members)]
-		members = append(members, Member{key, value})
-		return value
-	})
+	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; count++ {
+		_, at = n.step(at, &scratch)
+	}
+	members := n.membersFrom(n.firstPlace(), count)
 	if n.source.lastWins && n.kind == Object {
 		return withoutRepeats(members)
+	}
+	return members
+}
+
+func (n *Node) membersFrom(at place, count int) []Member {
+	members, nodes := make([]Member, count), make([]Node, count)
+	for i := range members {
+		var key string
+		if key, at = n.step(at, &nodes[i]); key != "" {
+			key = unquote(key)
+		}
+		members[i] = Member{key, &nodes[i]}
 	}
 	return members
 }

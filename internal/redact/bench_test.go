@@ -107,6 +107,6 @@ var (
 		"[", `{"a":`, `["`, `{"token":`, `{"token":1},`, `"`, `'`, `\`, `\"`, "%25", "%", "&amp;", "&", "=", ":", "a", "a=", " ", ")", "\n",
 		"token=", "token= ", "token: ", "token:[", `token="`, `"token":"a`, "token={{", "token=a&", "a token: b ", "?key=", " --token", " --token a", "cookie:",
 		"- ", "a:\n", " a: |\n", "token: '\n", "a: [\n", "a: &b ", "<", "<a>", "</a>", "<a b='", "<a ", "<token>", "<![CDATA[", "<!--",
-		"://", "://a:b/", "a://a:a@", "-----BEGIN PRIVATE KEY-----", "-----BEGIN ", "sk-", "eyJ.", "Bearer ", ",", "token,", ownKey, redact.Marker,
+		"a:a@tcp(", "a: form-data; name=", "a: form-data; name=token\n\n", "://", "://a:b/", "a://a:a@", "-----BEGIN PRIVATE KEY-----", "-----BEGIN ", "sk-", "eyJ.", "Bearer ", ",", "token,", ownKey, redact.Marker,
 	}
 )

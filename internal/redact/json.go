@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,25 +15,25 @@ func (c *cleaner) json(body []byte, mediaType string, hint Hint) ([]byte, Format
 	if first != '{' && first != '[' && !strings.Contains(mediaType, "json") {
 		return nil, Text
 	}
-	c.cuts = c.cuts[:0]
-	c.document.reset(nil)
-	const usualBytesPerNode = 24
-	c.document.nodes = slices.Grow(c.document.nodes, len(body)/usualBytesPerNode)
-	r := jsonReader{cleaner: c, body: body, mayEcho: c.own.in(body)}
-	records := r.records()
-	if records == 0 {
+	whole := jsonReader{cleaner: c, body: body, mayEcho: c.own.in(body), hint: hint, lineHint: hint, format: JSON}
+	if hint != nil && first != '[' && hint.Item() != nil {
+		whole.lineHint = hint.Item()
+	}
+	if endsIn(mediaType, "ndjson", "jsonl", "jsonlines", "json-lines") {
+		whole.hint, whole.format = whole.lineHint, JSONLines
+	}
+	r := whole
+	r.inBatches = true
+	ok := r.records()
+	if ok && c.misjudged {
+		whole.hint, whole.format = r.hint, r.format
+		r = whole
+		r.records()
+	}
+	if !ok {
 		return nil, Text
 	}
-	format := JSON
-	if records > 1 || endsIn(mediaType, "ndjson", "jsonl", "jsonlines", "json-lines") {
-		format = JSONLines
-		if hint != nil && first != '[' && hint.Item() != nil {
-			hint = hint.Item()
-		}
-	}
-	c.document.text = r.out
-	c.judge(&c.document, hint)
-	return apply(r.out, c.cuts), format
+	return apply(r.compact(), c.cuts), r.format
 }
 
 // A jsonReader checks, compacts and outlines JSON and scans its strings, in one
@@ -46,26 +45,47 @@ type jsonReader struct {
 	out     []byte // the compact form of body[:copied]
 	copied  int
 	mayEcho bool // one of our credentials is somewhere in body
+
+	format Format
+	// hint is for the value, and becomes lineHint once there are several.
+	hint, lineHint     Hint
+	inBatches, batched bool
 }
 
-// records returns how many values the body has, each on a new line, or 0 if it is no JSON.
-func (r *jsonReader) records() int {
+// records reads and judges the body's values, each on a new line. It reports whether they are JSON.
+func (r *jsonReader) records() bool {
+	r.cuts, r.misjudged = r.cuts[:0], false
+	r.document.reset(nil, r.hint)
 	r.peek()
-	for count := 1; r.value(key{}); count++ {
+	for r.value(key{}) {
 		end, next := r.at, skip(r.body, r.at, isSpace)
-		if next == len(r.body) && r.copied == 0 { // it came compact
-			r.out = r.body[:end]
-			return count
-		}
-		if r.drop(end, next); next == len(r.body) {
-			return count
-		}
-		if !bytes.ContainsAny(r.body[end:next], "\r\n") {
+		isLast := next == len(r.body)
+		if !isLast && !bytes.ContainsAny(r.body[end:next], "\r\n") {
 			break
 		}
+		if !isLast && r.format == JSON {
+			r.misjudged = r.misjudged || r.batched && r.hint != r.lineHint
+			r.format, r.hint = JSONLines, r.lineHint
+		}
+		r.document.text, r.document.hint = r.compact(), r.hint
+		r.judge(&r.document)
+		if isLast {
+			return true
+		}
+		r.document.reset(nil, r.hint)
+		r.drop(end, next)
 		r.out = append(r.out, '\n')
 	}
-	return 0
+	return false
+}
+
+// compact returns the compact form of what has been read.
+func (r *jsonReader) compact() []byte {
+	if r.copied == 0 { // it came compact
+		return r.body[:r.at]
+	}
+	r.drop(r.at, r.at)
+	return r.out
 }
 
 // peek drops white space and returns the next byte.
@@ -138,6 +158,9 @@ func (r *jsonReader) container(name key, bracket byte) bool {
 		member, ok := key{}, true
 		if bracket == '{' {
 			member, ok = r.name()
+		} else if r.inBatches && r.document.hasBatch() {
+			r.document.text, r.batched = r.compact(), true
+			r.judgeItems(&r.document)
 		}
 		if !ok || !r.value(member) {
 			return false

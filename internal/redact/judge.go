@@ -24,10 +24,10 @@ type facts struct {
 	definition bool // it defines a setting
 }
 
-func (c *cleaner) judge(o *outline, hint Hint) {
+func (c *cleaner) judge(o *outline) {
 	o.popTo(0)
 	for i := int32(0); int(i) < len(o.nodes); i = o.nodes[i].next {
-		judge{o, c}.visit(i, setting{seal: o.nodes[i].role.seal(), hint: hint})
+		judge{o, c}.visit(i, setting{seal: o.nodes[i].role.seal(), hint: o.hint})
 	}
 }
 
@@ -62,6 +62,9 @@ func (j judge) visit(i int32, in setting) {
 func (j judge) items(i int32, in setting) {
 	if in.hint != nil {
 		in.hint = in.hint.Item()
+	}
+	if first := i + 1; first < j.nodes[i].next && j.nodes[first].kind == judged && (in.seal != 0 || in.record) {
+		j.misjudged = true
 	}
 	var announced role
 	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {

@@ -7,6 +7,7 @@ const (
 	quoted  kind = iota // a string; its span leaves the quotes out
 	literal             // a number, true, false or null in JSON
 	bare                // unquoted text, which may stand for any of these
+	judged              // stands for the items of a list that were judged in batches
 	object
 	array
 )
@@ -25,6 +26,7 @@ type outline struct {
 	text  []byte
 	nodes []node
 	open  []int32
+	hint  Hint // for each value at the top
 }
 
 // deepestOutline bounds the stack. What lies deeper is cut.
@@ -36,12 +38,16 @@ type key struct {
 	role    role
 }
 
-func (o *outline) reset(text []byte) {
-	o.text, o.nodes, o.open = text, o.nodes[:0], o.open[:0]
+func (o *outline) reset(text []byte, hint Hint) {
+	o.text, o.nodes, o.open, o.hint = text, o.nodes[:0], o.open[:0], hint
 }
 
 func (o *outline) add(k key, written kind, at, end int) {
-	o.nodes = append(o.nodes, node{int32(k.at), int32(k.end), int32(at), int32(end), int32(len(o.nodes) + 1), k.role, written})
+	// Filled in place: a literal is built on the stack first, and copying it stalls the processor.
+	o.nodes = append(o.nodes, node{})
+	n := &o.nodes[len(o.nodes)-1]
+	n.keyAt, n.keyEnd, n.role = int32(k.at), int32(k.end), k.role
+	n.at, n.end, n.next, n.kind = int32(at), int32(end), int32(len(o.nodes)), written
 }
 
 // push adds a node that the following ones belong to.

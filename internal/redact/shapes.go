@@ -178,6 +178,26 @@ func (c *cleaner) findURLPasswords(text []byte) {
 	}
 }
 
+// findDSNPasswords cuts the password in MySQL's user:password@tcp(host), which has no scheme.
+func (c *cleaner) findDSNPasswords(text []byte) {
+	if bytes.IndexByte(text, '(') < 0 {
+		return
+	}
+	for floor, at := 0, indexFrom(text, 0, "@"); at < len(text); at = indexFrom(text, at+1, "@") {
+		if !startsAt(text, at, "@tcp(") && !startsAt(text, at, "@unix(") {
+			continue
+		}
+		login := skipBack(text, floor, at, func(b byte) bool { return !endsURL(b) })
+		if scheme := indexFrom(text[:at], login, "://"); scheme < at {
+			login = scheme + len("://")
+		}
+		if password := indexFrom(text[:at], login, ":") + 1; password < at && !startsAt(text, login, Marker) && isSecret(text[password:at], secret, quoted) {
+			c.cut(password, at)
+		}
+		floor = at
+	}
+}
+
 func endsURL(b byte) bool { return isSpace(b) || b == '"' || b == '<' || b == '>' }
 
 func isPort(authority []byte) bool {

@@ -14,6 +14,28 @@ func (c *cleaner) readForm(text []byte) {
 	}
 }
 
+const partHeading = "form-data;"
+
+// readParts outlines the named parts of a multipart form.
+func (c *cleaner) readParts(text []byte) {
+	c.fragment.push(key{}, object, 0, 0)
+	for at := indexFrom(text, 0, partHeading); at < len(text); at = indexFrom(text, at, partHeading) {
+		at = skip(text, at+len(partHeading), isBlank)
+		if !startsAt(text, at, "name=") {
+			continue
+		}
+		start := skip(text, at+len("name="), isQuote)
+		name := c.key(text, start, skip(text, start, func(b byte) bool { return !isQuote(b) && b != ';' && !isLineEnd(b) }))
+		at = indexFrom(text, start, "\n")
+		for at < len(text) && !isLineEnd(byteAt(text, at+1)) { // the part's other headers
+			at = indexFrom(text, at+1, "\n")
+		}
+		value := skip(text, at, isLineEnd)
+		at = indexFrom(text, max(at, value-1), "\n--")
+		c.fragment.add(name, quoted, value, max(value, skipBack(text, value, at, isLineEnd)))
+	}
+}
+
 // readTable outlines CSV and its relatives as a list of objects, keyed by the first row.
 func (c *cleaner) readTable(text []byte) {
 	o := &c.fragment
@@ -44,7 +66,9 @@ func (c *cleaner) readTable(text []byte) {
 			o.add(columns[column], written, start, end)
 		}
 		if column++; byteAt(text, at) != delimiter && len(heading) > 0 {
-			o.popTo(1)
+			if o.popTo(1); o.hasBatch() {
+				c.judgeItems(o)
+			}
 			o.push(key{}, object, at, at)
 			row, column = row+1, 0
 		}

@@ -10,6 +10,8 @@ type cleaner struct {
 	own  credentials
 	keys keyRoles
 	cuts []cut
+	// misjudged says that a list whose items were judged in batches stands under a secret.
+	misjudged bool
 
 	document outline // of a JSON body
 	fragment outline // of other text, which may be a string in that body
@@ -22,7 +24,9 @@ type cleaner struct {
 // forget lets go of a call's text and credentials, and of the memory that a large one took.
 func (c *cleaner) forget() {
 	const mostKept = 1 << 16
-	c.own, c.document.text, c.fragment.text = credentials{}, nil, nil
+	c.own = credentials{}
+	c.document.reset(nil, nil)
+	c.fragment.reset(nil, nil)
 	if max(cap(c.document.nodes), cap(c.fragment.nodes), cap(c.cuts), cap(c.decoded), cap(c.unquoted)) > mostKept {
 		*c = cleaner{keys: c.keys}
 	}
@@ -78,12 +82,16 @@ func (c *cleaner) follow(found signs, text []byte, hint Hint) {
 	}
 	if found&signAt != 0 {
 		c.findURLPasswords(text)
+		c.findDSNPasswords(text)
 	}
 	if found&(signColon|signEquals) != 0 {
 		c.findPairs(text)
 	}
 	if found&signColon != 0 {
 		c.read(text, hint, (*cleaner).readYAML)
+	}
+	if found&signColon != 0 && found&signEquals != 0 && bytes.Contains(text, []byte(partHeading)) {
+		c.read(text, hint, (*cleaner).readParts)
 	}
 	if found&signBracket != 0 {
 		c.read(text, hint, (*cleaner).readEmbeddedJSON)
@@ -100,9 +108,9 @@ func (c *cleaner) follow(found signs, text []byte, hint Hint) {
 }
 
 func (c *cleaner) read(text []byte, hint Hint, reader func(*cleaner, []byte)) {
-	c.fragment.reset(text)
+	c.fragment.reset(text, hint)
 	reader(c, text)
-	c.judge(&c.fragment, hint)
+	c.judge(&c.fragment)
 }
 
 func (c *cleaner) key(text []byte, at, end int) key {

@@ -85,6 +85,9 @@ func (k *Kept) first(ctx context.Context, caller string, c *content, fields []st
 	v, err := r.view(content{data: c.data, isJSON: c.isJSON})
 	if err != nil { // the fields fit nothing, and the call is not to be lost for that
 		r.Fields, v = nil, &view{content: content{data: c.data, isJSON: c.isJSON}, note: "None of the fields was found, so all are shown."}
+		if errors.Is(err, errTooManyValues) {
+			v.note = "The reply is shown with all its fields: " + errTooManyValues.Error() + "."
+		}
 	}
 	p, _ := cutPage(&v.content, "", r.roomFor(room)-len(v.note))
 	if p.next == "" && len(r.Fields) == 0 {
@@ -162,13 +165,14 @@ func (r Reading) view(c content) (*view, error) {
 	if r.Path == "" && len(r.Fields) == 0 {
 		return &view{content: c}, nil
 	}
-	tree := c.parsed()
-	if tree == nil {
+	tree, err := c.whole()
+	if err != nil {
+		return nil, fmt.Errorf("%w, or page through it with the cursor alone", err)
+	} else if tree == nil {
 		return nil, errors.New("this reply is text, so it has no fields or paths; page through it with the cursor alone")
 	}
 	var note string
 	if r.Path != "" {
-		var err error
 		if tree, err = selectPath(tree, r.Path, len(c.data)); err != nil {
 			return nil, err
 		}

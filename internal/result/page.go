@@ -100,8 +100,8 @@ func (p *pager) value(n *jsontree.Node, from []int, place string, depth int) []i
 }
 
 func (p *pager) container(n *jsontree.Node, from []int, place string, depth int) []int {
-	members, isObject := n.Members(), n.Kind() == jsontree.Object
-	turns := len(members)
+	count, member := n.Skim()
+	turns, isObject := count, n.Kind() == jsontree.Object
 	if isObject {
 		turns *= 2
 	}
@@ -114,9 +114,9 @@ func (p *pager) container(n *jsontree.Node, from []int, place string, depth int)
 	defer func() { p.out = append(p.out, n.Kind().Brackets()[1]) }()
 	const smallField = 4096
 	for written := 0; turn < turns; turn, from = turn+1, nil {
-		m := members[turn%len(members)]
+		m := member(turn % count)
 		size := len(m.Value.Source())
-		if isObject && (size <= smallField) != (turn < len(members)) {
+		if isObject && (size <= smallField) != (turn < count) {
 			continue
 		}
 		var inner []int

@@ -148,6 +148,19 @@ func (c *content) parsed() *jsontree.Node {
 	return c.tree
 }
 
+// mostOpened bounds the memory of work on a whole tree, in which a value takes some 100 bytes.
+const mostOpened = 5_000_000
+
+var errTooManyValues = fmt.Errorf("it has over %d values, too many to pick from or reshape; ask the API for less", mostOpened)
+
+// whole is parsed for work that may open every value.
+func (c *content) whole() (*jsontree.Node, error) {
+	if c.parsed().HasMoreThan(mostOpened) {
+		return nil, errTooManyValues
+	}
+	return c.tree, nil
+}
+
 func (w *rendering) clean(ctx context.Context, b body) (content, error) {
 	data, format := w.Redactor.Body(b.text, b.mediaType, w.hint())
 	if format == redact.JSONLines {

@@ -77,10 +77,10 @@ func (s *Shaper) shape(ctx context.Context, c *content, call *Call, succeeded bo
 		data, _ := gojq.Marshal(output) // never fails for a program's output
 		*c = content{data: data, isJSON: true}
 	}
-	if tree := c.parsed(); s.screen && tree != nil {
-		*c = content{data: screened(tree).Append(nil), isJSON: true}
-	} else if s.screen {
-		c.data = screenedText(c.data)
+	if s.screen {
+		if err := c.screen(); err != nil {
+			return "", err
+		}
 	}
 	if s.summary == nil || !succeeded {
 		return "", nil
@@ -98,7 +98,9 @@ func run(ctx context.Context, program *gojq.Code, c *content, call *Call) (any, 
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	var input any = string(c.data)
-	if tree := c.parsed(); tree != nil {
+	if tree, err := c.whole(); err != nil {
+		return nil, err
+	} else if tree != nil {
 		input = tree.Any()
 	}
 	files := make([]any, len(call.FileNames))
@@ -122,6 +124,16 @@ func run(ctx context.Context, program *gojq.Code, c *content, call *Call) (any, 
 }
 
 func (s *Shaper) screens(text string) bool { return s != nil && s.screen && screen.Addressed(text) }
+
+func (c *content) screen() error {
+	tree, err := c.whole()
+	if tree != nil {
+		*c = content{data: screened(tree).Append(nil), isJSON: true}
+	} else if err == nil {
+		c.data = screenedText(c.data)
+	}
+	return err
+}
 
 func screened(n *jsontree.Node) *jsontree.Node {
 	if n.Kind() == jsontree.String && screen.Addressed(n.Text()) {
@@ -153,7 +165,8 @@ func (s *Shaper) nextCursor(c *content) *jsontree.Node {
 	if s == nil || s.cursor == nil {
 		return nil
 	}
-	if matches, _ := s.cursor.Select(c.parsed(), len(c.data)); len(matches) > 0 {
+	tree, _ := c.whole() // a nil tree matches nothing
+	if matches, _ := s.cursor.Select(tree, len(c.data)); len(matches) > 0 {
 		return matches[len(matches)-1].Value
 	}
 	return nil

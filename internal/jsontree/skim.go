@@ -1,0 +1,73 @@
+package jsontree
+
+// stride is how many members of a long container are opened at a time.
+const stride = 1024
+
+// A skim is the length of a container, and the place of each stride of its members.
+type skim struct {
+	count  int
+	places []place
+}
+
+// Skim returns how many members a container has, and a function that reads one, for one
+// goroutine and fastest in order. Unlike [Node.Members] it never holds all of a long
+// container, which would take 72 bytes a member; so a change to a member may be lost.
+func (n *Node) Skim() (count int, member func(i int) Member) {
+	known := n.skim()
+	if known == nil {
+		members := n.Members()
+		return len(members), func(i int) Member { return members[i] }
+	}
+	var members []Member
+	opened := -1
+	return known.count, func(i int) Member {
+		if i/stride != opened {
+			opened = i / stride
+			members = n.membersFrom(known.places[opened], min(stride, known.count-opened*stride))
+		}
+		return members[i%stride]
+	}
+}
+
+// skim returns nil for a container that is better opened.
+func (n *Node) skim() *skim {
+	if !n.IsContainer() || n.members.Load() != nil || n.source.lastWins || len(n.text) < 2*stride {
+		return nil
+	}
+	if known, ok := n.source.skims.Load(n.span); ok {
+		return known.(*skim)
+	}
+	var scratch Node
+	made := new(skim)
+	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; made.count++ {
+		if made.count%stride == 0 {
+			made.places = append(made.places, at)
+		}
+		_, at = n.step(at, &scratch)
+	}
+	if made.count <= stride {
+		return nil
+	}
+	n.source.skims.Store(n.span, made)
+	return made
+}
+
+// HasMoreThan reports whether a parsed value's text holds more than this many members, at any depth.
+func (n *Node) HasMoreThan(members int) bool {
+	if !n.IsContainer() || len(n.text) < 2*members {
+		return false
+	}
+	for i := 0; i < len(n.text) && members >= 0; i++ {
+		switch n.text[i] {
+		case '"':
+			i = stringEnd(n.text, i) - 1
+		case ',':
+			members--
+		case '[', '{':
+			if first := n.text[skipSpace(n.text, i+1)]; first != ']' && first != '}' {
+				members--
+			}
+		}
+	}
+	return members < 0
+}
