@@ -132,16 +132,8 @@ func (r *reader) constraint(key string, value *jsontree.Node, src source) {
 		}
 	case "discriminator":
 		s.Discriminated, s.Derived = true, r.parents > 0 && (s.Derived || !s.Discriminated)
-		for _, m := range value.Get("mapping").Fields() {
-			ref := m.Value.Text()
-			if !strings.ContainsAny(ref, "#/") {
-				ref = "#/components/schemas/" + ref
-			}
-			if src.file != nil && !s.Derived {
-				if target, file, err := src.file.Resolve(ref); err == nil {
-					s.Subtypes = append(s.Subtypes, s.set.Schema(target, file))
-				}
-			}
+		if src.file != nil && !s.Derived {
+			s.discriminators = append(s.discriminators, src)
 		}
 	case "anyOf", "oneOf":
 		r.union(value, src)

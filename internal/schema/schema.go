@@ -30,6 +30,7 @@ type Set struct {
 	targets  map[*jsontree.Node]*Schema
 	joined   map[string]*Schema
 	patterns sync.Map
+	children sync.Map // File to what [Set.childrenIn] returns
 }
 
 // Schema is the conjunction of some schema objects of a document.
@@ -65,9 +66,8 @@ type Shape struct {
 	Types                           Types
 	Nullable, Never                 bool
 	ReadOnly, WriteOnly, Deprecated bool
-	Discriminated, Derived          bool      // Derived: the discriminator came through allOf, from a parent
-	Subtypes                        []*Schema // those that the discriminator maps to
-	Open, Closed                    bool      // what additionalProperties says; neither when it is absent
+	Discriminated, Derived          bool // Derived: the discriminator came through allOf, from a parent
+	Open, Closed                    bool // what additionalProperties says; neither when it is absent
 	Format, MediaType               string
 	Description, Default            *jsontree.Node
 	Names                           []string // of the components that it was reached through
@@ -78,6 +78,7 @@ type Shape struct {
 	Items, Additional               *Schema
 	Prefix                          []*Schema
 	Unions                          [][]*Schema // anyOf and oneOf alike, since real variants overlap
+	discriminators                  []source
 	rules                           []*rule
 	set                             *Set
 	byName                          map[string]int
