@@ -97,6 +97,10 @@ func TestGuards(t *testing.T) {
 			map[string]string{`{"options":{"bypass":false}}`: `{"options":{"bypass":false}}`}, []string{`{"options":{"BYPASS":true}}`}},
 		{"a separator cannot add items", "operation: listTasks, arguments: {labels: {maxItems: 1}}",
 			map[string]string{`{"labels":["a"]}`: "labels=a"}, []string{`{"labels":["a,b"]}`, `{"filter":{"labels":"a,b"}}`}},
+		{"a scalar's keywords hold for an array's items", "operation: listTasks, arguments: {labels: {enum: [a, b], maxItems: 2}}",
+			map[string]string{`{"labels":["a","b"]}`: "labels=a,b"}, []string{`{"labels":["c"]}`, `{"labels":["a","a","a"]}`}},
+		{"a star may stand for an array's items", "operation: createTask, omit: ['steps[*].force']",
+			map[string]string{`{"steps":[{"name":"a"}]}`: `{"steps":[{"name":"a"}]}`}, []string{`{"steps":[{"force":true}]}`}},
 		{"a guard can use the new name", "operation: createTask, rename: {force: hard, title: heading}, omit: [hard]",
 			map[string]string{`{"heading":"a"}`: `{"title":"a"}`}, []string{`{"hard":true}`, `{"force":true}`, `{"title":"a"}`}},
 		{"the mark of a removed secret is not sent", "operation: createTask", nil,
@@ -221,6 +225,8 @@ func TestSelection(t *testing.T) {
 		{name: "routes and except", settings: "tools: [{match: {routes: ['GET /tasks/**'], except: ['GET /tasks/export']}}]", tools: "list_tasks get_task"},
 		{name: "prefix", settings: "prefix: t_\ntools: [{operation: listTasks}, {name: one, operation: 'get /tasks/:id'}]", tools: "t_list_tasks t_one"},
 		{name: "a stale never is told", settings: "tools: [{operation: listTasks}]\nnever: [POST /aprove]", tools: "list_tasks", log: "matches no operation"},
+		{name: "a stale except is told", settings: "tools: [{match: {ids: [listTasks], except: [GET /task]}}]", tools: "list_tasks", log: "except route GET /task matches no"},
+		{name: "a wildcard guards nothing", settings: "tools: [{operation: createTask, omit: ['extra.*.admin']}, {operation: listTasks, omit: ['hid*']}]", log: "wildcard"},
 		{name: "a misspelt drop stops the server", settings: "tools: [{match: {}}]\ndrop: [delete_tsak]", fault: `did you mean "delete_task"`},
 		{name: "default names can clash", settings: "tools: [{operation: listTasks}, {name: list_tasks, operation: getTask}]", fault: "toolgate.yaml:5"},
 		{name: "toolgate's own names are kept", settings: "tools: [{name: read_result, operation: getTask}]", fault: "own tools"},
@@ -272,6 +278,47 @@ never: ['POST /tasks/{id}/approve']`
 			r.Refused("list_tasks"+suffix, `{"hidden":true}`, "hidden")
 			r.Refused("act", `{"id":"1","action":"approve"}`, "people only")
 		})
+	}
+}
+
+func TestExtendsCannotFixItsWayPastAGuard(t *testing.T) {
+	for _, tt := range []struct{ base, child, refusedBy string }{
+		{"only: [title]", "name: it, fixed: {force: true}", "only"},
+		{"only: [options.note]", "name: another, operation: createTask, fixed: {options.bypass: true}", "only"},
+		{"omit: [options]", "name: it, fixed: {options.bypass: true}", "omit"},
+		{"fixed: {force: false}", "name: it, fixed: {force: true}", "fixed"},
+		{"arguments: {title: {enum: [a]}}", "name: it, fixed: {title: b}", "arguments"},
+		{"only: [title, options]", "name: it, fixed: {title: a, options.dry: true}", ""},
+		{"only: [title], fixed: {force: false}", "name: it, fixed: {force: false}", ""},
+	} {
+		r := rig.New(t, tracker, "tools: [{name: it, operation: createTask, "+tt.base+"}]")
+		r.Write("child.yaml", "extends: toolgate.yaml\ntools: [{"+tt.child+"}]")
+		if r.Open("child.yaml"); tt.refusedBy == "" {
+			r.Sent("it", "{}")
+			continue
+		}
+		rig.Holds(t, r.Log.String(), "withheld", "child.yaml:2 goes against the "+tt.refusedBy+" at ")
+		rig.Holds(t, r.Names(), "!another")
+	}
+}
+
+func TestExtendsCannotRenameItsWayPastAGuard(t *testing.T) {
+	r := rig.New(t, tracker, "tools: [{name: it, operation: createTask, rename: {force: hard}, omit: [hard]}]")
+	r.Write("child.yaml", "extends: toolgate.yaml\ntools: [{name: it, rename: {force: firm, title: hard}}]")
+	r.Open("child.yaml").Refused("it", `{"firm":true}`, "othing was sent")
+	rig.Holds(t, r.Sent("it", `{"hard":"a"}`).Body, `{"title":"a"}`)
+}
+
+func TestFixedGoesToTheNameAsSpelt(t *testing.T) {
+	const paths = `
+  /a:
+    post:
+      operationId: it
+      parameters: [{name: sort, in: query}, {name: _sort, in: query}]
+      requestBody: {content: {application/json: {schema: {properties: {type: {}, "@type": {}, item: {properties: {id: {}, _id: {}}}}}}}}`
+	got := rig.New(t, paths, `tools: [{operation: it, fixed: {_sort: a, "@type": b, item._id: c}}]`).Open().Sent("it", "")
+	if want := `_sort=a{"@type":"b","item":{"_id":"c"}}`; got.Query+got.Body != want {
+		t.Errorf("sent %s; want %s", got.Query+got.Body, want)
 	}
 }
 

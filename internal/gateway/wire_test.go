@@ -263,3 +263,28 @@ func TestReferencesStayInTheDocumentsFolder(t *testing.T) {
 	}
 	rig.Holds(t, r.Log.String(), "outside the document's folder")
 }
+
+func TestOperationServersKeepTheBaseURLsPrefix(t *testing.T) {
+	for _, tt := range [][3]string{
+		{"/proxy/v1?v=1", "/v1", "/proxy/v1/a?v=1"}, {"/other", "/v1/beta", "/other/beta/a?"}, {"/proxy/v1", "/v2", "/proxy/v2/a?"}, {"", "/v1/beta", "/v1/beta/a?"},
+	} {
+		r := rig.New(t, "  /a: {get: {operationId: it, servers: [{url: "+tt[1]+"}]}}\nservers: [{url: 'http://api.invalid/v1'}]", all)
+		r.Env["API"] += tt[0]
+		if got := r.Open().Sent("it", ""); got.Path+"?"+got.Query != tt[2] {
+			t.Errorf("%v: sent to %s?%s", tt, got.Path, got.Query)
+		}
+	}
+}
+
+func TestFieldsThatOnlyAConditionNames(t *testing.T) {
+	for _, condition := range []string{
+		"if: {required: [type]}, then: {properties: {number: {type: string}}, required: [number]}",
+		"dependentSchemas: {type: {properties: {number: {type: string}}, required: [number]}}",
+		"dependentRequired: {type: [number]}",
+		"anyOf: [{required: [iban]}, {required: [number]}]",
+	} {
+		r := rig.New(t, "  /a: {post: {operationId: it, requestBody: {content: {application/json: {schema: {properties: {type: {}}, "+condition+"}}}}}}", all).Open()
+		r.Refused("it", `{"type":"card"}`, "number")
+		rig.Holds(t, r.Sent("it", `{"type":"card","number":"1"}`).Body, `{"type":"card","number":"1"}`)
+	}
+}

@@ -20,7 +20,7 @@ func TestSkimReadsWhatMembersDoes(t *testing.T) {
 				}
 			}
 			text := kind.Brackets()[:1] + strings.Join(parts, " , ") + kind.Brackets()[1:]
-			n, want := MustParse("[[],"+text+"]").Items()[1].Value, MustParse(text).Members()
+			n, want := MustParse("[[]," + text + "]").Items()[1].Value, MustParse(text).Members()
 			got, member := n.Skim()
 			if got != count || n.HasMoreThan(values) || count > 0 && !n.HasMoreThan(values-1) {
 				t.Fatalf("%s of %d members and %d values: counted %d", kind, count, values, got)

@@ -90,7 +90,7 @@ func (o *Overlay) Apply(document *jsontree.Node) (unmatched []string, err error)
 			return nil, fmt.Errorf("%s: %w", a.place, err)
 		}
 		if len(matches) == 0 && !a.optional {
-			unmatched = append(unmatched, a.place)
+			unmatched = append(unmatched, a.place+": its target matches nothing; correct or remove it, or add x-optional: true")
 		}
 	}
 	return unmatched, nil

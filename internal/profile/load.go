@@ -179,7 +179,7 @@ func (t *Tool) inherit(earlier *Tool) {
 		}
 	}
 	t.Result.Screen = t.Result.Screen || earlier.Result.Screen
-	t.Earlier, earlier.Dropped = earlier.AllGuards(), true
+	t.Earlier, earlier.Dropped = earlier.Guarded(), true
 }
 
 func (d *decoder) applySwitch(l layer, n *yaml.Node, number int) {

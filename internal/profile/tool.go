@@ -32,8 +32,8 @@ type Tool struct {
 	Requires     []string                `key:"requires" doc:"Variables without which a call is refused."`
 	Guards
 
-	// Earlier are the guards of the entries of this name in the profiles extended.
-	Earlier []Guards
+	// Earlier are the guarded entries of this name in the profiles extended.
+	Earlier []*Tool
 	// Layer is 0 in the profile at the bottom of an extends chain, and grows by one a file.
 	Layer int
 	// Dropped entries make no tool, but their guards still bind later layers.
@@ -56,9 +56,12 @@ func (g Guards) IsZero() bool {
 	return len(g.Omit) == 0 && g.Only == nil && len(g.Fixed.Fields()) == 0 && len(g.Arguments.Fields()) == 0 && !g.Confirm
 }
 
-// AllGuards returns the entry's guards after those that it inherits by name.
-func (t *Tool) AllGuards() []Guards {
-	return slices.DeleteFunc(append(slices.Clone(t.Earlier), t.Guards), Guards.IsZero)
+// Guarded returns the entries whose guards t has: those that it inherits by name, then itself.
+func (t *Tool) Guarded() []*Tool {
+	if t.IsZero() {
+		return t.Earlier
+	}
+	return append(slices.Clip(t.Earlier), t)
 }
 
 // Match selects operations. Every key that is given must hold.

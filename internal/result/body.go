@@ -16,6 +16,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/image/webp"
 	"golang.org/x/net/html/charset"
@@ -55,8 +56,10 @@ func (w *rendering) read() (body, error) {
 	if b.text = start; !whole {
 		b.text, err = w.reply.ReadRest(start)
 	}
-	if encoding, name := charset.Lookup(label); err == nil && encoding != nil && name != "utf-8" && name != "replacement" {
+	if encoding, name := charset.Lookup(strings.NewReplacer("latin-", "latin", "iso8859_", "iso-8859-", "cp932", "ms932").Replace(label)); err == nil && encoding != nil && name != "utf-8" && name != "replacement" {
 		b.text, err = encoding.NewDecoder().Bytes(b.text)
+	} else if encoding == nil && label != "" && !utf8.Valid(b.text) {
+		w.lead = append(w.lead, "The reply's charset is not one that toolgate knows, so some characters are shown as \uFFFD.")
 	}
 	return b, err
 }

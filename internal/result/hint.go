@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -80,11 +81,22 @@ func (h *hint) Field(name []byte) redact.Hint {
 	if field := h.fields[string(name)]; field != nil {
 		return h.open(field)
 	}
+	if len(h.fields) == 0 && h.others.schemas == nil { // one item where the document has a list
+		if item, _ := h.open(&h.item).(*hint); item != nil {
+			item.once.Do(item.index)
+			if field := item.fields[string(name)]; field != nil {
+				return item.open(field)
+			}
+		}
+	}
 	return h.open(&h.others)
 }
 
 func (h *hint) Item() redact.Hint {
 	h.once.Do(h.index)
+	if h.item.schemas == nil && len(h.fields) > 0 { // a list where the document has one item
+		return h
+	}
 	return h.open(&h.item)
 }
 
@@ -99,10 +111,12 @@ func (h *hint) index() {
 	}
 	for _, shape := range h.shapes {
 		for _, p := range shape.Properties {
-			if h.fields[p.Name] == nil {
-				h.fields[p.Name] = new(lazyHint)
+			for _, name := range slices.Compact([]string{p.Name, cmp.Or(p.Schema.Shape().XMLName, p.Name)}) {
+				if h.fields[name] == nil {
+					h.fields[name] = new(lazyHint)
+				}
+				add(h.fields[name], p.Schema)
 			}
-			add(h.fields[p.Name], p.Schema)
 		}
 		add(&h.others, shape.Additional)
 		for _, p := range shape.PatternProperties {

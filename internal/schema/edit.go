@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -35,9 +36,9 @@ func (s *Shape) IsFreeForm() bool {
 
 // Find returns the keys, as the document spells them, of the field at path. It reports
 // false if the value cannot have that field. Where the value is free-form, the
-// keys stop short of the path's end.
-func (s *Schema) Find(path field.Path) (keys []string, possible bool) {
-	return s.find(path, map[visit]bool{})
+// keys stop short of the path's end. Of keys such as id and _id, the one in the dotted spelling wins.
+func (s *Schema) Find(path field.Path, spelling string) (keys []string, possible bool) {
+	return s.find(path, "."+spelling+".", map[visit]bool{})
 }
 
 // visit is a schema and the steps of a path still to go. Variants often share their fields' schemas.
@@ -46,9 +47,11 @@ type visit struct {
 	steps  int
 }
 
-func (s *Schema) find(path field.Path, failed map[visit]bool) (keys []string, possible bool) {
+func (s *Schema) find(path field.Path, spelling string, failed map[visit]bool) (keys []string, possible bool) {
 	for _, shape := range s.throughArrays() {
-		for _, p := range shape.Properties {
+		properties := slices.Concat(shape.Properties, shape.Conditional())
+		spelt := slices.DeleteFunc(slices.Clone(properties), func(p Property) bool { return !strings.Contains(spelling, "."+p.Name+".") })
+		for _, p := range append(spelt, properties...) {
 			switch relation, rest := path.Enter(p.Name); relation {
 			case field.Same, field.Within:
 				return []string{p.Name}, true
@@ -56,7 +59,7 @@ func (s *Schema) find(path field.Path, failed map[visit]bool) (keys []string, po
 				if len(rest) == len(path) || failed[visit{p.Schema, len(rest)}] {
 					continue
 				}
-				if below, ok := p.Schema.find(rest, failed); ok {
+				if below, ok := p.Schema.find(rest, spelling, failed); ok {
 					return append([]string{p.Name}, below...), true
 				}
 				failed[visit{p.Schema, len(rest)}] = true

@@ -199,7 +199,7 @@ func TestOver(t *testing.T) {
 func TestFindAndEdit(t *testing.T) {
 	s := read(t, `properties: {Rows: {items: {oneOf: [{properties: {skip_review: {}, x: {}}, required: [skip_review]}]}}, free: {type: object}, pair: {prefixItems: [{properties: {y: {}}}], items: {type: string}}}`)
 	for path, want := range map[string]string{"rows.skipReview": "[Rows skip_review] true", "rows.other": "[] false", "free.any": "[free] true", "pair.y": "[pair y] true"} {
-		if got := fmt.Sprint(s.Find(field.Parse(path))); got != want {
+		if got := fmt.Sprint(s.Find(field.Parse(path), path)); got != want {
 			t.Errorf("%s: got %s; want %s", path, got, want)
 		}
 	}
@@ -211,7 +211,7 @@ func TestFindAndEdit(t *testing.T) {
 		t.Errorf("got %s from %s", after, before)
 	}
 	fan, deep := read(t, `{"oneOf":[`+series(50, `{"properties":{"a":{"$ref":"#"}}}`)+`]}`), field.Parse(strings.Repeat("a.", 20)+"b")
-	if _, possible := fan.Edit(deep, remove).Find(deep); possible {
+	if _, possible := fan.Edit(deep, remove).Find(deep, ""); possible {
 		t.Error("found a field that no variant has")
 	}
 }

@@ -97,6 +97,8 @@ func (r *reader) annotation(key string, value *jsontree.Node, src source) bool {
 		s.ReadOnly = value.IsTrue() || s.ReadOnly && !src.over
 	case "writeOnly":
 		s.WriteOnly = s.WriteOnly || value.IsTrue()
+	case "xml":
+		s.XMLName = cmp.Or(s.XMLName, value.Get("name").Text())
 	case "deprecated":
 		s.Deprecated = s.Deprecated || value.IsTrue()
 	case "format":

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
@@ -43,6 +44,46 @@ func (set *Set) rule(src source) *rule {
 		r.dependents = append(r.dependents, Property{m.Key, set.Schema(m.Value, src.file)})
 	}
 	return r
+}
+
+// Conditional returns the properties that only a condition declares, or that only it or a variant requires.
+func (s *Shape) Conditional() []Property {
+	if s.Closed || s.rules == nil && s.Unions == nil {
+		return nil
+	}
+	var branches []*Schema
+	var needed []string
+	for _, r := range s.rules {
+		branches = append(branches, r.then, r.otherwise)
+		for _, dependent := range r.dependents {
+			branches = append(branches, dependent.Schema)
+		}
+		for _, m := range r.node.Get("dependentRequired").Fields() {
+			needed = append(needed, m.Value.Texts()...)
+		}
+	}
+	var found Shape
+	for _, branch := range branches {
+		needed = append(needed, branch.Shape().Required...)
+		for _, p := range branch.Shape().Properties {
+			if i := found.propertyIndex(p.Name); i >= 0 {
+				found.Properties[i].Schema = Of(Shape{Unions: [][]*Schema{{found.Properties[i].Schema, p.Schema}}})
+			} else if s.propertyIndex(p.Name) < 0 {
+				found.addProperty(p)
+			}
+		}
+	}
+	for _, variant := range slices.Concat(s.Unions...) {
+		if shape := variant.Shape(); shape.Properties == nil {
+			needed = append(needed, shape.Required...)
+		}
+	}
+	for _, name := range needed {
+		if s.propertyIndex(name) < 0 && found.propertyIndex(name) < 0 {
+			found.addProperty(Property{name, s.Additional})
+		}
+	}
+	return found.Properties
 }
 
 func (r *rule) text(keyword string) later {

@@ -68,7 +68,7 @@ type Shape struct {
 	ReadOnly, WriteOnly, Deprecated bool
 	Discriminated, Derived          bool // Derived: the discriminator came through allOf, from a parent
 	Open, Closed                    bool // what additionalProperties says; neither when it is absent
-	Format, MediaType               string
+	Format, MediaType, XMLName      string
 	Description, Default            *jsontree.Node
 	Names                           []string // of the components that it was reached through
 	Enum                            []*jsontree.Node

@@ -26,6 +26,8 @@ type binder struct {
 	defect, fault error
 	warnings      []string
 	matchNames    map[matchName]bool // whether this operation has each
+	onlyEntries   []*profile.Tool    // where each list of Rules.Only is from
+	unrenamed     []Argument
 }
 
 type matchName struct {
@@ -37,7 +39,7 @@ func (b *binder) withhold(format string, args ...any) {
 	b.fault = cmp.Or(b.fault, fmt.Errorf(format, args...))
 }
 
-func (b *binder) bind(guards []guard) {
+func (b *binder) bind(guards []*profile.Tool) {
 	if b.Inputs, b.defect = b.Operation.Inputs(b.Entry.BodyType); b.defect != nil {
 		return
 	}
@@ -49,12 +51,16 @@ func (b *binder) bind(guards []guard) {
 	}
 	b.addBody()
 	nameArguments(b.Arguments)
+	if guards != nil {
+		b.unrenamed = slices.Clone(b.Arguments)
+	}
 	b.rename()
 	b.addFiles()
 	for _, g := range guards {
 		b.Guards, b.Confirm = append(b.Guards, g.Guards), b.Confirm || g.Confirm
 		b.addRules(g)
 	}
+	b.checkFixed()
 	b.applyRules()
 	if paging := b.Entry.Paging.Argument; paging != "" && b.Argument(paging) == nil && b.Entry.Match == nil {
 		b.warnings = append(b.warnings, fmt.Sprintf("paging: it has no argument %q%s", paging, words.Suggest(paging, b.ArgumentNames())))
@@ -146,13 +152,14 @@ func (b *binder) addBody() {
 		return
 	}
 	b.Flat, b.Open, b.Extra = true, shape.Open || shape.PatternProperties != nil, shape.Additional
-	for _, p := range shape.Properties {
+	conditional := shape.Conditional()
+	for _, p := range append(slices.Clip(shape.Properties), conditional...) {
 		if s := p.Schema.Shape(); !s.ReadOnly && !s.Never && p.Name != "" && !b.IsReserved(openapi.InBody, p.Name) {
 			b.Arguments = append(b.Arguments, Argument{In: openapi.InBody, Key: p.Name, Schema: p.Schema, Required: slices.Contains(shape.Required, p.Name)})
 		}
 	}
 	for _, name := range shape.Required {
-		if _, declared := shape.Property(name); !declared && name != "" {
+		if _, declared := shape.Property(name); !declared && name != "" && !slices.ContainsFunc(conditional, func(p schema.Property) bool { return p.Name == name }) {
 			b.Arguments = append(b.Arguments, Argument{In: openapi.InBody, Key: name, Schema: shape.Additional, Required: true})
 		}
 	}

@@ -6,11 +6,15 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
 
 // narrow adds a rule for the keywords, and one for each property that they name, so that those hold in any spelling too.
-func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g guard) {
+func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g *profile.Tool) {
+	if rule.isArray() {
+		keywords = forItems(keywords)
+	}
 	rule.Value = keywords
 	if enforced := enforceable(keywords); enforced != nil {
 		rule.Schema = schema.Standalone(enforced)
@@ -24,6 +28,23 @@ func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g guard) {
 		inner.IsPart = true
 		b.narrow(inner, m.Value, g)
 	}
+}
+
+// forItems moves the keywords that only a scalar can meet, written for an array, to its items.
+func forItems(keywords *jsontree.Node) *jsontree.Node {
+	moved := keywords.Clone()
+	for _, m := range keywords.Fields() {
+		isBound := slices.Contains([]string{"pattern", "minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}, m.Key)
+		isChoice := m.Key == "enum" && !slices.ContainsFunc(m.Value.Items(), func(choice jsontree.Member) bool { return choice.Value.IsContainer() })
+		if moved.Get("items") == nil && (isBound || isChoice) {
+			moved.Set("items", jsontree.NewObject())
+		}
+		if items := moved.Get("items"); (isBound || isChoice) && items.Kind() == jsontree.Object && items.Get(m.Key) == nil {
+			items.Set(m.Key, m.Value)
+			moved.Delete(m.Key)
+		}
+	}
+	return moved
 }
 
 // unenforceable returns a keyword, at any depth, that would be ignored as it is written.

@@ -1,19 +1,21 @@
 package tool
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // resolve finds what a name stands for: a field as the API spells it, wherever it is; or
 // one argument, by the name that toolgate or the profile gave it; or a field after "body.".
-func (b *binder) resolve(name string) (Rule, bool) {
-	rule := Rule{Name: name, Path: field.Parse(name)}
+func (b *binder) resolve(name string, entry *profile.Tool) (Rule, bool) {
+	rule := Rule{Name: name, Path: field.Parse(name), entry: entry}
 	if len(rule.Path) == 0 {
 		return rule, false
 	}
@@ -21,7 +23,7 @@ func (b *binder) resolve(name string) (Rule, bool) {
 	if rule.Places = declared; declared != nil {
 		return rule, true
 	}
-	aliases := append(slices.Clone(b.Arguments), Argument{Name: "body", In: openapi.InBody})
+	aliases := append(b.argumentsFor(entry), Argument{Name: "body", In: openapi.InBody})
 	for _, a := range aliases {
 		rest, isAlias := cutName(name, a.Name)
 		if !isAlias || words.Fold(a.Name) == words.Fold(a.Key) || a.In == openapi.InBody && b.Inputs.Body == nil {
@@ -43,6 +45,42 @@ func (b *binder) resolve(name string) (Rule, bool) {
 	return rule, rule.Places != nil
 }
 
+// argumentsFor returns the arguments by the names that an entry knew, since a file that extends it may rename them.
+func (b *binder) argumentsFor(entry *profile.Tool) []Argument {
+	if entry.Layer == b.Entry.Layer {
+		return slices.Clone(b.Arguments)
+	}
+	var known []Argument
+	for _, a := range b.unrenamed {
+		a.Name = cmp.Or(entry.Rename[a.Name], entry.Rename[a.Key], a.Name)
+		known = append(known, a)
+		if pair, isFile := entry.Files[a.Name]; a.In == openapi.InBody {
+			if !isFile {
+				pair = entry.Files[a.Key]
+			}
+			known = append(known, Argument{Name: cmp.Or(pair.Path, a.Name), In: a.In, Key: a.Key}, Argument{Name: cmp.Or(pair.URL, a.Name), In: a.In, Key: a.Key})
+		}
+	}
+	return known
+}
+
+// hasWildcard reports whether a * in a name stands for more than an array's items or all of a value, which it cannot.
+func (b *binder) hasWildcard(name string, entry *profile.Tool) bool {
+	if slices.ContainsFunc(b.Arguments, func(a Argument) bool { return a.Key == name }) {
+		return false
+	}
+	for i := range name {
+		if name[i] != '*' {
+			continue
+		}
+		before, after := strings.TrimRight(name[:i], ".["), strings.TrimLeft(name[i+1:], "].")
+		if parent, _ := b.resolve(before, entry); len(before) == i || after != "" && !parent.isArray() {
+			return true
+		}
+	}
+	return false
+}
+
 // cutName returns what follows a leading argument's name, from its dot on.
 func cutName(name, argument string) (rest string, ok bool) {
 	for end := range len(name) + 1 {
@@ -57,7 +95,7 @@ func cutName(name, argument string) (rest string, ok bool) {
 func (b *binder) places(name string, in openapi.Location) (declared, possible []Place) {
 	path := field.Parse(name)
 	add := func(place Place, below field.Path) {
-		keys, ok := place.Schema.Find(below)
+		keys, ok := place.Schema.Find(below, name)
 		if !ok {
 			return
 		}

@@ -8,12 +8,13 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // addRules resolves a guard's names against the operation.
-func (b *binder) addRules(g guard) {
+func (b *binder) addRules(g *profile.Tool) {
 	for _, name := range g.Omit {
 		if g.Fixed.Get(name) != nil { // fixing it already keeps the agent's value out
 			continue
@@ -39,27 +40,29 @@ func (b *binder) addRules(g guard) {
 	}
 	only := []Rule{}
 	for _, name := range g.Only {
-		rule, ok := b.resolve(name)
+		rule, ok := b.resolve(name, g)
 		if b.cannotSee(rule, ok) {
 			b.withhold("only: %s", b.opaque(name))
-		} else if !ok && g.from == nil {
+		} else if !ok && g.Match == nil {
 			b.warnings = append(b.warnings, "only: "+b.unknown(name))
 		}
 		only = append(only, rule)
 	}
-	b.Rules.Only = append(b.Rules.Only, only)
+	b.Rules.Only, b.onlyEntries = append(b.Rules.Only, only), append(b.onlyEntries, g)
 }
 
-func (b *binder) mustResolve(key, name string, g guard) (Rule, bool) {
-	rule, ok := b.resolve(name)
+func (b *binder) mustResolve(key, name string, g *profile.Tool) (Rule, bool) {
+	rule, ok := b.resolve(name, g)
 	switch {
+	case (ok || g.Match == nil) && b.hasWildcard(name, g):
+		b.withhold("%s: %q has a wildcard, which guards do not have; name each field, or the whole value that holds them", key, name)
 	case b.cannotSee(rule, ok):
 		b.withhold("%s: %s", key, b.opaque(name))
-	case g.from != nil:
+	case g.Match != nil:
 		if b.matchNames == nil {
 			b.matchNames = map[matchName]bool{}
 		}
-		b.matchNames[matchName{g.from, name}] = ok
+		b.matchNames[matchName{g, name}] = ok
 	case !ok:
 		b.withhold("%s: %s", key, b.unknown(name))
 	}
@@ -118,17 +121,21 @@ func (b *binder) fitFixed(rule *Rule) {
 			b.withhold("fixed: %s", b.unknown(rule.Name))
 		}
 	}
+	// Of sort and _sort, only the one that is spelt out gets the value.
+	isSpelt := func(p Place) bool { return strings.HasSuffix("."+rule.Name, "."+p.name()) }
+	all := slices.Clone(rule.Places)
+	rule.Places = slices.DeleteFunc(rule.Places, func(p Place) bool {
+		return !isSpelt(p) && slices.ContainsFunc(all, func(other Place) bool { return other.In == p.In && isSpelt(other) })
+	})
 	for i := range rule.Places {
 		place := &rule.Places[i]
-		s := place.Schema
-		for depth, key := range place.Keys {
-			if s.Simplified().Is(schema.Array) {
+		for depth := range place.Keys {
+			if above := (Place{Schema: place.Schema, Keys: place.Keys[:depth]}); above.field().Simplified().Is(schema.Array) {
 				rule.Steady = min(rule.Steady, len(field.Parse(strings.Join(place.Keys[depth:], "."))))
 			}
-			s, _ = cmp.Or(s.Simplified().Items, s).Simplified().Property(key)
 		}
 		var faults []string
-		if place.Value, faults = s.Fit(rule.Name, rule.Value, schema.AsParameter); faults != nil {
+		if place.Value, faults = place.field().Fit(rule.Name, rule.Value, schema.AsParameter); faults != nil {
 			b.warnings = append(b.warnings, "fixed: the document disagrees with the value: "+faults[0])
 		}
 		if _, isFile := b.Files[strings.Join(place.Keys, ".")]; isFile && place.In == openapi.InBody {

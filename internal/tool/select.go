@@ -57,12 +57,22 @@ func Select(p *profile.Profile, document *openapi.Document) (*Set, error) {
 	if err := s.addResources(); err != nil {
 		return nil, err
 	}
-	for _, never := range p.Never {
-		if !slices.ContainsFunc(document.Operations, func(op *openapi.Operation) bool { return never.Overlaps(op.Route) }) {
-			s.fault(never.At, "the never route %s matches no operation of the document; check it against the document's paths", never.Text)
+	s.checkRoutes("never", p.Never)
+	for _, entry := range p.Tools {
+		if entry.Match != nil {
+			s.checkRoutes("except", entry.Match.Except)
 		}
 	}
 	return &s.set, nil
+}
+
+// checkRoutes tells of routes that keep nothing out.
+func (s *selector) checkRoutes(key string, routes []profile.Route) {
+	for _, r := range routes {
+		if !slices.ContainsFunc(s.document.Operations, func(op *openapi.Operation) bool { return r.Covers(op.Route) || key == "never" && r.Overlaps(op.Route) }) {
+			s.fault(r.At, "the %s route %s matches no operation of the document; check it against the document's paths", key, r.Text)
+		}
+	}
 }
 
 func (s *selector) fault(at profile.Place, format string, args ...any) {

@@ -5,7 +5,9 @@
 package tool
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
@@ -94,6 +96,8 @@ type Rule struct {
 	Steady int
 	// Places are where the document has the field.
 	Places []Place
+
+	entry *profile.Tool
 }
 
 // Place is a field as the document spells it: a parameter's name or none for the body, then nested keys.
@@ -104,6 +108,28 @@ type Place struct {
 	// Schema is that of the parameter or body, and Value a fixed value in the field's type.
 	Schema *schema.Schema
 	Value  *jsontree.Node
+}
+
+// name spells the place out, from the parameter or the top of the body.
+func (p Place) name() string {
+	if p.Parameter != nil && (p.Keys == nil || !Lifts(p.Parameter.Encoding) && p.In != openapi.InQueryString) {
+		return strings.Join(append([]string{p.Parameter.Name}, p.Keys...), ".")
+	}
+	return strings.Join(p.Keys, ".")
+}
+
+// field returns the schema of the field itself.
+func (p Place) field() *schema.Schema {
+	s := p.Schema
+	for _, key := range p.Keys {
+		s, _ = cmp.Or(s.Simplified().Items, s).Simplified().Property(key)
+	}
+	return s
+}
+
+// isArray reports whether the field is an array in every place that it has.
+func (r Rule) isArray() bool {
+	return r.Places != nil && !slices.ContainsFunc(r.Places, func(p Place) bool { return !p.field().Simplified().Is(schema.Array) })
 }
 
 // IsGuarded reports whether the tool restricts or filters its operation, so that

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -158,7 +159,16 @@ func (c *Client) baseFor(op *openapi.Operation) *url.URL {
 	case own == nil || *own == *c.server:
 		return c.base
 	case own.Host == "" || own.Host == c.server.Host:
-		return &url.URL{Scheme: c.base.Scheme, Host: c.base.Host, Path: "/" + strings.TrimPrefix(own.Path, "/")}
+		// What the base URL puts before or in place of the document's path, such as a proxy's prefix, holds here too.
+		moved := *c.base
+		base, server, path := strings.TrimRight(moved.Path, "/"), path.Join("/", c.server.Path), path.Join("/", own.Path)
+		if rest, isBelow := strings.CutPrefix(path+"/", strings.TrimSuffix(server, "/")+"/"); isBelow && base != "" {
+			path = base + "/" + rest
+		} else if prefix, isKept := strings.CutSuffix(base, server); isKept {
+			path = prefix + path
+		}
+		moved.Path, moved.RawPath = path, ""
+		return &moved
 	case c.trusted[originOf(own)] || c.profile.API.URL == "":
 		return own
 	}
