@@ -3,7 +3,6 @@ package access
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -47,10 +46,8 @@ func NewDoor(server *profile.Server, profiles []*profile.Profile) (*Door, error)
 			d.ownHeaders = append(d.ownHeaders, name)
 		}
 	}
-	if o := server.OAuth; o.Issuer != "" && o.Resource != "" {
+	if o := server.OAuth; o.Issuer != "" {
 		d.issuer = &issuer{settings: o}
-	} else if o.Issuer != "" || o.Resource != "" || o.Scopes != nil {
-		return nil, errors.New("server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
 	}
 	return d, nil
 }

@@ -52,6 +52,10 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 	)
 	root.AddCommand(reviewCommands(system)...)
 	root.AddCommand(shareCommands(system)...)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // only a command that runs checks its arguments
+	}
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

@@ -3,6 +3,8 @@ package cli_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -52,6 +54,8 @@ func TestCommands(t *testing.T) {
 		{append([]string{"serve", "--http", "0.0.0.0:0"}, spec...), "", []string{"status 1", "TOOLGATE_KEY"}, 0},
 		{append([]string{"serve", "--mode", "lst"}, spec...), "", []string{"status 1", "auto, list or search"}, 0},
 		{[]string{"serve", "--nope"}, "", []string{"status 1", "toolgate serve --help"}, 0},
+		{[]string{"completion", "nope"}, "", []string{"status 1", "nope"}, 0},
+		{[]string{"docs", r.Profile(), "--out", r.Profile()}, "", []string{"status 1", "another name"}, 0},
 		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, "claude mcp add"}, 0},
 		{[]string{"--version"}, "", []string{"status 0", "toolgate version"}, 0},
 	} {
@@ -92,4 +96,34 @@ func TestSignals(t *testing.T) {
 	if err := server.Wait(); err != nil || out.String() != "" {
 		t.Errorf("it ended with %v, and the output %q", err, out.String())
 	}
+}
+
+func TestAWriteOutlivesAClientThatExits(t *testing.T) {
+	r := rig.New(t, notePaths, "server: {audit: audit.jsonl}\ntools: [{match: {}}]")
+	server := exec.Command(testkit.Binary(t), "serve", r.Profile())
+	server.Env = []string{"API=" + r.API.URL}
+	in, out := must(server.StdinPipe()), must(server.StdoutPipe())
+	writing, left := make(chan struct{}), make(chan struct{})
+	r.API.Answer(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method == "POST" {
+			close(writing)
+			defer time.Sleep(200 * time.Millisecond) // the read's answer meets the closed pipe first
+		}
+		<-left
+		rig.JSON(200, "{}")(w, req)
+	})
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprint(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"list_notes"}}
+{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"add_note"}}
+`)
+	<-writing
+	_, _ = in.Close(), out.Close()
+	close(left)
+	if err := server.Wait(); err != nil {
+		t.Error(err)
+	}
+	rig.Holds(t, string(must(os.ReadFile(filepath.Join(r.Dir, "audit.jsonl")))), "sending", "!unknown", "!failed")
 }

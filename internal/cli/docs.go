@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/report"
 )
 
@@ -35,6 +37,9 @@ The report is Markdown, or one HTML page that can be searched and loads nothing.
 			return err
 		}
 		defer release()
+		if isSource(g, *out) {
+			return fmt.Errorf("%s is one of the files that the report is about; give --out another name", *out)
+		}
 		r := report.New(g)
 		g.Report()
 		write := r.Markdown
@@ -51,4 +56,15 @@ The report is Markdown, or one HTML page that can be searched and loads nothing.
 		return err
 	}
 	return cmd
+}
+
+func isSource(g *gateway.Gateway, name string) bool {
+	target, err := os.Stat(name)
+	return err == nil && slices.ContainsFunc(g.APIs, func(a *gateway.API) bool {
+		p := a.Profile
+		return slices.ContainsFunc(slices.Concat(p.Sources, p.API.Overlays, []profile.Path{p.API.Spec, p.Lock}), func(file profile.Path) bool {
+			info, err := os.Stat(string(file))
+			return err == nil && os.SameFile(info, target)
+		})
+	})
 }

@@ -22,7 +22,7 @@ tools:
   - operation: GET /gone
 never: ["POST /tasks/{id}/approve"]
 files: {allow_ips: [10.0.0.0/8], download_dir: .}
-server: {keys: [{name: intern, key: "${INTERN}", read_only: true}]}`)
+server: {keys: [{name: intern, key: "${INTERN}", read_only: true}, {name: scraper, key: "${SCRAPER}", groups: [], metrics: true}]}`)
 	env := environment(r.Env)
 	table, _ := env.run(t, 0, "docs", r.Profile(), "--table")
 	want := strings.ReplaceAll(`| Group | Tool | Route | Hints | Guards |
@@ -40,7 +40,7 @@ server: {keys: [{name: intern, key: "${INTERN}", read_only: true}]}`)
 	text, _ := readPage(string(must(os.ReadFile(page))))
 	for _, report := range []string{strings.ReplaceAll(markdown, "`", ""), text} {
 		rig.Holds(t, report, "3 of 6 operations not exposed", "Hidden from the agent: skipReview", "maxLength: 9", "result.jq: .id", "POST /tasks/{id}/approve", "GET /invoices",
-			"https://uploads.example.com", "10.0.0.0/8", "Binary replies, in", "The key intern: any tool that only reads", "TOKEN", "no operation GET /gone", "Context cost")
+			"https://uploads.example.com", "10.0.0.0/8", "Binary replies, in", "The key intern: any tool that only reads", "The key scraper: no tool; the metrics", "TOKEN", "no operation GET /gone", "Context cost")
 	}
 	narrowed, _ := env.run(t, 0, "docs", r.Profile(), "--read-only")
 	rig.Holds(t, narrowed, "!create_task", "| `POST /tasks` | Files a new task | left out by --groups or --read-only |", "| Approves one task | never |")
@@ -101,6 +101,6 @@ server: {keys: [{name: a, key: s3cr3t-caller}]}`)
 	r.Write("key.txt", "s3cr3t-file")
 	r.Env["KEY"], r.Env["UNMARKED"], r.Env["MARKED"] = "s3cr3t<&key", "s3cr3t-unmarked", "s3cr3t-marked"
 	for _, format := range []string{"--html", "--table", "--html=false"} {
-		rig.Holds(t, typed(t, r, "", "docs", r.Profile(), format, "--base-url", "http://me:s3cr3t-login@127.0.0.1:1/v1?k=s3cr3t-query"), "status 0", "!s3cr3t", "${UNMARKED}")
+		rig.Holds(t, typed(t, r, "", "docs", r.Profile(), format, "--base-url", "http://me:s3cr3t-login@127.0.0.1:1/v1/s3cr3t0123456789abcdefgh?k=s3cr3t-query"), "status 0", "!s3cr3t", "${UNMARKED}")
 	}
 }

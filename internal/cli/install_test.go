@@ -136,6 +136,25 @@ func TestInstallRefersToAnUnsetPartOfAPath(t *testing.T) {
 	}
 }
 
+func TestInstallingAgainKeepsVariables(t *testing.T) {
+	r := rig.New(t, notePaths, "  headers: {x-key: '${KEY}'}\ntools: [{match: {}}]")
+	for _, client := range []string{"cursor", "claude-desktop"} {
+		file := filepath.Join(r.Dir, client+".json")
+		install := []string{"install", client, r.Profile(), "--file", file, "--command", "toolgate"}
+		environment{"API": "http://127.0.0.1:1", "KEY": "k3y"}.run(t, 0, install...)
+		r.Write(client+".json", strings.ReplaceAll(string(must(os.ReadFile(file))), "${env:KEY}", "k3y"))
+		_, notes := environment{}.run(t, 0, append(install, "--read-only")...)
+		rig.Holds(t, string(must(os.ReadFile(file)))+notes, "127.0.0.1:1", `"k3y"`, "--read-only", "KEY keeps the value", "!Start ")
+	}
+}
+
+func TestInstallLeavesCodexOneSourceForAHeader(t *testing.T) {
+	install := []string{"install", "codex", "--url", "http://127.0.0.1:1/mcp", "--file", filepath.Join(t.TempDir(), "c.toml"), "--header"}
+	environment{}.run(t, 0, append(install, "Authorization: Bearer ${A}")...)
+	_, fault := environment{}.run(t, 1, append(install, "Authorization: ${B}")...)
+	rig.Holds(t, fault, "bearer_token_env_var", "--force")
+}
+
 func TestInstallInAProject(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for client, file := range map[string]string{

@@ -67,6 +67,7 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 	defer func() { _ = services.Close() }()
 	server := serve.New(config, services)
 	transport := func(ctx context.Context) error {
+		signal.Ignore(syscall.SIGPIPE) // a client that exits must not cut off the writes in flight
 		in, restore := polled(s.system)
 		defer restore()
 		if _, isChosen := s.system.Env("GOMAXPROCS"); s.system.In == os.Stdin && !isChosen {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 	"github.com/toolgate-mcp/toolgate/internal/words"
@@ -62,19 +63,13 @@ func isReference(text string) bool {
 	return matches
 }
 
-// isHarmless reports whether a header or query key only chooses a format or a version.
-func isHarmless(name string) bool {
-	parts := words.Split(name)
-	return len(parts) > 0 && slices.Contains([]string{"accept", "language", "agent", "version", "format", "group", "ref"}, parts[len(parts)-1])
-}
-
 // header returns a header's value for the file. One that may be a credential becomes a variable.
 func (d *Draft) header(name, given string) string {
 	word, rest, _ := strings.Cut(given, " ")
 	if !slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(word)) || rest == "" {
 		word, rest = "", given
 	}
-	if isReference(strings.TrimSpace(rest)) || isHarmless(name) && !strings.Contains(given, ":-") {
+	if isReference(strings.TrimSpace(rest)) || profile.OnlyChoosesFormat(name) && !strings.Contains(given, ":-") {
 		return given
 	}
 	description := "The value of the " + name + " header"
@@ -95,7 +90,7 @@ func (d *Draft) address(purpose, given string) string {
 	host, _, _ := strings.Cut(rest, "/")
 	at := strings.LastIndexByte(host, '@') + 1
 	user, place := rest[:at], rest[at:]
-	if strings.Contains(given, ":-") || place == "" || redact.New(redact.Rules{}).Text(place) != place || hasRandomSegment(place) {
+	if strings.Contains(given, ":-") || place == "" || redact.New(redact.Rules{}).Text(place) != place || profile.WithoutPathKeys(place) != place {
 		return d.secret(purpose, "The whole "+purpose+", which may hold a credential")
 	}
 	if user != "" && !isReference(user[:at-1]) {
@@ -105,22 +100,11 @@ func (d *Draft) address(purpose, given string) string {
 	for i, pair := range pairs {
 		if key, text, found := strings.Cut(pair, "="); !found && !isReference(pair) {
 			pairs[i] = d.secret(purpose+" query", "A part of the query in the "+purpose)
-		} else if found && !isHarmless(key) && !isReference(text) {
+		} else if found && !profile.OnlyChoosesFormat(key) && !isReference(text) {
 			pairs[i] = key + "=" + d.secret(purpose+" "+key, "The value of "+key+" in the "+purpose)
 		}
 	}
 	return strings.TrimSuffix(scheme+"://"+user+place+"?"+strings.Join(pairs, "&"), "?")
-}
-
-// hasRandomSegment reports whether a URL's path holds what could be a key, as a webhook's does.
-func hasRandomSegment(place string) bool {
-	_, path, _ := strings.Cut(place, "/")
-	for _, run := range regexp.MustCompile(`[A-Za-z0-9]{20,}`).FindAllString(path, -1) {
-		if strings.ContainsAny(run, "0123456789") {
-			return true
-		}
-	}
-	return false
 }
 
 // server returns the document's server without what may be a credential.

@@ -98,17 +98,19 @@ func (r *run) own(ctx context.Context, arguments *jsontree.Node) (result.Result,
 		return r.services.kept.Read(ctx, r.Caller.ID, reading, budget)
 	}
 	t := r.byName[text("name")]
+	if t != nil && r.Name != tool.DescribeTool {
+		r.identify(t, cmp.Or(given.Get("arguments"), jsontree.NewObject()))
+	}
 	switch {
 	case t == nil || !mayUse(r.Caller, t.Tool):
 		return result.Result{}, r.unknown(text("name"))
 	case r.Name == tool.DescribeTool:
 		return result.Result{Text: hitLine(t) + "\n" + usage(t, t.Description(whole.description), t.InputSchema(t.API.style(whole)))}, nil
 	case r.Name == tool.CallReadTool && !t.Hints.ReadOnly:
-		r.identify(t, cmp.Or(given.Get("arguments"), jsontree.NewObject()))
 		return result.Result{}, fmt.Errorf("%s changes data; call it with %s", t.Name, tool.CallWriteTool)
 	}
 	r.fields, r.isIndirect = given.Get("fields").Texts(), true
-	return r.callAPI(ctx, t, cmp.Or(given.Get("arguments"), jsontree.NewObject()))
+	return r.callAPI(ctx, t, r.arguments)
 }
 
 func (r *run) unknown(name string) error {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -70,16 +71,35 @@ func (r *run) cleanArguments() []byte {
 	if r.tool != nil {
 		hint = r.tool.API.renderer.Hints.Of([]*schema.Schema{r.tool.argumentSchema()})
 	}
-	data, format := r.redactor.Body(r.arguments.Append(nil), openapi.JSONType, hint)
+	arguments := r.arguments
+	if slices.ContainsFunc(arguments.Fields(), r.isStray) {
+		members := slices.Clone(arguments.Fields())
+		for i := range members {
+			if r.isStray(members[i]) {
+				members[i].Value = jsontree.NewString(redact.Marker)
+			}
+		}
+		arguments = jsontree.NewObject(members...)
+	}
+	data, format := r.redactor.Body(arguments.Append(nil), openapi.JSONType, hint)
 	if format != redact.JSON {
 		return jsontree.AppendQuote(nil, string(data))
 	}
 	return data
 }
 
+// isStray reports whether an argument is one that no schema describes, and so may be a marked secret under a wrong name.
+func (r *run) isStray(m jsontree.Member) bool {
+	if r.tool == nil {
+		return m.Key != "name" && (r.Name == tool.CallReadTool || r.Name == tool.CallWriteTool)
+	}
+	_, isKnown := r.tool.argumentSchema().Shape().Property(m.Key)
+	return !isKnown && (!r.tool.Open || r.entry.Outcome == outcomeInvalid)
+}
+
 func argumentSchema(t *tool.Tool) *schema.Schema {
 	var shape schema.Shape
-	for _, a := range t.Arguments {
+	for _, a := range slices.Concat(t.Arguments, t.Hidden()) {
 		shape.Properties = append(shape.Properties, schema.Property{Name: a.Name, Schema: a.Schema})
 	}
 	return schema.Of(shape)

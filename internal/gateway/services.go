@@ -57,10 +57,6 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	s.learn(nil)
 	var err error
 	if server.Store != "" {
-		const shortestKey = 32
-		if len(server.StateKey) < shortestKey {
-			return nil, fmt.Errorf("server.store needs a server.state_key of at least %d characters, the same on every replica; make one with: openssl rand -hex 32", shortestKey)
-		}
 		keys, _ := hkdf.Key(sha256.New, []byte(server.StateKey), nil, "toolgate state", 64) // fails only for a longer output
 		if s.redis, err = store.NewRedis(server.Store, [32]byte(keys), s.Log); err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
@@ -196,6 +197,19 @@ func readAudit(t *testing.T, r *rig.Rig) (entries []audit.Entry) {
 		entries = append(entries, e)
 	}
 	return entries
+}
+
+func TestRefusedCallsLeaveNoMarkedSecretInTheAudit(t *testing.T) {
+	r := rig.New(t, tracker, "mode: search\nserver: {audit: audit.jsonl}\n"+all).Open()
+	reader := &access.Caller{ID: "reader", Grants: []profile.Rights{{ReadOnly: true}}}
+	r.CallAs(reader, "call_read_tool", `{"name":"create_task","arguments":{"title":"kept","pin":"4471"}}`)
+	r.Call("call_write_tool", `{"name":"create_task","pin":"4471"}`)
+	r.Call("call_write_tool", `{"name":"create","arguments":{"pin":"4471"}}`)
+	r.Call("create_task", `{"title":"kept","Pin":"4471"}`)
+	entries := readAudit(t, r)
+	for i, want := range []string{"kept", "create_task", "create", "kept"} {
+		rig.Holds(t, string(entries[i].Arguments), want, "!4471")
+	}
 }
 
 func TestAudit(t *testing.T) {

@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -48,13 +47,16 @@ type Entry struct {
 	inputs       []*jsontree.Node
 	sources      []string
 	holdsSecrets bool
+	// unknown are the variables whose values install lacks or does not copy, so an entry's own stay.
+	// One that the entry cannot do without has an error.
+	unknown map[string]error
 }
 
 func (c Client) newEntry(name, transport string) (*Entry, error) {
 	if !profile.IsToolName(name) {
 		return nil, fmt.Errorf("clients refuse the name %q; give --name with at most 64 letters, digits, _ and -", name)
 	}
-	e := &Entry{client: c, name: name, value: jsontree.NewObject()}
+	e := &Entry{client: c, name: name, value: jsontree.NewObject(), unknown: map[string]error{}}
 	if c.hasType {
 		e.value.Set("type", jsontree.NewString(transport))
 	}
@@ -82,17 +84,23 @@ func (c Client) Local(name string, server Local) (*Entry, error) {
 	for _, need := range server.Needs {
 		value, isSet := server.Env(need.Name)
 		value = anchored(need, strings.TrimSpace(value))
-		need.Secret = need.Secret || judge.Holds(value) || value != "" && len(need.Settings) == 0 && judge.NamesSecret(need.Name)
+		need.Secret = need.Secret || judge.Holds(value) || slices.Contains(need.Settings, "api.url") && profile.WithoutPathKeys(value) != value ||
+			value != "" && len(need.Settings) == 0 && judge.NamesSecret(need.Name)
 		switch isSet = value != "" || isSet && need.Required; {
 		case isSet && !need.Secret && !c.expands(value):
 			e.put("env", need.Name, value)
 		case c.secrets == copied:
-			err = errors.Join(err, e.copy(need, value, server.HideSecrets))
+			if err := e.copy(need, value, server.HideSecrets); err != nil {
+				e.unknown[need.Name] = err
+			}
 		default:
+			if !isSet || need.Secret {
+				e.unknown[need.Name] = nil
+			}
 			e.refer(need, isSet)
 		}
 	}
-	return e, err
+	return e, nil
 }
 
 // anchored makes a file's name absolute, since a client starts its servers in a folder of its own choice.

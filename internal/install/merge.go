@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,11 +43,19 @@ func (e *Entry) merge(text string, force bool) (string, error) {
 		return "", fmt.Errorf("it cannot be parsed: %w; correct it, or use --print and add the entry yourself", err)
 	}
 	path := []string{e.client.servers, e.name}
-	switch existing := d.get(path...); {
+	existing := d.get(path...)
+	var kept *jsontree.Node
+	if !force && e.isSameServer(existing) {
+		kept = existing
+	}
+	if err := errors.Join(e.keepVariables(kept), e.checkHeaders(kept)); err != nil {
+		return "", err
+	}
+	switch {
 	case jsontree.Equal(existing, e.value):
 	case existing == nil || force:
 		err = d.set(e.value, path...)
-	case e.isSameServer(existing):
+	case kept != nil:
 		err = update(d, e.value, path)
 	default:
 		return "", fmt.Errorf("it has another server named %q; choose another --name, or replace it with --force", e.name)
@@ -76,6 +85,43 @@ func (e *Entry) isSameServer(existing *jsontree.Node) bool {
 	isToolgate := command == e.value.Get("command").Text() || strings.HasPrefix(command[strings.LastIndexAny(command, `/\`)+1:], "toolgate")
 	n := 1 + len(e.sources)
 	return isToolgate && startsWith(args, append([]string{"serve"}, e.sources...)) && (len(args) == n || strings.HasPrefix(args[n], "-"))
+}
+
+// keepVariables takes from the entry being updated the variables that install has no value for.
+func (e *Entry) keepVariables(existing *jsontree.Node) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(e.unknown)) {
+		if value := existing.Get("env", name); value.Kind() == jsontree.String {
+			e.put("env", name, value.Text())
+			e.Notes = slices.DeleteFunc(e.Notes, func(note string) bool { return slices.Contains(strings.Fields(note), name) })
+			e.notef("%s keeps the value that the entry had.", name)
+		} else {
+			err = errors.Join(err, e.unknown[name])
+		}
+	}
+	return err
+}
+
+// checkHeaders refuses an update that would leave Codex two sources for one header.
+func (e *Entry) checkHeaders(existing *jsontree.Node) error {
+	sources := func(entry *jsontree.Node) map[string]string {
+		found := map[string]string{}
+		for _, key := range []string{"http_headers", "env_http_headers"} {
+			for _, m := range entry.Get(key).Fields() {
+				found[strings.ToLower(m.Key)] = key
+			}
+		}
+		if entry.Get("bearer_token_env_var") != nil {
+			found["authorization"] = "bearer_token_env_var"
+		}
+		return found
+	}
+	before := sources(existing)
+	for header, key := range sources(e.value) {
+		if before[header] != "" && before[header] != key {
+			return fmt.Errorf("its entry has the header %s in %s; delete that, or replace the entry with --force", header, before[header])
+		}
+	}
+	return nil
 }
 
 // update sets only what differs, so that what the person added to the entry stays.

@@ -27,6 +27,7 @@ type decoder struct {
 	name    string // the file, as messages give it
 	faults  []error
 	visited int
+	inURL   bool // the setting being read is a URL
 	formats map[reflect.Type]format
 }
 
@@ -221,6 +222,7 @@ func (d *decoder) text(n *yaml.Node, s setting) (expansion, bool) {
 		d.fail(n, s, "it must be one value; put it in quotes if it holds a colon or brackets")
 		return expansion{}, false
 	}
+	d.inURL = holdsURL(s.name)
 	e, err := d.expand(n.Value, d.at(n), s.secret)
 	if err != nil {
 		d.fail(n, s, "%v", err)

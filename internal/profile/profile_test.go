@@ -68,10 +68,14 @@ func TestFaultsNameTheirPlaceAndFix(t *testing.T) {
 		"tools: [{operation: a, confirm: maybe}]":                      {"true or false"},
 		"tools: [{operation: 'POST /A/'}]\nnever: [post /a]":           {"p.yaml:4", "p.yaml:5", "remove the tool"},
 		"tools:\n- {name: x, operation: a}\n- {name: x, operation: b}": {"p.yaml:6", "p.yaml:5"},
-		"extends: p.yaml":                     {"extends itself"},
-		"extends: nope":                       {`no profile`, "built-in"},
-		"openapi: 3.0.0":                      {"--spec"},
-		"prompts: [{name: p, text: '{{x}}'}]": {"p.yaml:4", "{{x}}"},
+		"extends: p.yaml":                                         {"extends itself"},
+		"server: {http: abc}":                                     {"server.http", "port"},
+		"server: {store: 'foo://x'}":                              {"not a Redis URL", "state_key"},
+		"server: {store: 'redis://:12/q@x'}":                      {"percent-encoded"},
+		"server: {oauth: {issuer: 'https://a.test'}}":             {"issuer and resource"},
+		"extends: nope":                                           {`no profile`, "built-in"},
+		"openapi: 3.0.0":                                          {"--spec"},
+		"prompts: [{name: p, text: '{{x}}'}]":                     {"p.yaml:4", "{{x}}"},
 		"switch: {V: {a: {mdoe: list}}}\nenv: {V: {default: ''}}": {"p.yaml:4", `did you mean "mode"`},
 		"switch: {V: {a: {}}}\nenv: {V: {default: b}}":            {"V is", "one of a"},
 		"env: {V: {required: true}}\ndescription: '${V}${BLANK}'": {"V is not set"},
@@ -113,6 +117,18 @@ switch: {MODE: {search: {mode: search}}}`,
 		if !reflect.DeepEqual(tt[0], tt[1]) {
 			t.Errorf("got %#v; want %#v", tt[0], tt[1])
 		}
+	}
+}
+
+func TestVariablesInAURL(t *testing.T) {
+	p, err := load(t, t.TempDir(), start+"  url: https://${USER}:${P}@${HOST}/bot${BOT_TOKEN}?appid=${K}&api-version=${V}",
+		"USER=ada", "P=12/q+#@=", "HOST=a.test", "BOT_TOKEN=t0ken", "K=k3y", "V=2031")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(p.API.URL, p.Secrets)
+	if want := "https://ada:12%2Fq+%23%40=@a.test/bott0ken?appid=k3y&api-version=2031[12/q+#@= t0ken k3y]"; got != want {
+		t.Errorf("got %s; want %s", got, want)
 	}
 }
 

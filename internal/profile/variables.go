@@ -47,9 +47,16 @@ func (d *decoder) expand(text string, at Place, secret bool) (expansion, error) 
 		if end < 0 {
 			return e, errors.New("a ${ is not closed; write $${ for the characters themselves")
 		}
-		value, err := d.reference(rest[:end], at, secret, &e)
+		part := elsewhere
+		if d.inURL {
+			name, _, _ := strings.Cut(rest[:end], ":-")
+			part = partOf(out.String()+before, name, rest[end+1:])
+		}
+		value, err := d.reference(rest[:end], at, secret || part != elsewhere, &e)
 		if err != nil {
 			return e, err
+		} else if part == password {
+			value = escapePassword(value)
 		}
 		out.WriteString(before + value)
 		text, e.blank = rest[end+1:], e.blank && value == ""

@@ -28,7 +28,7 @@ func (r *Report) withheld(g *gateway.Gateway) table {
 // address returns a URL without the parts that may hold a credential, or a file's name without its folder.
 func address(place string) string {
 	if u, err := url.Parse(place); err == nil && profile.Path(place).IsURL() {
-		return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+		return profile.WithoutPathKeys((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String())
 	} else if place == "" {
 		return ""
 	}
@@ -142,13 +142,18 @@ func (r *Report) callers(server *profile.Server) cell {
 	var shown []cell
 	add := func(label, name string, rights profile.Rights) {
 		line := append(r.labelled(label, name), span{text: ": any tool"})
-		if rights.ReadOnly {
+		if rights.Groups != nil && len(rights.Groups) == 0 {
+			line[len(line)-1].text = ": no tool"
+		} else if rights.ReadOnly {
 			line = append(line, span{text: " that only reads"})
 		}
 		shown = append(shown, append(line, r.labelled(" in", rights.Groups...)...))
 	}
 	for _, key := range server.Keys {
 		add("The key", key.Name, key.Rights)
+		if last := &shown[len(shown)-1]; key.Metrics {
+			*last = append(*last, span{text: "; the metrics"})
+		}
 	}
 	shown = append(shown, r.labelled("Tokens issued by", address(server.OAuth.Issuer)))
 	for _, scope := range slices.Sorted(maps.Keys(server.OAuth.Scopes)) {

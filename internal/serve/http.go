@@ -164,13 +164,13 @@ func (w *web) serveMCP(rw http.ResponseWriter, r *http.Request, p *policy, calle
 	case method == "initialize" && !isModern && takesEvents && params.Get("capabilities", "elicitation") != nil && p.mayConfirm && w.hasRoomForSession(caller):
 		w.stateful.ServeHTTP(rw, r)
 	case method == "subscriptions/listen" || takesEvents && params.Get("_meta", "progressToken") != nil:
-		w.visitors.track(v, r, message, isModern)
+		w.track(v, r, message, isModern)
 		w.streaming.ServeHTTP(rw, r)
 	default:
 		if accept := r.Header.Get("Accept"); !takesEvents && (accept == "" || strings.Contains(accept, "application/json")) {
 			r.Header.Set("Accept", "application/json, text/event-stream") // the answer is JSON anyway
 		}
-		w.visitors.track(v, r, message, isModern)
+		w.track(v, r, message, isModern)
 		w.answering.ServeHTTP(rw, r)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -218,4 +219,31 @@ func TestMadeUpCredentialsShareOneRate(t *testing.T) {
 		t.Errorf("%d calls got past a rate of 2", sent)
 	}
 	rig.Holds(t, s.fetch("POST", "/mcp", callList, "X-Own", "a-real-one"), "!rate limit")
+}
+
+func TestANoticeOfCancellationNeverEndsAnotherClientsWrite(t *testing.T) {
+	s := start(t, rig.New(t, paths, all)).listen()
+	s.API.Answer(func(w http.ResponseWriter, r *http.Request) {
+		rig.Holds(t, s.fetch("POST", "/mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`), "202")
+		time.Sleep(50 * time.Millisecond)
+		rig.JSON(200, `"done"`)(w, r)
+	})
+	rig.Holds(t, s.fetch("POST", "/mcp", strings.Replace(callList, `"list"`, `"create"`, 1)), "done", "!cancelled")
+}
+
+func TestAKeyIsWithdrawnWhileAFetchHangs(t *testing.T) {
+	r := rig.New(t, paths, "")
+	const settings = "name: slow\napi: {url: '${API}', spec_path: /doc}\n" + all
+	r.Write("toolgate.yaml", settings+keys)
+	fetching := make(chan struct{}, 10)
+	r.API.Answer(func(_ http.ResponseWriter, r *http.Request) { fetching <- struct{}{}; <-r.Context().Done() })
+	s := start(t, r).listen()
+	<-fetching
+	for _, name := range []string{"owner-", "reader-"} { // during the first load, then during a reload
+		r.Write("toolgate.yaml", settings+strings.ReplaceAll(keys, name, "another-"))
+		s.hangup <- syscall.SIGHUP
+		<-fetching
+		rig.Holds(t, s.fetch("GET", "/metrics", "", "Authorization", map[string]string{"owner-": owner, "reader-": reader}[name]), "401")
+	}
+	rig.Holds(t, s.Log.String(), "!not available", "!reload failed")
 }

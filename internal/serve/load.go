@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -72,8 +71,18 @@ func (s *Server) Use(g *gateway.Gateway) {
 // with the context, or with a fault at the start that no further try can mend.
 func (s *Server) Keep(ctx context.Context, signals <-chan os.Signal, reread func() (gateway.Config, error)) error {
 	const firstRetry, longestPause = 3 * time.Second, 30 * time.Second
+	reload := func() {
+		for again := true; again; {
+			again = isSignalled(ctx, signals, func(ctx context.Context) { s.reload(ctx, reread) })
+		}
+	}
 	for tries, pause := 1, firstRetry; s.gateway.Load() == nil; tries, pause = tries+1, min(2*pause, longestPause) {
-		g, err := gateway.Open(ctx, *s.config.Load(), s.services)
+		var g *gateway.Gateway
+		var err error
+		if isSignalled(ctx, signals, func(ctx context.Context) { g, err = gateway.Open(ctx, *s.config.Load(), s.services) }) {
+			reload()
+			continue
+		}
 		switch {
 		case err == nil:
 			s.Use(g)
@@ -94,7 +103,7 @@ func (s *Server) Keep(ctx context.Context, signals <-chan os.Signal, reread func
 		case <-time.After(pause):
 		case <-s.hurry:
 		case <-signals:
-			s.reload(ctx, reread)
+			reload()
 		}
 	}
 	for {
@@ -108,8 +117,27 @@ func (s *Server) Keep(ctx context.Context, signals <-chan os.Signal, reread func
 		case <-signals:
 		case <-tick:
 		}
-		s.reload(ctx, reread)
+		reload()
 	}
+}
+
+// isSignalled does some work, and reports whether a signal cut it short.
+// A fetch that hangs must not hold up the reload that withdraws a key.
+func isSignalled(ctx context.Context, signals <-chan os.Signal, work func(context.Context)) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	signalled := make(chan bool)
+	go func() {
+		select {
+		case <-signals:
+			cancel()
+			signalled <- true
+		case <-ctx.Done():
+			signalled <- false
+		}
+	}()
+	work(ctx)
+	cancel()
+	return <-signalled
 }
 
 func (s *Server) report(g *gateway.Gateway) {
@@ -137,7 +165,9 @@ func (s *Server) reload(ctx context.Context, reread func() (gateway.Config, erro
 		err = errors.New("the new document has no operations")
 	}
 	if err != nil {
-		s.log.Error("the reload failed, and the old version keeps serving", "error", cmp.Or(ctx.Err(), err))
+		if ctx.Err() == nil {
+			s.log.Error("the reload failed, and the old version keeps serving", "error", err)
+		}
 		return
 	}
 	s.config.Store(&config)

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -49,6 +49,8 @@ type lines struct {
 	writing sync.Mutex
 	out     io.Writer
 	buffer  []byte
+	// broken says that the client has stopped reading. The SDK is not told, since it would cancel the calls in flight.
+	broken atomic.Bool
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -85,7 +87,7 @@ func (c *lines) waitUntilPending(most int) {
 func (c *lines) drain() {
 	defer time.AfterFunc(5*time.Second, func() { _ = c.Close() }).Stop()
 	c.waitUntilPending(0)
-	_ = c.write() // waits for the last answer to be out
+	c.write() // waits for the last answer to be out
 }
 
 func (c *lines) Read(context.Context) (jsonrpc.Message, error) {
@@ -95,6 +97,9 @@ func (c *lines) Read(context.Context) (jsonrpc.Message, error) {
 		line, tooLong, err := c.readLine()
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		switch {
+		case c.broken.Load():
+			c.drain()
+			return nil, io.EOF
 		case tooLong:
 			c.reject(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is larger than the limit of %d bytes (limits.call_bytes); send less, or give a file by path or URL", c.limit))
 		case len(line) > 0:
@@ -181,7 +186,7 @@ func (c *lines) reject(line []byte, code int, reason string) {
 	if found := regexp.MustCompile(`^\{\s*(?:` + plain + `,\s*)*"id"` + value + `[,}]|,\s*"id"` + value + `(?:,\s*` + plain + `)*\}$`).FindSubmatch(line); found != nil {
 		id = slices.Concat(found[1], found[2])
 	}
-	_ = c.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, jsontree.NewString(reason))) // the next write reports it
+	c.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, jsontree.NewString(reason)))
 }
 
 // DropResponse is the SDK's word that a call was cancelled, and so gets no answer.
@@ -202,7 +207,8 @@ func (c *lines) Write(_ context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	} else if !isAnswer {
-		return c.write(parts...)
+		c.write(parts...)
+		return nil
 	}
 	// The id is free again before the client can see the answer.
 	c.writing.Lock()
@@ -219,10 +225,10 @@ func (c *lines) Write(_ context.Context, message jsonrpc.Message) error {
 	c.changed.Broadcast()
 	c.mu.Unlock()
 	defer c.writing.Unlock()
-	if isDropped {
-		return nil
+	if !isDropped {
+		c.writeLocked(parts)
 	}
-	return c.writeLocked(parts)
+	return nil
 }
 
 // encode spares a result, which is JSON already, the SDK's second pass over it.
@@ -241,28 +247,32 @@ func encode(message jsonrpc.Message) ([][]byte, error) {
 	return [][]byte{append(start, `,"result":`...), response.Result, []byte("}")}, nil
 }
 
-func (c *lines) write(parts ...[]byte) error {
+func (c *lines) write(parts ...[]byte) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	return c.writeLocked(parts)
+	c.writeLocked(parts)
 }
 
-func (c *lines) writeLocked(parts [][]byte) error {
+func (c *lines) writeLocked(parts [][]byte) {
 	const worthJoining = 64 << 10
 	if parts == nil {
-		return nil
+		return
+	}
+	send := func(data []byte) {
+		if _, err := c.out.Write(data); err != nil {
+			c.broken.Store(true)
+		}
 	}
 	c.buffer = c.buffer[:0]
 	for _, part := range parts {
 		if len(part) <= worthJoining {
 			c.buffer = append(c.buffer, part...)
-		} else if _, err := (&net.Buffers{c.buffer, part}).WriteTo(c.out); err != nil {
-			return err
-		} else {
-			c.buffer = c.buffer[:0]
+			continue
 		}
+		send(c.buffer)
+		send(part)
+		c.buffer = c.buffer[:0]
 	}
 	c.buffer = append(c.buffer, '\n')
-	_, err := c.out.Write(c.buffer)
-	return err
+	send(c.buffer)
 }

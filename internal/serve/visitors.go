@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
 // visitorHeader ties what the SDK hands to middleware to the HTTP request that it came in. A caller's own is overwritten.
@@ -26,8 +27,8 @@ type visitor struct {
 	cancel         context.CancelCauseFunc
 	// outlivesRequest says that a session holds the call, and cancels it by itself.
 	outlivesRequest bool
-	// call names an older client's call, for its notice of cancellation.
-	call string
+	// call names an older client's call of a tool, for its notice of cancellation.
+	call, tool string
 }
 
 type visitors struct {
@@ -70,7 +71,9 @@ func (vs *visitors) find(header http.Header) *visitor {
 
 // track lets an older client without a session cancel a call, which it does in a request of its own.
 // Clients that share a key may use the same id, so a notice that fits two calls cancels neither.
-func (vs *visitors) track(v *visitor, r *http.Request, message *jsontree.Node, isModern bool) {
+// One that comes late can fit another client's call alone, so none cancels a write.
+func (w *web) track(v *visitor, r *http.Request, message *jsontree.Node, isModern bool) {
+	vs := &w.visitors
 	method := message.Get("method").Text()
 	if isModern || method != "tools/call" && method != "notifications/cancelled" {
 		return
@@ -80,7 +83,7 @@ func (vs *visitors) track(v *visitor, r *http.Request, message *jsontree.Node, i
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	if method == "tools/call" {
-		v.call = client + message.Get("id").String()
+		v.call, v.tool = client+message.Get("id").String(), message.Get("params", "name").Text()
 		return
 	}
 	call := client + message.Get("params", "requestId").String()
@@ -88,9 +91,14 @@ func (vs *visitors) track(v *visitor, r *http.Request, message *jsontree.Node, i
 	if v.caller.Sponsor != "" {
 		open = append(open, vs.byCaller[v.caller.Sponsor]...)
 	}
-	if named := slices.DeleteFunc(open, func(other *visitor) bool { return other.call != call }); len(named) == 1 {
+	if named := slices.DeleteFunc(open, func(other *visitor) bool { return other.call != call }); len(named) == 1 && w.onlyReads(named[0].tool) {
 		named[0].cancel(errors.New("the caller cancelled it"))
 	}
+}
+
+func (w *web) onlyReads(name string) bool {
+	g := w.gateway.Load()
+	return name == tool.CallReadTool || g != nil && g.Find(name) != nil && g.Find(name).Hints.ReadOnly
 }
 
 func (w *web) callerOf(ctx context.Context, header http.Header) (context.Context, *access.Caller, func(), error) {

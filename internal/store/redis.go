@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -40,9 +39,6 @@ return 0`
 
 // NewRedis returns the store at a redis:// or rediss:// URL. It connects when first used.
 func NewRedis(address string, key [32]byte, log *slog.Logger) (*Redis, error) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "redis" && u.Scheme != "rediss" { // the error may quote the password
-		return nil, errors.New("server.store is not a Redis URL; write redis://[user:password@]host:port[/database]")
-	}
 	pool := &redis.Pool{MaxIdle: 32, MaxActive: 256, Wait: true, IdleTimeout: time.Minute,
 		DialContext: func(ctx context.Context) (redis.Conn, error) { return redis.DialURLContext(ctx, address) },
 		// A command is never repeated, so a connection that a restart has cut must be found first.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
@@ -45,7 +46,7 @@ func (j *Judge) IsCredential(key, text string) bool {
 	shown := strings.ReplaceAll(text, supplied, "${NAME}")
 	header, isHeader := strings.CutPrefix(key, "api.headers.")
 	switch {
-	case j.HoldsKnown([]byte(text)):
+	case j.HoldsKnown([]byte(text)), key == "api.url" && profile.WithoutPathKeys(text) != text:
 		return true
 	case strings.Contains(key, ".fixed."):
 		return j.redactor.Field(key[strings.LastIndex(key, ".")+1:], shown) != shown

@@ -20,6 +20,7 @@ func TestIsCredential(t *testing.T) {
 			{"server.keys.key", "abc"},
 			{"server.store", "redis://:hunter2@cache"},
 			{"api.url", "https://admin:hunter2@example.com"},
+			{"api.url", "https://example.com/hooks/8f14e45fceea167a5a36dedd4bea2543"},
 			{"api.url", "${URL:-https://admin:hunter2@example.com}"},
 			{"api.spec", "https://example.com/openapi.json?api_key=abc123def"},
 			{"tools.fixed.auth.password", "hunter2"},
