@@ -142,7 +142,7 @@ func parseArguments(data []byte, limit int64, nesting int) (*jsontree.Node, erro
 // explain turns an error into a result.
 func (r *run) explain(err error) result.Result {
 	r.entry.Reason = r.redactor.Message(err.Error())
-	text := "Nothing was sent: " + r.entry.Reason + "."
+	text := strings.Replace("Nothing was sent: "+r.entry.Reason+".", `"?.`, `"?`, 1)
 	failure, failed := errors.AsType[*upstream.Failure](err)
 	switch {
 	case failed && failure.MayHaveArrived:

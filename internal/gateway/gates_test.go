@@ -309,6 +309,15 @@ func TestExtendsCannotRenameItsWayPastAGuard(t *testing.T) {
 	rig.Holds(t, r.Sent("it", `{"hard":"a"}`).Body, `{"title":"a"}`)
 }
 
+func TestExtendsFailsClosedOnARenamedOperation(t *testing.T) {
+	r := rig.New(t, tracker, "tools: [{name: old, operation: addTask, omit: [force]}, {operation: getTask}]")
+	const child = "extends: toolgate.yaml\ntools: [{name: new, operation: POST /tasks}, {name: one, operation: getTask}]\n"
+	r.Write("child.yaml", child)
+	rig.Holds(t, r.Open("child.yaml").Names(), "get_task one", "!new")
+	r.Write("child.yaml", child+"drop: [old]")
+	rig.Holds(t, r.Open("child.yaml").Names(), "new")
+}
+
 func TestFixedGoesToTheNameAsSpelt(t *testing.T) {
 	const paths = `
   /a:

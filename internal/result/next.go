@@ -87,7 +87,7 @@ func valueIn(query url.Values, a *tool.Argument) *jsontree.Node {
 		return nil
 	}
 	values := slices.DeleteFunc(slices.Clone(query[a.Key]), func(value string) bool { return value == "" })
-	if len(values) == 1 && (a.Parameter.Encoding.Explode || !a.Schema.Simplified().Is(schema.Array)) {
+	if len(values) == 1 && (a.Parameter.Explode || !a.Schema.Simplified().Is(schema.Array)) {
 		return jsontree.NewString(values[0])
 	} else if len(values) == 1 {
 		values = strings.Split(values[0], ",")
@@ -96,7 +96,7 @@ func valueIn(query url.Values, a *tool.Argument) *jsontree.Node {
 	for _, item := range values {
 		value.Add("", jsontree.NewString(item))
 	}
-	if a.Parameter.Encoding.Style == "deepObject" {
+	if a.Parameter.Style == "deepObject" {
 		value = jsontree.NewObject()
 		for _, key := range slices.Sorted(maps.Keys(query)) {
 			if inner, ok := strings.CutPrefix(key, a.Key+"["); ok && strings.Index(inner, "]") == len(inner)-1 {

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
@@ -25,6 +26,17 @@ func (s *selector) guards(t *Tool) []*profile.Tool {
 		}
 	}
 	return append(guards, t.Entry.Guarded()...)
+}
+
+// mayEscape finds a new tool whose operation may be one that the profile extended guards under an operationId that is gone.
+func (s *selector) mayEscape(t *Tool) error {
+	for _, lost := range s.lost {
+		isKnown := func(e *profile.Tool) bool { return e.Layer <= lost.Layer && e.Match == nil }
+		if lost.Layer < t.Entry.Layer && !slices.ContainsFunc(s.selected[t.Operation], isKnown) {
+			return fmt.Errorf("it may be the operation that %s guards as %s, which the document no longer has; correct that entry, or drop its tool", lost.At, lost.Operation)
+		}
+	}
+	return nil
 }
 
 // checkFixed withholds a tool that fixes a value which another of its guards keeps out.

@@ -30,8 +30,10 @@ type selector struct {
 	schemes  []openapi.Scheme
 	// selected holds the entries that name or match each operation, dropped ones included.
 	selected map[*openapi.Operation][]*profile.Tool
-	index    map[[2]string][]*openapi.Operation
-	set      Set
+	// lost are guarded entries whose operationId the document lacks.
+	lost  []*profile.Tool
+	index map[[2]string][]*openapi.Operation
+	set   Set
 }
 
 // Select builds the tools. An error is a fault of the profile that must stop the server.
@@ -109,6 +111,9 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 	case len(found) > 1:
 		s.fault(entry.At, "%s fits both %s and %s, so the tool is left out; write the route exactly as the document does", entry.Operation, found[0], found[1])
 	default:
+		if _, notARoute := route.Parse(entry.Operation); notARoute != nil {
+			s.lost = append(s.lost, entry.Guarded()...)
+		}
 		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
 			cmp.Or(entry.Name, "for it"), cmp.Or(s.guess(entry.Operation), "; correct or remove the entry"))
 	}
@@ -198,6 +203,7 @@ func (s *selector) bindAll(candidates []*Tool) []*Tool {
 		group.Go(func() {
 			for i := w; i < len(candidates); i += workers {
 				binders[i] = binder{Tool: candidates[i], profile: s.profile, schemes: s.schemes}
+				binders[i].fault = s.mayEscape(candidates[i])
 				binders[i].bind(s.guards(candidates[i]))
 			}
 		})
@@ -243,7 +249,7 @@ func (s *selector) addResources() error {
 			}
 			b := binder{Tool: t, profile: s.profile, schemes: s.schemes}
 			b.bind(s.guards(t))
-			if err := cmp.Or(b.defect, b.fault, t.takes(r.URI)); err != nil {
+			if err := cmp.Or(b.defect, b.fault, s.mayEscape(t), t.takes(r.URI)); err != nil {
 				s.fault(r.At, "the resource %s is withheld: %v", r.URI, err)
 			} else {
 				s.set.Resources[i] = t
