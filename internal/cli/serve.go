@@ -96,6 +96,7 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 		defer stop()
 		kept <- server.Keep(keeping, reloads, func() (gateway.Config, error) { return s.loadForServing(names) })
 	}()
+	go collectLessOften(keeping, server)
 	err = transport(serving)
 	// Input that ends at once must not hide a fault of the profile or the document.
 	waiting, stopWaiting := context.WithTimeout(ctx, 2*time.Second)
@@ -112,6 +113,17 @@ func settleOnOneCore(ctx context.Context, server *serve.Server) {
 		g.List(access.Local())
 		time.Sleep(100 * time.Millisecond) // for the first list to go out
 		runtime.GOMAXPROCS(1)
+	}
+}
+
+// collectLessOften holds pages that are never touched, once the start is over. With a small
+// document the heap is so small that collecting it takes a seventh of a call's CPU.
+func collectLessOften(ctx context.Context, server *serve.Server) {
+	if _, err := server.Ready(ctx); err == nil {
+		time.Sleep(time.Second)
+		ballast := make([]byte, 8<<20)
+		<-ctx.Done()
+		runtime.KeepAlive(ballast)
 	}
 }
 

@@ -56,12 +56,20 @@ func (w *rendering) read() (body, error) {
 	if b.text = start; !whole {
 		b.text, err = w.reply.ReadRest(start)
 	}
-	if encoding, name := charset.Lookup(strings.NewReplacer("latin-", "latin", "iso8859_", "iso-8859-", "cp932", "ms932").Replace(label)); err == nil && encoding != nil && name != "utf-8" && name != "replacement" {
-		b.text, err = encoding.NewDecoder().Bytes(b.text)
-	} else if encoding == nil && label != "" && !utf8.Valid(b.text) {
-		w.lead = append(w.lead, "The reply's charset is not one that toolgate knows, so some characters are shown as \uFFFD.")
+	if err == nil && label != "" && label != "utf-8" {
+		b.text, err = w.decode(b.text, label)
 	}
 	return b, err
+}
+
+func (w *rendering) decode(text []byte, label string) ([]byte, error) {
+	encoding, name := charset.Lookup(strings.NewReplacer("latin-", "latin", "iso8859_", "iso-8859-", "cp932", "ms932").Replace(label))
+	if encoding != nil && name != "utf-8" && name != "replacement" {
+		return encoding.NewDecoder().Bytes(text)
+	} else if name != "utf-8" && !utf8.Valid(text) {
+		w.lead = append(w.lead, "The reply's charset is not one that toolgate knows, so some characters are shown as \uFFFD.")
+	}
+	return text, nil
 }
 
 func (w *rendering) maySave() bool { return w.MaySave && w.Files.CanSave() && !w.result.IsError }
