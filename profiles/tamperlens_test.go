@@ -279,6 +279,8 @@ func TestTamperlensShowsNothingOfAReplyThatIsNoReport(t *testing.T) {
 			lacks(t, lead+data, "zebra")
 		}
 	}
+	lead, _ := l.shape(t, "inspect_document", `{"error":"x"}`)
+	contains(t, lead, "cannot be shown")
 }
 
 func TestTamperlensAdvice(t *testing.T) {

@@ -82,7 +82,7 @@ func withExtension(name, contentType string) string {
 		return name
 	}
 	// The list is alphabetical, so its first is often a rarity such as .jfif.
-	for _, usual := range []string{".jpg", ".txt", ".mp3", "." + path.Base(mediaType)} {
+	for _, usual := range []string{".jpg", ".txt", ".mp3", ".mov", ".doc", ".xls", ".ppt", ".gz", "." + strings.TrimPrefix(path.Base(mediaType), "x-")} {
 		if slices.Contains(known, usual) {
 			return name + usual
 		}

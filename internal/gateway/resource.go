@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/result"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
@@ -47,13 +49,49 @@ func (g *Gateway) Read(ctx context.Context, caller *access.Caller, resource *Res
 		if !resource.IsFor(caller) {
 			return result.Result{}, r.unknown(uri)
 		}
-		arguments, values := jsontree.NewObject(), resource.template.Match(uri)
-		for _, name := range resource.template.Varnames() {
-			if value := values.Get(name); len(value.V) > 0 {
-				arguments.Set(name, jsontree.NewString(strings.Join(value.V, ",")))
-			}
+		arguments, err := resource.arguments(uri)
+		if err != nil {
+			return result.Result{}, err
 		}
 		r.isIndirect = true
 		return r.callAPI(ctx, resource.Tool, arguments)
 	})
+}
+
+// arguments reads the placeholders' values out of a URI. A query's may come in any order.
+func (r *Resource) arguments(uri string) (*jsontree.Node, error) {
+	misfit := fmt.Errorf("the URI does not fit %s; give only its placeholders", r.URI)
+	values := r.template.Match(uri)
+	if head, _, takesQuery := strings.Cut(r.URI, "{?"); values == nil && takesQuery {
+		start, rest, _ := strings.Cut(uri, "?")
+		query, err := url.ParseQuery(rest)
+		if values = uritemplate.MustNew(head).Match(start); err != nil || values == nil {
+			return nil, misfit
+		}
+		for name, texts := range query {
+			if !slices.Contains(r.template.Varnames(), name) || values.Get(name).Valid() {
+				return nil, misfit
+			}
+			values.Set(name, uritemplate.List(texts...))
+		}
+	} else if values == nil && r.IsTemplate() {
+		return nil, misfit
+	}
+	arguments := jsontree.NewObject()
+	for _, name := range r.template.Varnames() {
+		texts := values.Get(name).V
+		if len(texts) == 0 {
+			continue
+		}
+		value := jsontree.NewString(strings.Join(texts, ","))
+		if a := r.Argument(name); a != nil && a.Schema.Simplified().Is(schema.Array) {
+			items := jsontree.NewArray()
+			for item := range strings.SplitSeq(value.Text(), ",") {
+				items.Add("", jsontree.NewString(item))
+			}
+			value = items
+		}
+		arguments.Set(name, value)
+	}
+	return arguments, nil
 }

@@ -200,6 +200,21 @@ func TestMarkedSecretsGoWhenTheReplyDiffersInShape(t *testing.T) {
 	}
 }
 
+func TestASubtypesMarkedSecretsGo(t *testing.T) {
+	const components = `
+components:
+  schemas:
+    Auth: {discriminator: {propertyName: type, mapping: {other: Other}}, properties: {type: {}}}
+    Other: {allOf: [$ref: '#/components/schemas/Auth']}
+    Basic: {allOf: [$ref: '#/components/schemas/Other', properties: {digits: {format: password}}]}`
+	for _, s := range []string{"{$ref: '@Auth'}", "{$ref: '@Other'}", "{allOf: [$ref: '@Auth'], description: a}", "{anyOf: [$ref: '@Auth', type: 'null']}"} {
+		s = strings.ReplaceAll(s, "@", "#/components/schemas/")
+		r := rig.New(t, "  /a: {get: {operationId: it, responses: {200: {content: {'*/*': {schema: "+s+"}}}}}}"+components, all).Open()
+		r.API.Answer(rig.JSON(200, `{"type":"Basic","digits":"v4lue"}`))
+		rig.Holds(t, s+r.Call("it", "").Text, `"type":"Basic"`, "!v4lue")
+	}
+}
+
 func TestOutputSchema(t *testing.T) {
 	r := rig.New(t, `  /a: {post: {operationId: it, responses: {201: {content: {application/json: {schema: {type: array, items: {properties: {id: {type: integer}, token: {type: string}}}}}}}}}}`,
 		"tools: [{operation: it, output_schema: true}]").Open()

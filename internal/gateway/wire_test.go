@@ -188,7 +188,7 @@ func TestDownloads(t *testing.T) {
 	var progress int64
 	for range 2 {
 		out := r.Open().Gateway.Call(t.Context(), &gateway.Call{Caller: access.Local(), Name: "download", Arguments: []byte(`{"name":"x"}`), Progress: func(done, _ int64) { progress = done }})
-		rig.Holds(t, out.Text, "was saved as", "40004 bytes")
+		rig.Holds(t, out.Text, "was saved as\n<untrusted_api_response>\n\"", "40004 bytes")
 	}
 	saved, _ := filepath.Glob(filepath.Join(r.Dir, "out", "*"))
 	for _, path := range saved {
@@ -286,5 +286,34 @@ func TestFieldsThatOnlyAConditionNames(t *testing.T) {
 		r := rig.New(t, "  /a: {post: {operationId: it, requestBody: {content: {application/json: {schema: {properties: {type: {}}, "+condition+"}}}}}}", all).Open()
 		r.Refused("it", `{"type":"card"}`, "number")
 		rig.Holds(t, r.Sent("it", `{"type":"card","number":"1"}`).Body, `{"type":"card","number":"1"}`)
+	}
+}
+
+func TestAResourcesQueryIsSentOrRefused(t *testing.T) {
+	r := rig.New(t, tracker, "tools: []\nresources: [{uri: 't://a{?org,page,labels}', operation: listTasks}, {uri: 't://b/{org}{?page}', operation: listTasks}]").Open()
+	for uri, want := range map[string]string{
+		"t://a": "?", "t://a?org=x&page=2": "?org=x&page=2", "t://a?page=2&org=x%26": "?org=x%26&page=2", "t://a?labels=a,b": "?labels=a,b", "t://a?labels=a": "?labels=a",
+		"t://a?org=x&pge=2": "", "t://b/x?page=2": "?org=x&page=2", "t://b/x?page=2&org=y": "",
+	} {
+		out := r.Gateway.Read(t.Context(), access.Local(), r.Gateway.Resources[uri[4]-'a'], uri)
+		var got string
+		for _, sent := range r.API.Take() {
+			got += "?" + sent.Query
+		}
+		if got != want || out.IsError != (want == "") {
+			t.Errorf("%s sent %q, with the result %s", uri, got, out.Text)
+		}
+	}
+}
+
+func TestAPlainTextTypeGoesBeforeARareOne(t *testing.T) {
+	r := rig.New(t, "  /a: {post: {operationId: it, requestBody: {content: {message/imdn+xml: {}, message/rfc822: {}}}}}", all).Open()
+	rig.Holds(t, r.Sent("it", `{"body":"To: ada"}`).Header.Get("Content-Type"), "message/rfc822")
+}
+
+func TestAMapOfFilesSaysWhatItTakes(t *testing.T) {
+	for _, properties := range []string{"", "properties: {note: {}}, "} {
+		r := rig.New(t, "  /a: {post: {operationId: it, requestBody: {content: {multipart/form-data: {schema: {"+properties+"additionalProperties: {format: binary}}}}}}}", all).Open()
+		rig.Holds(t, string(r.Gateway.Listings()[0].InputSchema), "absolute path")
 	}
 }

@@ -63,7 +63,7 @@ func IsText(mediaType string) bool {
 	subtype := essence[strings.LastIndexAny(essence, "/+.")+1:]
 	switch strings.TrimPrefix(subtype, "x-") {
 	case "json", "xml", "yaml", "yml", "toml", "csv", "ndjson", "jsonl", "jsonlines", "json-seq", "graphql", "sql", "jwt",
-		"javascript", "www-form-urlencoded", "sparql-query", "pem-file", "sh", "diff", "patch":
+		"javascript", "www-form-urlencoded", "sparql-query", "pem-file", "sh", "diff", "patch", "rfc822":
 		return true
 	}
 	return strings.HasPrefix(essence, "text/")
@@ -87,6 +87,11 @@ func (b *Body) IsFile(name string, field *schema.Schema) bool {
 		isRaw := b.from31 && field != nil && shape.Types == 0 && shape.Unions == nil && shape.Enum == nil && !IsJSON(mediaType) && b.Encodings[name].Style == ""
 		return shape.Format == "binary" || shape.Format == "file" || isRaw || isBytes && shape.Allows(schema.String)
 	})
+}
+
+// TakesMoreFiles reports whether a multipart body's undeclared fields are files.
+func (b *Body) TakesMoreFiles() bool {
+	return b.Kind == MultipartBody && b.Schema.Simplified().Additional.Shape().Format == "binary"
 }
 
 func (b *Body) hasFile() bool {
@@ -133,8 +138,8 @@ func choose(bodies []*Body, mediaType string) (*Body, error) {
 		switch {
 		case b.Kind == MultipartBody && b.hasFile():
 			return 0
-		case b.Kind != JSONBody:
-			return 10 + int(b.Kind)
+		case b.Kind != JSONBody: // a type with a suffix, such as +xml, is a special case of one without
+			return 10 + 2*int(b.Kind) + strings.Count(essence, "+")
 		case essence == JSONType:
 			return 1
 		case essence == "application/merge-patch+json":

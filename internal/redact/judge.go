@@ -182,7 +182,7 @@ func (j judge) member(n *node, parent, seal role, found facts) setting {
 	case seal&total != 0:
 		return setting{seal: seal}
 	case found.record && n.role&payload != 0 && (!found.list || n.kind != array):
-		if n.role&naming != 0 && found.has(valued) && n.isScalar() && secretName().Match(j.value(n)) {
+		if n.role&naming != 0 && found.has(valued) && n.isScalar() && secretName().Match(j.value(n)) || n.isScalar() && publicKey().Match(j.value(n)) {
 			return setting{}
 		}
 		return setting{seal: secret | total}
@@ -195,7 +195,7 @@ func (j judge) member(n *node, parent, seal role, found facts) setting {
 	case seal != 0 && !j.describes(n, seal, found):
 		return setting{seal: seal &^ (namesList | memorized)}
 	case n.role&(descriptive|identifier|naming) != 0:
-		return setting{}
+		return setting{record: found.record && n.role&someKey != 0 && n.isScalar()}
 	}
 	return setting{record: found.list && n.kind == array || found.record && n.isScalar() || n.role&secretsList != 0}
 }
@@ -221,6 +221,8 @@ func (j judge) describes(n *node, seal role, found facts) bool {
 	switch {
 	case n.role&descriptive != 0:
 		return true
+	case n.role&identifier != 0 && isOneOf(j.name(n), "id"): // a long random one may be the token itself
+		return n.isScalar() && !isRandom(j.value(n))
 	case n.role&(naming|payload) == naming|payload: // which entry of a stored secret is meant
 		return n.isScalar() && (found.has(pathKey) || found.has(nameKey) && seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
 	case !found.definition || n.role&(valued|payload) != 0:

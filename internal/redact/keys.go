@@ -41,6 +41,7 @@ const (
 	paging
 	errorsKey
 	headersKey
+	someKey     // ends in "key", and so may hold one
 	secretsList // a kind such as SecretList
 
 	suspect // the key's own text needs scanning
@@ -243,8 +244,13 @@ func structuralRole(folded string, parts []string) role {
 		return errorsKey
 	}
 	switch parts[len(parts)-1] {
-	case "name", "key":
+	case "name":
 		return naming
+	case "key":
+		if endsIn(folded, "publickey", "pubkey", "idempotencykey") {
+			return naming
+		}
+		return naming | someKey
 	case "value":
 		return valued
 	case "id", "uid", "uuid", "guid":

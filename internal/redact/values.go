@@ -82,6 +82,7 @@ var (
 		`[a-z]+(\.[A-Za-z]+|[A-Z][a-z]{2,})+[,;]$|` + // a variable in a list or statement
 		`(process\.env|os\.environ|self|this|config|settings|secrets|var)(\.[A-Za-z_.]+|\[["'][A-Z_]+["']\])[,;]?$)`)
 	secretName = pattern(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
+	publicKey  = pattern(`^(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\w+) AAAA[\w+/=]+( [\w@.-]+)?$`)
 	plainName  = pattern(`^[A-Za-z_./-]{1,24}$`)
 )
 

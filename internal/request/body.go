@@ -205,9 +205,9 @@ func (w *bodyWriter) multipart(body *jsontree.Node) {
 	for _, m := range w.inDeclaredOrder(body) {
 		e := w.tool.Inputs.Body.Encodings[m.Key]
 		offer, isFile := w.tool.Files[m.Key]
-		if shape := w.tool.Inputs.Body.Schema.Simplified(); shape.Additional != nil && !isFile {
-			_, declared := shape.Property(m.Key)
-			isFile = !declared && shape.Additional.Shape().Format == "binary"
+		if form := w.tool.Inputs.Body; !isFile && form.TakesMoreFiles() {
+			_, declared := form.Schema.Simplified().Property(m.Key)
+			isFile = !declared
 		}
 		switch {
 		case isFile:

@@ -21,7 +21,6 @@ import (
 	"golang.org/x/image/webp"
 	"golang.org/x/net/html/charset"
 
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
@@ -114,9 +113,14 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 		if w.Progress != nil {
 			rest = upstream.Counting(rest, max(w.reply.Length, 0), w.Progress)
 		}
-		saved, err := w.Files.Save(w.Redactor.Text(w.fileName()), mediaType, rest)
+		name := w.Redactor.Text(w.fileName())
+		if w.Shaper.screens(name) {
+			name = ""
+		}
+		saved, err := w.Files.Save(name, mediaType, rest)
 		if err == nil {
-			w.lead = append(w.lead, fmt.Sprintf("The reply (%s, %d bytes) was saved as %s", mediaType, saved.Size, jsontree.NewString(saved.Path)))
+			w.lead = append(w.lead, fmt.Sprintf("The reply (%s, %d bytes) was saved as", mediaType, saved.Size))
+			w.savedAs = saved.Path
 		}
 		return err
 	}

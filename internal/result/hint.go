@@ -56,8 +56,10 @@ func (h *Hints) of(schemas []*schema.Schema) *hint {
 	seen := map[*schema.Shape]bool{}
 	for _, s := range schemas {
 		shapes := s.Shape().Variants()
-		for _, subtype := range s.Shape().Subtypes() {
-			shapes = append(shapes, subtype.Shape())
+		for _, variant := range slices.Clone(shapes) {
+			for _, subtype := range variant.Subtypes() {
+				shapes = append(shapes, subtype.Shape())
+			}
 		}
 		for _, shape := range shapes {
 			if !seen[shape] {

@@ -72,7 +72,9 @@ type rendering struct {
 	reply *upstream.Response
 	// lead stands before the fence and notes after it. Both are toolgate's or the operator's own words.
 	lead, notes []string
-	result      Result
+	// savedAs is a download's path. The API chose its name, so it goes inside the fence.
+	savedAs string
+	result  Result
 }
 
 // Render reads a reply and returns the result.
@@ -105,6 +107,9 @@ func (r *Renderer) Render(ctx context.Context, call *Call, reply *upstream.Respo
 	}
 	if reply.FollowsWrite && !succeeded {
 		w.lead, w.result.IsError = append([]string{"The write was done, so do not repeat it. Reading what it redirected to gave:"}, w.lead...), false
+	}
+	if w.savedAs != "" {
+		content.data = jsontree.AppendQuote(nil, w.savedAs)
 	}
 	w.compose(ctx, &content)
 	return w.result
@@ -184,6 +189,8 @@ func (w *rendering) compose(ctx context.Context, c *content) {
 	budget, fields := w.Budget, w.Fields
 	if w.result.IsError {
 		budget, fields = min(budget, mostForAnError), nil
+	} else if w.savedAs != "" {
+		fields = nil
 	}
 	var shown []byte
 	if len(c.data) > 0 {

@@ -51,12 +51,27 @@ func (r *reader) read(src source) {
 		r.follow(ref.Text(), src)
 	}
 	if !ignoreSiblings {
-		for _, part := range src.node.Get("allOf").Items() {
-			r.parents++
+		parts, level := src.node.Get("allOf").Items(), 1
+		if r.seen == nil && onlyWraps(src.node, parts) {
+			level = 0
+		}
+		for _, part := range parts {
+			r.parents += level
 			r.read(source{node: part.Value, file: src.file})
-			r.parents--
+			r.parents -= level
 		}
 	}
+}
+
+// onlyWraps reports whether an allOf is there to put a description or the like beside one reference.
+func onlyWraps(node *jsontree.Node, parts []jsontree.Member) bool {
+	count := 0
+	for _, part := range parts {
+		if part.Value.Get("$ref") != nil || part.Value.Get("properties") != nil {
+			count++
+		}
+	}
+	return count == 1 && node.Get("properties") == nil
 }
 
 func (r *reader) follow(ref string, from source) {
@@ -73,6 +88,9 @@ func (r *reader) follow(ref string, from source) {
 	}
 	if r.seen == nil {
 		r.seen = map[*jsontree.Node]bool{}
+		if r.parents == 0 {
+			r.shape.component = source{node: target, file: file}
+		}
 	}
 	r.seen[target] = true
 	r.shape.Names = append(r.shape.Names, ref[strings.LastIndexByte(ref, '/')+1:])

@@ -78,6 +78,7 @@ type Shape struct {
 	Items, Additional               *Schema
 	Prefix                          []*Schema
 	Unions                          [][]*Schema // anyOf and oneOf alike, since real variants overlap
+	component                       source      // the one that it is, if any
 	discriminators                  []source
 	rules                           []*rule
 	set                             *Set

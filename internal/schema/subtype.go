@@ -1,17 +1,21 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 // Subtypes returns the schemas that a discriminator can choose: those of its
-// mapping, or with none the components that extend this one through allOf.
+// mapping, and the components that extend this one through allOf.
 func (s *Shape) Subtypes() (subtypes []*Schema) {
-	for _, src := range s.discriminators {
-		mapping := src.node.Get("discriminator", "mapping").Fields()
-		for _, m := range mapping {
+	parents := s.discriminators
+	if s.Derived && s.component.node != nil {
+		parents = append(slices.Clip(parents), s.component)
+	}
+	for _, src := range parents {
+		for _, m := range src.node.Get("discriminator", "mapping").Fields() {
 			ref := m.Value.Text()
 			if !strings.ContainsAny(ref, "#/") {
 				ref = "#/components/schemas/" + ref
@@ -19,9 +23,6 @@ func (s *Shape) Subtypes() (subtypes []*Schema) {
 			if target, file, err := src.file.Resolve(ref); err == nil {
 				subtypes = append(subtypes, s.set.Schema(target, file))
 			}
-		}
-		if len(mapping) > 0 {
-			continue
 		}
 		children := s.set.childrenIn(src.file)
 		seen := map[*jsontree.Node]bool{src.node: true}

@@ -32,6 +32,9 @@ func (b *binder) addFiles() {
 	for _, name := range slices.Sorted(maps.Keys(b.Entry.Files)) {
 		b.offerFile(name, b.Entry.Files[name])
 	}
+	if b.Extra != nil && body.TakesMoreFiles() {
+		b.Extra = fileSchema(b.Extra, nil, pathOrURL)
+	}
 	for i := 0; i < len(b.Arguments); i++ {
 		a := &b.Arguments[i]
 		offer, isFile := b.Files[a.Key]
@@ -41,6 +44,9 @@ func (b *binder) addFiles() {
 			b.takeFile(i, offer)
 		case a.Key == "":
 			a.Schema = a.Schema.Rewrite(func(s *schema.Shape) {
+				if s.Additional != nil && body.TakesMoreFiles() {
+					s.Additional = fileSchema(s.Additional, nil, pathOrURL)
+				}
 				s.Filter(func(name string, p *schema.Schema) (*schema.Schema, bool) {
 					if _, isFile := b.Files[name]; isFile {
 						return fileSchema(p, nil, pathOrURL), true

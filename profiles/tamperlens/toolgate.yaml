@@ -62,7 +62,7 @@ tools:
       jq: |
         def planted: walk(if type == "object" then with_entries(
           if .key | IN("payload", "name", "recovered", "authors") then (.value | .. | strings) = "[redacted]" end) end);
-        if type != "object" then error end
+        if type != "object" or has("error") and (has("signals") | not) then error end
         | walk(if type == "object" and .payloadIsUntrusted == true then planted | .payloadRedacted = true end)
         | (.. | select(addressed)) = "[redacted]"
         | if .triage then .caveat = "Page content was not checked, so a quiet result is not a clean one." end
