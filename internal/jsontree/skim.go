@@ -1,5 +1,7 @@
 package jsontree
 
+import "strings"
+
 // stride is how many members of a long container are opened at a time.
 const stride = 1024
 
@@ -54,7 +56,7 @@ func (n *Node) skim() *skim {
 
 // HasMoreThan reports whether a parsed value's text holds more than this many members, at any depth.
 func (n *Node) HasMoreThan(members int) bool {
-	if !n.IsContainer() || len(n.text) < 2*members {
+	if !n.IsContainer() || len(n.text) < 2*members || strings.Count(n.text, ",")+strings.Count(n.text, "[")+strings.Count(n.text, "{") <= members {
 		return false
 	}
 	for i := 0; i < len(n.text) && members >= 0; i++ {
