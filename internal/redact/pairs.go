@@ -39,12 +39,15 @@ func (c *cleaner) pairAt(text []byte, floor, at int) (pair, bool) {
 	if start == last || isDigit(text[start]) && skip(text, start, isDigit) == last {
 		return pair{}, false
 	}
-	// What stands before an escape or a bracket belongs to the name: page%5Ftoken and page[token] are no secrets.
-	whole := start
-	if before := byteAt(text, start-1); before == '%' || before == '[' {
-		whole = skipBack(text, max(floor, last-longestKey), start, func(b byte) bool { return isKeyByte(b) || b == '%' || b == '[' })
+	p := pair{text: text, key: c.key(text, start, last), separator: text[at], quotedKey: last < end && isQuote(text[last])}
+	// What stands before an escape or a bracket can make a secret, as in api[key], or a page token, as in page%5Ftoken.
+	// Otherwise the last part decides, as in headers[cookie].
+	if before := byteAt(text, start-1); (before == '%' || before == '[') && p.key.role&total == 0 {
+		whole := skipBack(text, max(floor, last-longestKey), start, func(b byte) bool { return isKeyByte(b) || b == '%' || b == '[' })
+		if name := c.keys.role(text[whole:last]); name&(secret|paging|kept) != 0 {
+			p.key.role = name
+		}
 	}
-	p := pair{text: text, key: key{start, last, c.keys.role(text[whole:last])}, separator: text[at], quotedKey: last < end && isQuote(text[last])}
 	if p.key.role&(secret|kept) == 0 && byteAt(text, start-1) == ' ' && isLetter(byteAt(text, start-2)) { // a label such as "API key"
 		if label := c.key(text, skipBack(text, max(floor, start-longestKey), start-1, isLetter), last); label.role&secret != 0 {
 			p.key, start = label, label.at
