@@ -43,7 +43,7 @@ func TestApply(t *testing.T) {
 
 func TestUnmatchedActionsAreReported(t *testing.T) {
 	_, unmatched, err := apply("a: 1", "{target: $.b, remove: true, x-optional: true}, {target: $.c, remove: true}")
-	if err != nil || len(unmatched) != 1 || !strings.HasPrefix(unmatched[0], "overlay fix.yaml, action 2 ($.c): its target matches nothing") {
+	if err != nil || len(unmatched) != 1 || unmatched[0] != "overlay fix.yaml, action 2 ($.c): its target matches nothing; correct or remove it, or add x-optional: true" {
 		t.Errorf("got %q, %v", unmatched, err)
 	}
 }
