@@ -142,7 +142,10 @@ func parseArguments(data []byte, limit int64, nesting int) (*jsontree.Node, erro
 // explain turns an error into a result.
 func (r *run) explain(err error) result.Result {
 	r.entry.Reason = r.redactor.Message(err.Error())
-	text := strings.Replace("Nothing was sent: "+r.entry.Reason+".", `"?.`, `"?`, 1)
+	text := "Nothing was sent: " + r.entry.Reason
+	if !strings.HasSuffix(text, `"?`) { // a suggestion ends the sentence itself
+		text += "."
+	}
 	failure, failed := errors.AsType[*upstream.Failure](err)
 	switch {
 	case failed && failure.MayHaveArrived:

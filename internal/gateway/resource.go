@@ -85,11 +85,7 @@ func (r *Resource) arguments(uri string) (*jsontree.Node, error) {
 		}
 		value := jsontree.NewString(strings.Join(texts, ","))
 		if a := r.Argument(name); a != nil && a.Schema.Simplified().Is(schema.Array) {
-			items := jsontree.NewArray()
-			for item := range strings.SplitSeq(value.Text(), ",") {
-				items.Add("", jsontree.NewString(item))
-			}
-			value = items
+			value = jsontree.NewTexts(strings.Split(value.Text(), ","))
 		}
 		arguments.Set(name, value)
 	}

@@ -211,15 +211,7 @@ func (e *Entry) put(object, key, value string) {
 }
 
 func (e *Entry) append(list, value string) {
-	e.value.Set(list, texts(append(e.value.Get(list).Texts(), value)))
-}
-
-func texts(values []string) *jsontree.Node {
-	items := make([]*jsontree.Node, len(values))
-	for i, value := range values {
-		items[i] = jsontree.NewString(value)
-	}
-	return jsontree.NewArray(items...)
+	e.value.Set(list, jsontree.NewTexts(append(e.value.Get(list).Texts(), value)))
 }
 
 func (e *Entry) notef(format string, args ...any) {

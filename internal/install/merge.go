@@ -130,7 +130,7 @@ func update(d document, value *jsontree.Node, path []string) error {
 	if path[len(path)-1] == "env_vars" {
 		names := existing.Texts()
 		added := slices.DeleteFunc(value.Texts(), func(name string) bool { return slices.Contains(names, name) })
-		value = texts(append(names, added...))
+		value = jsontree.NewTexts(append(names, added...))
 	}
 	if jsontree.Equal(existing, value) {
 		return nil

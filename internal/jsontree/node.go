@@ -73,6 +73,15 @@ func NewArray(items ...*Node) *Node {
 	return NewContainer(Array, members)
 }
 
+// NewTexts returns an array of strings.
+func NewTexts(texts []string) *Node {
+	members := make([]Member, len(texts))
+	for i, text := range texts {
+		members[i].Value = NewString(text)
+	}
+	return NewContainer(Array, members)
+}
+
 // NewContainer returns an object or array that owns the members.
 func NewContainer(kind Kind, members []Member) *Node {
 	n := &Node{kind: kind}

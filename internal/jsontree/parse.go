@@ -229,12 +229,7 @@ func (n *Node) step(at place, value *Node) (key string, next place) {
 
 // open scans twice, so that all the members take two exact allocations.
 func (n *Node) open() []Member {
-	var scratch Node
-	count := 0
-	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; count++ {
-		_, at = n.step(at, &scratch)
-	}
-	members := n.membersFrom(n.firstPlace(), count)
+	members := n.membersFrom(n.firstPlace(), n.survey().count)
 	if n.source.lastWins && n.kind == Object {
 		return withoutRepeats(members)
 	}

@@ -5,10 +5,21 @@ import "strings"
 // stride is how many members of a long container are opened at a time.
 const stride = 1024
 
-// A skim is the length of a container, and the place of each stride of its members.
+// A skim is the length of a container, and the place of each stride of its members after the first.
 type skim struct {
 	count  int
 	places []place
+}
+
+func (n *Node) survey() (found skim) {
+	var scratch Node
+	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; found.count++ {
+		if found.count > 0 && found.count%stride == 0 {
+			found.places = append(found.places, at)
+		}
+		_, at = n.step(at, &scratch)
+	}
+	return found
 }
 
 // Skim returns how many members a container has, and a function that reads one, for one
@@ -25,7 +36,11 @@ func (n *Node) Skim() (count int, member func(i int) Member) {
 	return known.count, func(i int) Member {
 		if i/stride != opened {
 			opened = i / stride
-			members = n.membersFrom(known.places[opened], min(stride, known.count-opened*stride))
+			start := n.firstPlace()
+			if opened > 0 {
+				start = known.places[opened-1]
+			}
+			members = n.membersFrom(start, min(stride, known.count-opened*stride))
 		}
 		return members[i%stride]
 	}
@@ -39,19 +54,12 @@ func (n *Node) skim() *skim {
 	if known, ok := n.source.skims.Load(n.span); ok {
 		return known.(*skim)
 	}
-	var scratch Node
-	made := new(skim)
-	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; made.count++ {
-		if made.count%stride == 0 {
-			made.places = append(made.places, at)
-		}
-		_, at = n.step(at, &scratch)
-	}
+	made := n.survey()
 	if made.count <= stride {
 		return nil
 	}
-	n.source.skims.Store(n.span, made)
-	return made
+	n.source.skims.Store(n.span, &made)
+	return &made
 }
 
 // HasMoreThan reports whether a parsed value's text holds more than this many members, at any depth.

@@ -105,11 +105,7 @@ func (s *Snapshot) never() *jsontree.Node {
 		routes = append(routes, oneLine(never.Text))
 	}
 	slices.Sort(routes)
-	list := jsontree.NewArray()
-	for _, route := range slices.Compact(routes) {
-		list.Add("", jsontree.NewString(route))
-	}
-	return list
+	return jsontree.NewTexts(slices.Compact(routes))
 }
 
 // Save writes the file whole or not at all, with a line for each fact.

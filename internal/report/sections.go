@@ -140,24 +140,25 @@ func (r *Report) filesRead(g *gateway.Gateway, a *gateway.API) []cell {
 
 func (r *Report) callers(server *profile.Server) cell {
 	var shown []cell
-	add := func(label, name string, rights profile.Rights) {
-		line := append(r.labelled(label, name), span{text: ": any tool"})
+	holder := func(label, name string, rights profile.Rights) cell {
+		tools := ": any tool"
 		if rights.Groups != nil && len(rights.Groups) == 0 {
-			line[len(line)-1].text = ": no tool"
+			tools = ": no tool"
 		} else if rights.ReadOnly {
-			line = append(line, span{text: " that only reads"})
+			tools += " that only reads"
 		}
-		shown = append(shown, append(line, r.labelled(" in", rights.Groups...)...))
+		return slices.Concat(r.labelled(label, name), cell{{text: tools}}, r.labelled(" in", rights.Groups...))
 	}
 	for _, key := range server.Keys {
-		add("The key", key.Name, key.Rights)
-		if last := &shown[len(shown)-1]; key.Metrics {
-			*last = append(*last, span{text: "; the metrics"})
+		line := holder("The key", key.Name, key.Rights)
+		if key.Metrics {
+			line = append(line, span{text: "; the metrics"})
 		}
+		shown = append(shown, line)
 	}
 	shown = append(shown, r.labelled("Tokens issued by", address(server.OAuth.Issuer)))
 	for _, scope := range slices.Sorted(maps.Keys(server.OAuth.Scopes)) {
-		add("The scope", scope, server.OAuth.Scopes[scope])
+		shown = append(shown, holder("The scope", scope, server.OAuth.Scopes[scope]))
 	}
 	if server.AdmitCredential {
 		shown = append(shown, words("Anyone who brings a credential of their own, which the API judges."))

@@ -58,11 +58,7 @@ func (r Reading) arguments(cursor string) string {
 		}
 	}
 	if len(r.Fields) > 0 {
-		fields := jsontree.NewArray()
-		for _, name := range r.Fields {
-			fields.Add("", jsontree.NewString(name))
-		}
-		arguments.Add("fields", fields)
+		arguments.Add("fields", jsontree.NewTexts(r.Fields))
 	}
 	return string(defuse(arguments.Append(nil), true))
 }

@@ -92,10 +92,7 @@ func valueIn(query url.Values, a *tool.Argument) *jsontree.Node {
 	} else if len(values) == 1 {
 		values = strings.Split(values[0], ",")
 	}
-	value := jsontree.NewArray()
-	for _, item := range values {
-		value.Add("", jsontree.NewString(item))
-	}
+	value := jsontree.NewTexts(values)
 	if a.Parameter.Style == "deepObject" {
 		value = jsontree.NewObject()
 		for _, key := range slices.Sorted(maps.Keys(query)) {

@@ -14,6 +14,15 @@ func (s *Shape) Subtypes() (subtypes []*Schema) {
 	if s.Derived && s.component.node != nil {
 		parents = append(slices.Clip(parents), s.component)
 	}
+	if parents == nil {
+		return nil
+	}
+	listed := map[*jsontree.Node]bool{}
+	add := func(node *jsontree.Node, file File) {
+		if !listed[node] {
+			listed[node], subtypes = true, append(subtypes, s.set.Schema(node, file))
+		}
+	}
 	for _, src := range parents {
 		for _, m := range src.node.Get("discriminator", "mapping").Fields() {
 			ref := m.Value.Text()
@@ -21,7 +30,7 @@ func (s *Shape) Subtypes() (subtypes []*Schema) {
 				ref = "#/components/schemas/" + ref
 			}
 			if target, file, err := src.file.Resolve(ref); err == nil {
-				subtypes = append(subtypes, s.set.Schema(target, file))
+				add(target, file)
 			}
 		}
 		children := s.set.childrenIn(src.file)
@@ -30,7 +39,7 @@ func (s *Shape) Subtypes() (subtypes []*Schema) {
 			for _, child := range children[queue[0]] {
 				if !seen[child] {
 					seen[child], queue = true, append(queue, child)
-					subtypes = append(subtypes, s.set.Schema(child, src.file))
+					add(child, src.file)
 				}
 			}
 		}

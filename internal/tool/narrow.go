@@ -34,7 +34,7 @@ func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g *profile.Tool) {
 func forItems(keywords *jsontree.Node) *jsontree.Node {
 	moved := keywords.Clone()
 	for _, m := range keywords.Fields() {
-		isBound := slices.Contains([]string{"pattern", "minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}, m.Key)
+		isBound := impliedType(m.Key) == "number" || impliedType(m.Key) == "string"
 		isChoice := m.Key == "enum" && !slices.ContainsFunc(m.Value.Items(), func(choice jsontree.Member) bool { return choice.Value.IsContainer() })
 		if moved.Get("items") == nil && (isBound || isChoice) {
 			moved.Set("items", jsontree.NewObject())
@@ -63,25 +63,31 @@ func unenforceable(keywords *jsontree.Node) string {
 	return ""
 }
 
+// impliedType returns the one type that a keyword says anything about, or "".
+func impliedType(keyword string) string {
+	switch keyword {
+	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
+		return "number"
+	case "pattern", "minLength", "maxLength":
+		return "string"
+	case "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains":
+		return "array"
+	case "properties", "patternProperties", "additionalProperties", "propertyNames", "required", "minProperties", "maxProperties":
+		return "object"
+	}
+	return ""
+}
+
 // enforceable returns the keywords with the type that they imply: a maximum says nothing
 // about the string "9999", which many servers read as a number. It returns nil if they only describe.
 func enforceable(keywords *jsontree.Node) *jsontree.Node {
 	implied := jsontree.NewArray()
 	constrains := false
 	for _, m := range keywords.Fields() {
-		kind := ""
-		switch m.Key {
-		case "description", "title", "default", "examples", "example", "deprecated", "format", "nullable":
+		if slices.Contains([]string{"description", "title", "default", "examples", "example", "deprecated", "format", "nullable"}, m.Key) {
 			continue
-		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
-			kind = "number"
-		case "pattern", "minLength", "maxLength":
-			kind = "string"
-		case "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains":
-			kind = "array"
-		case "properties", "patternProperties", "additionalProperties", "propertyNames", "required", "minProperties", "maxProperties":
-			kind = "object"
 		}
+		kind := impliedType(m.Key)
 		if constrains = true; kind != "" && !slices.Contains(implied.Texts(), kind) {
 			implied.Add("", jsontree.NewString(kind))
 		}

@@ -59,19 +59,19 @@ func Select(p *profile.Profile, document *openapi.Document) (*Set, error) {
 	if err := s.addResources(); err != nil {
 		return nil, err
 	}
-	s.checkRoutes("never", p.Never)
+	s.checkRoutes("never", p.Never, profile.Route.Overlaps)
 	for _, entry := range p.Tools {
 		if entry.Match != nil {
-			s.checkRoutes("except", entry.Match.Except)
+			s.checkRoutes("except", entry.Match.Except, profile.Route.Covers)
 		}
 	}
 	return &s.set, nil
 }
 
 // checkRoutes tells of routes that keep nothing out.
-func (s *selector) checkRoutes(key string, routes []profile.Route) {
+func (s *selector) checkRoutes(key string, routes []profile.Route, keepsOut func(profile.Route, route.Route) bool) {
 	for _, r := range routes {
-		if !slices.ContainsFunc(s.document.Operations, func(op *openapi.Operation) bool { return r.Covers(op.Route) || key == "never" && r.Overlaps(op.Route) }) {
+		if !slices.ContainsFunc(s.document.Operations, func(op *openapi.Operation) bool { return keepsOut(r, op.Route) }) {
 			s.fault(r.At, "the %s route %s matches no operation of the document; check it against the document's paths", key, r.Text)
 		}
 	}
@@ -194,6 +194,12 @@ func (s *selector) admit(candidates []*Tool) ([]*Tool, error) {
 	return admitted, errors.Join(faults...)
 }
 
+func (s *selector) bind(t *Tool) binder {
+	b := binder{Tool: t, profile: s.profile, schemes: s.schemes, fault: s.mayEscape(t)}
+	b.bind(s.guards(t))
+	return b
+}
+
 // bindAll reads each candidate's operation, and returns nil in place of those that are withheld.
 func (s *selector) bindAll(candidates []*Tool) []*Tool {
 	binders := make([]binder, len(candidates))
@@ -202,9 +208,7 @@ func (s *selector) bindAll(candidates []*Tool) []*Tool {
 	for w := range workers {
 		group.Go(func() {
 			for i := w; i < len(candidates); i += workers {
-				binders[i] = binder{Tool: candidates[i], profile: s.profile, schemes: s.schemes}
-				binders[i].fault = s.mayEscape(candidates[i])
-				binders[i].bind(s.guards(candidates[i]))
+				binders[i] = s.bind(candidates[i])
 			}
 		})
 	}
@@ -247,9 +251,8 @@ func (s *selector) addResources() error {
 			} else if !t.Hints.ReadOnly {
 				return fmt.Errorf("%s: a resource only reads, and %s does not; make it a tool", r.At, op)
 			}
-			b := binder{Tool: t, profile: s.profile, schemes: s.schemes}
-			b.bind(s.guards(t))
-			if err := cmp.Or(b.defect, b.fault, s.mayEscape(t), t.takes(r.URI)); err != nil {
+			b := s.bind(t)
+			if err := cmp.Or(b.defect, b.fault, t.takes(r.URI)); err != nil {
 				s.fault(r.At, "the resource %s is withheld: %v", r.URI, err)
 			} else {
 				s.set.Resources[i] = t

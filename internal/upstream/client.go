@@ -159,18 +159,22 @@ func (c *Client) baseFor(op *openapi.Operation) *url.URL {
 	case own == nil || *own == *c.server:
 		return c.base
 	case own.Host == "" || own.Host == c.server.Host:
-		// What the base URL puts before or in place of the document's path, such as a proxy's prefix, holds here too.
 		moved := *c.base
-		base, server, path := strings.TrimRight(moved.Path, "/"), path.Join("/", c.server.Path), path.Join("/", own.Path)
-		if rest, isBelow := strings.CutPrefix(path+"/", strings.TrimSuffix(server, "/")+"/"); isBelow && base != "" {
-			path = base + "/" + rest
-		} else if prefix, isKept := strings.CutSuffix(base, server); isKept {
-			path = prefix + path
-		}
-		moved.Path, moved.RawPath = path, ""
+		moved.Path, moved.RawPath = rebase(own.Path, c.server.Path, c.base.Path), ""
 		return &moved
 	case c.trusted[originOf(own)] || c.profile.API.URL == "":
 		return own
 	}
 	return c.base
+}
+
+// rebase gives an operation's own path what the base URL puts before or in place of the document's, such as a proxy's prefix.
+func rebase(own, server, base string) string {
+	own, server, base = path.Join("/", own), path.Join("/", server), strings.TrimRight(base, "/")
+	if rest, isBelow := strings.CutPrefix(own+"/", strings.TrimSuffix(server, "/")+"/"); isBelow && base != "" {
+		return base + "/" + rest
+	} else if prefix, isKept := strings.CutSuffix(base, server); isKept {
+		return prefix + own
+	}
+	return own
 }
