@@ -61,7 +61,7 @@ func TestLibraryKeepsTheGuards(t *testing.T) {
 func TestImportsGoOneWay(t *testing.T) {
 	order := strings.Fields(`profiles version disk words plain jsontree field route overlay schema openapi profile tool
 		files redact screen search store audit telemetry access request gate upstream result lock gateway serve
-		draft check report pack/setting install pack demo cli`)
+		cli/draft cli/check cli/report cli/pack/setting cli/install cli/pack cli/demo cli`)
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +70,7 @@ func TestImportsGoOneWay(t *testing.T) {
 	for line := range strings.Lines(strings.NewReplacer(module+"internal/", "./", module, "./").Replace(string(output))) {
 		imports := strings.Fields(line)
 		name := imports[0][2:]
-		if strings.HasPrefix(name, "testkit") || strings.HasPrefix(name, "cmd/") {
+		if strings.HasPrefix(name, "testkit") {
 			continue
 		}
 		place := slices.Index(order, name)

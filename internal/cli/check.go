@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolgate-mcp/toolgate/internal/check"
+	"github.com/toolgate-mcp/toolgate/internal/cli/check"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )

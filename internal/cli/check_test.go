@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolgate-mcp/toolgate/internal/check"
+	"github.com/toolgate-mcp/toolgate/internal/cli/check"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 

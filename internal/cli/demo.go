@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolgate-mcp/toolgate/internal/demo"
+	"github.com/toolgate-mcp/toolgate/internal/cli/demo"
 )
 
 func demoCommand(system System) *cobra.Command {

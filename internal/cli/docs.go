@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolgate-mcp/toolgate/internal/cli/report"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
-	"github.com/toolgate-mcp/toolgate/internal/report"
 )
 
 func docsCommand(system System) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/toolgate-mcp/toolgate/internal/check"
+	"github.com/toolgate-mcp/toolgate/internal/cli/check"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/toolgate-mcp/toolgate/internal/cli/install"
+	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/install"
-	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/toolgate-mcp/toolgate/internal/install"
+	"github.com/toolgate-mcp/toolgate/internal/cli/install"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolgate-mcp/toolgate/internal/cli/pack"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/pack"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )
 

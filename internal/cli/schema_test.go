@@ -36,7 +36,7 @@ func TestPublishedSchemaIsCurrent(t *testing.T) {
 }
 
 func TestSchemaAcceptsOurProfilesAndRefusesSlips(t *testing.T) {
-	for _, pattern := range []string{"profiles/*/toolgate.yaml", "examples/*.yaml", "internal/demo/toolgate.yaml"} {
+	for _, pattern := range []string{"profiles/*/toolgate.yaml", "examples/*.yaml", "internal/cli/demo/toolgate.yaml"} {
 		paths := must(filepath.Glob(filepath.Join(testkit.Root(t), pattern)))
 		if len(paths) == 0 {
 			t.Errorf("nothing is at %s", pattern)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolgate-mcp/toolgate/internal/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 

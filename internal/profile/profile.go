@@ -72,54 +72,6 @@ type Variable struct {
 	Pattern     string  `key:"pattern" doc:"A regular expression for the whole value. Another value is refused, or logged and replaced if there is a default."`
 }
 
-// API says where the API is and as whom it is called.
-type API struct {
-	Spec             Path              `key:"spec" doc:"The OpenAPI document: a URL, or a file relative to this one."`
-	SpecPath         string            `key:"spec_path" doc:"Where the API serves its document, below url. Used when spec is empty."`
-	Overlays         []Path            `key:"overlays" doc:"OpenAPI Overlays that repair the document."`
-	URL              string            `key:"url" doc:"The base URL. It replaces the document's server, path included."`
-	StripSuffix      string            `key:"strip_suffix" doc:"Removed from the end of url, for users who write it with the paths' own prefix."`
-	Origins          []string          `key:"origins" doc:"Further origins that may get the credentials or be referred to by the document."`
-	Timeout          time.Duration     `key:"timeout" doc:"How long one call may take."`
-	Headers          map[string]string `key:"headers" secret:"" doc:"Sent with every call. One whose variable is empty is not sent."`
-	Credentials      map[string]string `key:"credentials" secret:"" doc:"A value for each of the document's security schemes: a key, a token, or user:password."`
-	OAuth            OAuthClient       `key:"oauth" doc:"Get the API's bearer token from a token endpoint."`
-	CallerCredential CallerCredential  `key:"caller_credential" doc:"Call the API with each HTTP caller's own credential."`
-	TLS              ClientTLS         `key:"tls" doc:"A private CA and a client certificate."`
-}
-
-// OAuthClient is toolgate's own registration with the API's authorization server.
-type OAuthClient struct {
-	Grant        string   `key:"grant" enum:"client_credentials,token_exchange" doc:"token_exchange (RFC 8693) trades each caller's token for one of the API's."`
-	TokenURL     string   `key:"token_url" doc:"The token endpoint."`
-	ClientID     string   `key:"client_id" doc:"The client's id."`
-	ClientSecret string   `key:"client_secret" secret:"" doc:"The client's secret."`
-	Scopes       []string `key:"scopes" doc:"The scopes to ask for."`
-	Audience     string   `key:"audience" doc:"The audience to ask for."`
-	Resource     string   `key:"resource" doc:"The resource to ask for (RFC 8707)."`
-}
-
-// CallerCredential passes a caller's own credential to the API in place of the shared ones.
-type CallerCredential struct {
-	Header   string `key:"header" doc:"The header in which callers send it. Not Authorization."`
-	SendAs   string `key:"send_as" doc:"The header in which the API gets it. Default: Authorization."`
-	Prefix   string `key:"prefix" doc:"A word to put before it, such as Bearer."`
-	Optional bool   `key:"optional" doc:"Let a caller who has a key or token, but no credential, use the shared one."`
-}
-
-// ClientTLS names PEM files.
-type ClientTLS struct {
-	CA   Path `key:"ca" doc:"Certificates to trust beside the system's."`
-	Cert Path `key:"cert" doc:"A client certificate."`
-	Key  Path `key:"key" doc:"Its private key."`
-}
-
-// Redact adds to the built-in rules for secrets.
-type Redact struct {
-	Keys []string `key:"keys" doc:"Further keys whose values are removed."`
-	Keep []string `key:"keep" doc:"Keys that only look like secrets."`
-}
-
 // Files bounds what tools may read, fetch and save.
 type Files struct {
 	Dirs          []Folder      `key:"dirs" doc:"The folders that file arguments may name."`
@@ -129,17 +81,6 @@ type Files struct {
 	DownloadDir   Folder        `key:"download_dir" doc:"Where binary replies are saved."`
 	RemoteCallers bool          `key:"remote_callers" doc:"Let HTTP callers use dirs and download_dir too."`
 	RefuseEmpty   bool          `key:"refuse_empty" doc:"Refuse a file of no bytes."`
-}
-
-// Limits bound sizes.
-type Limits struct {
-	DocumentBytes int64 `key:"document_bytes" doc:"The document, with the files that it refers to."`
-	Nesting       int   `key:"nesting" doc:"Levels of nesting in a document or a call."`
-	CallBytes     int64 `key:"call_bytes" doc:"One call's message."`
-	ReplyBytes    int64 `key:"reply_bytes" doc:"One reply, decompressed."`
-	ResultChars   int   `key:"result_chars" doc:"One result. The rest of a reply is read with read_result."`
-	SchemaBytes   int   `key:"schema_bytes" doc:"One listed tool's schema, past which its deepest parts are collapsed."`
-	Redirects     int   `key:"redirects" doc:"Redirects followed in one call."`
 }
 
 // Package is what `toolgate pack` needs beside the name, description and version.
@@ -161,11 +102,10 @@ type Switch struct{}
 func defaults() *Profile {
 	return &Profile{
 		Mode: "auto", Dialect: "standard",
-		API:   API{Timeout: 2 * time.Minute, OAuth: OAuthClient{Grant: "client_credentials"}},
-		Files: Files{MaxBytes: 256 << 20, Timeout: 2 * time.Minute},
-		Limits: Limits{DocumentBytes: 128 << 20, Nesting: 500, CallBytes: 4 << 20, ReplyBytes: 64 << 20,
-			ResultChars: 40000, SchemaBytes: 8000, Redirects: 5},
-		Server: Server{Rate: 1000, InFlight: 256, HeldBytes: 512 << 20, KeptBytes: 128 << 20, KeptFor: 10 * time.Minute, LogFormat: "text", LogLevel: "info"},
+		API:    defaultAPI(),
+		Files:  Files{MaxBytes: 256 << 20, Timeout: 2 * time.Minute},
+		Limits: defaultLimits(),
+		Server: defaultServer(),
 		uses:   map[string][]use{}, droppedIn: map[string]int{}, written: map[*jsontree.Node]string{},
 	}
 }

@@ -1,6 +1,12 @@
 package profile
 
-import "time"
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // Server says how toolgate is served and to whom.
 type Server struct {
@@ -55,4 +61,50 @@ type OAuthServer struct {
 type ServerTLS struct {
 	Cert Path `key:"cert" doc:"The certificate chain."`
 	Key  Path `key:"key" doc:"Its private key."`
+}
+
+func defaultServer() Server {
+	return Server{
+		Rate:      1000,
+		InFlight:  256,
+		HeldBytes: 512 << 20,
+		KeptBytes: 128 << 20,
+		KeptFor:   10 * time.Minute,
+		LogFormat: "text",
+		LogLevel:  "info",
+	}
+}
+
+func (d *decoder) validateServer(at Place) {
+	s := &d.profile.Server
+	d.needURL(at, "server.oauth.issuer", s.OAuth.Issuer)
+	d.needURL(at, "server.oauth.resource", s.OAuth.Resource)
+	d.needURL(at, "server.traces", s.Traces)
+	if (s.TLS.Cert == "") != (s.TLS.Key == "") {
+		d.refuse(at, "server.tls needs both cert and key")
+	}
+	lacks := func(key, value string) bool {
+		return value == "" && !slices.ContainsFunc(d.profile.uses[key], func(u use) bool { return u.fault != "" })
+	}
+	if o := s.OAuth; (o.Issuer != "" || o.Resource != "" || o.Scopes != nil) && (lacks("server.oauth.issuer", o.Issuer) || lacks("server.oauth.resource", o.Resource)) {
+		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
+	}
+	if _, err := strconv.ParseUint(s.HTTP[strings.LastIndexByte(s.HTTP, ':')+1:], 10, 16); s.HTTP != "" && err != nil {
+		d.refuse(at, "%s has no port; give one, or HOST:PORT", d.profile.Setting("server.http"))
+	}
+	if u, err := url.Parse(s.Store); s.Store != "" && (err != nil || u.Host == "" || u.Scheme != "redis" && u.Scheme != "rediss" || strings.Contains(u.Path+u.Fragment+u.RawQuery, "@")) {
+		d.refuse(at, "%s is not a Redis URL; write redis://[user:password@]host:port[/database], with the password percent-encoded or in a variable of its own", d.profile.Setting("server.store"))
+	}
+	const shortestKey = 32
+	if s.Store != "" && (lacks("server.state_key", s.StateKey) || s.StateKey != "" && len(s.StateKey) < shortestKey) {
+		d.refuse(at, "server.store needs a server.state_key of at least %d characters, the same on every replica; make one with: openssl rand -hex 32", shortestKey)
+	}
+	for i, key := range s.Keys {
+		if key.Name == "" || slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Name == key.Name }) {
+			d.refuse(key.At, "server.keys: give each key a name of its own")
+		} else if key.Key != "" && slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Key == key.Key }) {
+			d.refuse(key.At, "server.keys: %q has the same key as an earlier caller; give each its own", key.Name)
+		}
+		d.keep(key.Key, true)
+	}
 }

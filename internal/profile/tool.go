@@ -12,24 +12,20 @@ import (
 
 // Tool is an entry of the allowlist: one operation, or all that match.
 type Tool struct {
-	At           Place
-	Name         string                  `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
-	Operation    string                  `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
-	Match        *Match                  `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
-	Title        string                  `key:"title" doc:"A name for people."`
-	Description  string                  `key:"description" doc:"Replaces the document's."`
-	Group        string                  `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
-	Keywords     []string                `key:"keywords" doc:"Further words by which search finds the tool."`
-	Pinned       bool                    `key:"pinned" doc:"Stay listed in search mode."`
-	Hints        Hints                   `key:"hints" doc:"Hints for clients. Default: from the method."`
-	Rename       map[string]string       `key:"rename" doc:"New names for arguments."`
-	BodyType     string                  `key:"body_type" doc:"Which of the body's media types to send."`
-	Files        map[string]FileArgument `key:"files" doc:"How to offer a file field, or body for a raw one."`
-	Fields       []string                `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
-	Result       Result                  `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
-	Paging       Paging                  `key:"paging" doc:"Where a reply names its next page, if not in a Link header."`
-	OutputSchema bool                    `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
-	Requires     []string                `key:"requires" doc:"Variables without which a call is refused."`
+	At          Place
+	Name        string   `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
+	Operation   string   `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
+	Match       *Match   `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
+	Title       string   `key:"title" doc:"A name for people."`
+	Description string   `key:"description" doc:"Replaces the document's."`
+	Group       string   `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
+	Keywords    []string `key:"keywords" doc:"Further words by which search finds the tool."`
+	Pinned      bool     `key:"pinned" doc:"Stay listed in search mode."`
+	Hints       Hints    `key:"hints" doc:"Hints for clients. Default: from the method."`
+	Requires    []string `key:"requires" doc:"Variables without which a call is refused."`
+	Redact      Redact   `key:"redact" doc:"Additions to secret removal for this tool's replies."`
+	RequestSettings
+	ReplySettings
 	Guards
 
 	// Earlier are the guarded entries of this name in the profiles extended.
@@ -102,27 +98,6 @@ type Hints struct {
 	Destructive *bool `key:"destructive" doc:"The tool may delete or overwrite."`
 	Idempotent  *bool `key:"idempotent" doc:"Repeating a call changes nothing more."`
 	OpenWorld   *bool `key:"open_world" doc:"The tool reaches beyond the API's own data."`
-}
-
-// FileArgument offers a field as a file.
-type FileArgument struct {
-	Path      string `key:"path" doc:"Offer an argument of this name that takes a path only."`
-	URL       string `key:"url" doc:"Offer an argument of this name that takes a URL only. With path, a call gives exactly one."`
-	Base64    bool   `key:"base64" doc:"The field is a string that takes the file in base64."`
-	MediaType string `key:"media_type" doc:"Send this type in place of the file's own."`
-}
-
-// Result shapes a successful reply.
-type Result struct {
-	JQ      string `key:"jq" doc:"A jq program whose output replaces the reply. It has $arguments, $files and the test 'addressed'."`
-	Summary string `key:"summary" doc:"A jq program that gives one line to put before the result. It reads jq's output."`
-	Screen  bool   `key:"screen" doc:"Elide strings that look addressed to a model, in errors too. A heuristic."`
-}
-
-// Paging ties a cursor in the reply to the argument that takes it.
-type Paging struct {
-	Cursor   string `key:"cursor" doc:"A JSONPath to the next page's cursor."`
-	Argument string `key:"argument" doc:"The argument that takes it."`
 }
 
 // Resource is a read operation offered at a URI.

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/words"
@@ -67,71 +65,6 @@ func (d *decoder) needURL(at Place, key, text string) {
 	u, err := url.Parse(text)
 	if text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		d.refuse(at, "%s is not an http or https URL; write it as https://host/path", d.profile.Setting(key))
-	}
-}
-
-func (d *decoder) validateAPI(at Place) {
-	api := &d.profile.API
-	api.URL = strings.TrimRight(strings.TrimSpace(api.URL), "/")
-	if trimmed := strings.TrimSuffix(api.URL, strings.TrimRight(api.StripSuffix, "/")); !strings.HasSuffix(trimmed, "/") {
-		api.URL = trimmed
-	}
-	d.needURL(at, "api.url", api.URL)
-	d.needURL(at, "api.oauth.token_url", api.OAuth.TokenURL)
-	for _, origin := range api.Origins {
-		d.needURL(at, "api.origins", origin)
-	}
-	for _, name := range slices.Sorted(maps.Keys(api.Headers)) {
-		if api.Headers[name] = strings.TrimSpace(api.Headers[name]); !httpguts.ValidHeaderFieldName(name) {
-			d.refuse(at, "api.headers: %.40q is not a header's name; use letters, digits and dashes", name)
-		} else if !httpguts.ValidHeaderFieldValue(api.Headers[name]) {
-			d.refuse(at, "%s holds a line break or another control character; remove it", d.profile.Setting("api.headers."+name))
-		}
-	}
-	if own := api.CallerCredential; strings.EqualFold(own.Header, "Authorization") {
-		d.refuse(at, "api.caller_credential.header: the token that a client presents to toolgate is never passed on; use another header")
-	} else if own.Header == "" && (own != CallerCredential{} || d.profile.Server.AdmitCredential) {
-		d.refuse(at, "api.caller_credential.header is missing; name the header in which callers send their credential")
-	}
-	if o := api.OAuth; o.TokenURL == "" && d.profile.uses["api.oauth.token_url"] == nil && (o.ClientID != "" || o.Grant == "token_exchange") {
-		d.refuse(at, "api.oauth.token_url is missing; give the token endpoint")
-	}
-	if (api.TLS.Cert == "") != (api.TLS.Key == "") {
-		d.refuse(at, "api.tls needs both cert and key")
-	}
-}
-
-func (d *decoder) validateServer(at Place) {
-	s := &d.profile.Server
-	d.needURL(at, "server.oauth.issuer", s.OAuth.Issuer)
-	d.needURL(at, "server.oauth.resource", s.OAuth.Resource)
-	d.needURL(at, "server.traces", s.Traces)
-	if (s.TLS.Cert == "") != (s.TLS.Key == "") {
-		d.refuse(at, "server.tls needs both cert and key")
-	}
-	lacks := func(key, value string) bool {
-		return value == "" && !slices.ContainsFunc(d.profile.uses[key], func(u use) bool { return u.fault != "" })
-	}
-	if o := s.OAuth; (o.Issuer != "" || o.Resource != "" || o.Scopes != nil) && (lacks("server.oauth.issuer", o.Issuer) || lacks("server.oauth.resource", o.Resource)) {
-		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
-	}
-	if _, err := strconv.ParseUint(s.HTTP[strings.LastIndexByte(s.HTTP, ':')+1:], 10, 16); s.HTTP != "" && err != nil {
-		d.refuse(at, "%s has no port; give one, or HOST:PORT", d.profile.Setting("server.http"))
-	}
-	if u, err := url.Parse(s.Store); s.Store != "" && (err != nil || u.Host == "" || u.Scheme != "redis" && u.Scheme != "rediss" || strings.Contains(u.Path+u.Fragment+u.RawQuery, "@")) {
-		d.refuse(at, "%s is not a Redis URL; write redis://[user:password@]host:port[/database], with the password percent-encoded or in a variable of its own", d.profile.Setting("server.store"))
-	}
-	const shortestKey = 32
-	if s.Store != "" && (lacks("server.state_key", s.StateKey) || s.StateKey != "" && len(s.StateKey) < shortestKey) {
-		d.refuse(at, "server.store needs a server.state_key of at least %d characters, the same on every replica; make one with: openssl rand -hex 32", shortestKey)
-	}
-	for i, key := range s.Keys {
-		if key.Name == "" || slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Name == key.Name }) {
-			d.refuse(key.At, "server.keys: give each key a name of its own")
-		} else if key.Key != "" && slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Key == key.Key }) {
-			d.refuse(key.At, "server.keys: %q has the same key as an earlier caller; give each its own", key.Name)
-		}
-		d.keep(key.Key, true)
 	}
 }
 

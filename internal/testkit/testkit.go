@@ -19,11 +19,11 @@ func Root(t testing.TB) string {
 		t.Fatal(err)
 	}
 	for {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "cmd", "toolgate")); err == nil {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {
-			t.Fatal("no go.mod above the working directory")
+			t.Fatal("no checkout of toolgate above the working directory")
 		}
 		dir = filepath.Dir(dir)
 	}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/testkit"
+)
+
+const (
+	kb = 1000
+	mb = 1000 * kb
+)
+
+type settings struct {
+	quick  bool
+	binary string
+}
+
+func (s settings) repeats() int {
+	if s.quick {
+		return 1
+	}
+	return 5
+}
+
+// spell is how long one run of repeated calls lasts.
+func (s settings) spell() time.Duration {
+	if s.quick {
+		return 100 * time.Millisecond
+	}
+	return 300 * time.Millisecond
+}
+
+// fixtures are what all the parts share.
+type fixtures struct {
+	settings
+	api         *api
+	dir         string
+	met, missed int
+}
+
+// bench is what one part measures with.
+type bench struct {
+	*scope
+	*fixtures
+}
+
+func newFixtures(s *scope, given settings) *fixtures {
+	f := &fixtures{settings: given, api: newAPI(), dir: s.TempDir()}
+	s.Cleanup(f.api.Close)
+	if f.binary == "" {
+		f.binary = (&bench{s, f}).build("cmd/toolgate")
+	}
+	f.binary = must(filepath.Abs(must(exec.LookPath(f.binary))))
+	return f
+}
+
+// build compiles one of the repository's commands into the ignored folder bin.
+func (b *bench) build(command string) string {
+	path := filepath.Join(testkit.Root(b), "bin", "bench", filepath.Base(command))
+	build := exec.CommandContext(b.ctx, "go", "build", "-buildvcs=false", "-o", path, ".")
+	build.Dir = filepath.Join(testkit.Root(b), command)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		failf("building %s: %w\n%s", command, err, output)
+	}
+	return path
+}
+
+// file returns the path of an input, which is made on its first use.
+func (b *bench) file(name string, content func() []byte) string {
+	path := filepath.Join(b.dir, name)
+	if _, err := os.Stat(path); err != nil {
+		check(os.WriteFile(path, content(), 0o600))
+	}
+	return path
+}
+
+// sample is what one operation cost.
+type sample struct {
+	time, cpu time.Duration
+	peak      int64
+}
+
+// trial is one row of a table: something that can be measured again and again.
+type trial struct {
+	name string
+	run  func() sample
+}
+
+// medians runs the trials in turns, so that a busy moment of the machine falls on all of them alike.
+func (b *bench) medians(trials ...trial) []sample {
+	runs := make([][]sample, len(trials))
+	for range b.repeats() {
+		for i, t := range trials {
+			if err := catch(func() { runs[i] = append(runs[i], t.run()) }); err != nil {
+				failf("%s: %w", t.name, err)
+			}
+		}
+	}
+	medians := make([]sample, len(trials))
+	for i, samples := range runs {
+		medians[i] = sample{
+			time: median(samples, func(s sample) time.Duration { return s.time }),
+			cpu:  median(samples, func(s sample) time.Duration { return s.cpu }),
+			peak: median(samples, func(s sample) int64 { return s.peak }),
+		}
+	}
+	return medians
+}
+
+func median[T cmp.Ordered](samples []sample, of func(sample) T) T {
+	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(of(a), of(b)) })
+	return of(samples[len(samples)/2])
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/toolgate-mcp/toolgate/internal/testkit"
+)
+
+const (
+	raisedRate = "1000000"
+	// issueTool is GitHub's operation that gets an issue. The benchmark's own document has it too.
+	issueTool = "issues_get"
+	// credential is made up. Only the loopback API sees it.
+	credential = "b3nch-7c41e09a52d8f6"
+)
+
+// program says how to start a server, and how to talk to it.
+type program struct {
+	name      string
+	args, env []string
+	// listen returns the further arguments that serve HTTP on a loopback port.
+	listen    func(port string) []string
+	issueTool string
+	// isModern picks protocol 2026-07-28 in place of 2025-11-25.
+	isModern bool
+	// answersApart says that HTTP answers come on a GET stream, not in reply to their POST.
+	answersApart bool
+	bearer       string
+}
+
+func (p program) named(name string) program {
+	p.name = name
+	return p
+}
+
+func (p program) modern() program {
+	p.name, p.isModern = p.name+", "+modernVersion, true
+	return p
+}
+
+// serving is toolgate on any source.
+func (b *bench) serving(source ...string) program {
+	return program{name: "toolgate", issueTool: issueTool, args: slices.Concat([]string{b.binary, "serve", "--rate", raisedRate}, source),
+		listen: func(port string) []string { return []string{"--http", port} }}
+}
+
+// source makes every operation of a document a tool on the loopback API.
+func (b *bench) source(document string) []string {
+	return []string{"--spec", document, "--all", "--base-url", b.api.URL, "--header", "Authorization: Bearer ${BENCH_TOKEN}"}
+}
+
+func (b *bench) toolgate(document string, flags ...string) program {
+	return b.serving(append(b.source(document), flags...)...)
+}
+
+func (b *bench) listing(document string, flags ...string) program {
+	return b.toolgate(document, append(flags, "--mode", "list")...)
+}
+
+func (b *bench) npmPeer(document string) program {
+	const name = "@ivotoby/openapi-mcp-server"
+	return program{name: name, issueTool: "issues-get", answersApart: true,
+		args: []string{testkit.Program(b, "node"), testkit.NPM(b, name+"/bin/mcp-server.js"), "-s", document, "-u", b.api.URL, "--disable-abbreviation", "--verbose=false"},
+		listen: func(port string) []string {
+			return []string{"--transport", "http", "--host", "127.0.0.1", "--port", port}
+		}}
+}
+
+// fastMCP runs at its fastest: with no output validation, and with the YAML parser that is written in C.
+func (b *bench) fastMCP(document string) program {
+	read := "import json; spec = json.load(file)"
+	if filepath.Ext(document) == ".yaml" {
+		read = "import yaml; spec = yaml.load(file, yaml.CSafeLoader)"
+	}
+	line := "import sys, httpx, fastmcp; file = open(sys.argv[1], 'rb'); " + read +
+		"; fastmcp.FastMCP.from_openapi(spec, client=httpx.AsyncClient(base_url=sys.argv[2]), validate_output=False).run(show_banner=False, " +
+		"**(dict(transport='http', host='127.0.0.1', port=int(sys.argv[3]), json_response=True) if sys.argv[3:] else {}))"
+	return program{name: "FastMCP", issueTool: "issuesget", args: []string{testkit.Tools(b, "fastmcp/bin/python"), "-c", line, document, b.api.URL},
+		env: []string{"FASTMCP_CHECK_FOR_UPDATES=off", "FASTMCP_LOG_LEVEL=ERROR"}, listen: func(port string) []string { return []string{port} }}
+}
+
+func (b *bench) floor() program { return b.bareProxy("Floor", "dev/bench/floor") }
+func (b *bench) sdkProxy() program {
+	return b.bareProxy("Bare proxy on the Go SDK", "dev/bench/sdkproxy")
+}
+
+// bareProxy raises GOGC, because a heap of almost nothing is collected so often that it would flatter the rest.
+func (b *bench) bareProxy(name, command string) program {
+	return program{name: name, issueTool: issueTool, args: []string{b.build(command), b.api.URL}, env: []string{"GOGC=400"},
+		listen: func(port string) []string { return []string{"127.0.0.1:" + port} }}
+}

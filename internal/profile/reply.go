@@ -1,0 +1,22 @@
+package profile
+
+// ReplySettings say how a tool's reply is shown.
+type ReplySettings struct {
+	Fields       []string `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
+	Result       Result   `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
+	Paging       Paging   `key:"paging" doc:"Where a reply names its next page, if not in a Link header."`
+	OutputSchema bool     `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
+}
+
+// Result shapes a successful reply.
+type Result struct {
+	JQ      string `key:"jq" doc:"A jq program whose output replaces the reply. It has $arguments, $files and the test 'addressed'."`
+	Summary string `key:"summary" doc:"A jq program that gives one line to put before the result. It reads jq's output."`
+	Screen  bool   `key:"screen" doc:"Elide strings that look addressed to a model, in errors too. A heuristic."`
+}
+
+// Paging ties a cursor in the reply to the argument that takes it.
+type Paging struct {
+	Cursor   string `key:"cursor" doc:"A JSONPath to the next page's cursor."`
+	Argument string `key:"argument" doc:"The argument that takes it."`
+}
