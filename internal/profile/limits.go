@@ -1,6 +1,8 @@
 package profile
 
-// Limits bound sizes.
+import "time"
+
+// Limits bound sizes, counts and times.
 type Limits struct {
 	DocumentBytes int64 `key:"document_bytes" doc:"The document, with the files that it refers to."`
 	Nesting       int   `key:"nesting" doc:"Levels of nesting in a document or a call."`
@@ -9,6 +11,10 @@ type Limits struct {
 	ResultChars   int   `key:"result_chars" doc:"One result. The rest of a reply is read with read_result."`
 	SchemaBytes   int   `key:"schema_bytes" doc:"One listed tool's schema, past which its deepest parts are collapsed."`
 	Redirects     int   `key:"redirects" doc:"Redirects followed in one call."`
+
+	ScriptCalls  int           `key:"script_calls" doc:"Calls that one script may make."`
+	ScriptTime   time.Duration `key:"script_time" doc:"How long one script may run, waiting included."`
+	ScriptMemory int64         `key:"script_memory" doc:"One script's memory, in bytes."`
 }
 
 func defaultLimits() Limits {
@@ -20,5 +26,8 @@ func defaultLimits() Limits {
 		ResultChars:   40000,
 		SchemaBytes:   8000,
 		Redirects:     5,
+		ScriptCalls:   500,
+		ScriptTime:    2 * time.Minute,
+		ScriptMemory:  256 << 20,
 	}
 }

@@ -33,6 +33,8 @@ type Reading struct {
 	// Path is a JSONPath, applied before Fields.
 	Path   string
 	Fields []string
+	// Search, if set, shows only the lines or items that hold this text.
+	Search string
 }
 
 type view struct {

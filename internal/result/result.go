@@ -1,24 +1,18 @@
-// Package result turns an API's reply into what the model reads.
+// Package result turns a cleaned reply into what a model reads.
 //
-// Every reply, failed or not, goes through [Renderer.Render], which removes secrets,
-// shapes it, trims it to the budget and marks it as untrusted, in that order.
+// [Presenter.Present] cuts a reply to the budget, keeps the rest for read_result, and marks
+// what the API said as untrusted. Whatever it leaves out, it says so.
 // The mark is advice to the model; it cannot stop prompt injection.
 package result
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
-	"net/http"
-	"strconv"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/tool"
-	"github.com/toolgate-mcp/toolgate/internal/upstream"
+	"github.com/toolgate-mcp/toolgate/internal/reply"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
 
 // Result is what a call returns to the model.
@@ -32,109 +26,62 @@ type Result struct {
 	Structured []byte
 }
 
-// Renderer holds one profile's settings for results.
-type Renderer struct {
+// Presenter holds one profile's settings for results.
+type Presenter struct {
 	// Budget is the most characters in a result.
 	Budget int
-	Advice map[string]string
-	Files  *files.Guard
-	// DownloadSetting names the setting that lets binary replies be saved.
-	DownloadSetting string
-	Kept            *Kept
-	Hints           Hints
-	// TakesETags says that some tool can use an ETag, which is then shown.
-	TakesETags bool
+	Kept   *Kept
 }
 
-// Call is what a reply answers.
-type Call struct {
-	Tool    *tool.Tool
-	Shaper  *Shaper // nil for none
-	Reached []*tool.Tool
+// Options say how one reply is shown.
+type Options struct {
 	// Caller owns what is kept of the reply.
-	Caller    string
-	Redactor  *redact.Redactor
-	Arguments *jsontree.Node
-	// Path and Query are the request's, escaped.
-	Path, Query string
-	// Fields are those that the call or the profile picks.
+	Caller string
+	// Fields are the only fields to show; none means all.
 	Fields []string
-	// FileNames are those of the files sent.
-	FileNames []string
-	MaySave   bool
-	Progress  func(done, total int64)
+	// Search, if set, shows only the lines or items that hold this text.
+	Search string
+	// Console is what a script printed, already cleaned.
+	Console string
+	// OutputSchema, if set, is the tool's, and asks for a structured value beside the text.
+	OutputSchema *schema.Schema
 }
 
-// rendering is one reply on its way to a result.
-type rendering struct {
-	*Renderer
-	*Call
-	reply *upstream.Response
-	// lead stands before the fence and notes after it. Both are toolgate's or the operator's own words.
-	lead, notes []string
-	// savedAs is a download's path. The API chose its name, so it goes inside the fence.
-	savedAs string
-	result  Result
+// Present fits a reply into a result.
+func (p Presenter) Present(ctx context.Context, r *reply.Reply, o Options) Result {
+	const mostForAnError = 10000
+	out := Result{IsError: r.Failed, Image: r.Image, ImageType: r.ImageType}
+	c := &content{data: r.Data, isJSON: r.IsJSON}
+	budget, fields := p.Budget, o.Fields
+	if r.Failed {
+		budget, fields = min(budget, mostForAnError), nil
+	} else if r.SavedAs != "" {
+		c.data, fields = jsontree.AppendQuote(nil, r.SavedAs), nil
+	}
+	var notes []string
+	if r.Headers != nil {
+		var note strings.Builder
+		writeFenced(&note, headersTag, r.Headers.Append(nil), true)
+		notes = append(notes, note.String())
+	}
+	if r.NextPage != nil {
+		notes = append(notes, "For the next page, repeat the call with "+r.NextPage.String())
+	}
+	var shown []byte
+	if len(c.data) > 0 {
+		const forFenceAndBreaks = 80
+		room := budget - forFenceAndBreaks - len(strings.Join(r.Notes, " ")) - len(strings.Join(notes, "\n"))
+		var note string
+		if shown, note = p.Kept.first(ctx, o.Caller, c, fields, room); note != "" {
+			notes = append(notes, note)
+		}
+	}
+	out.Text = assemble(r.Notes, shown, c.isJSON, notes)
+	if o.OutputSchema != nil && !r.Failed {
+		out.Structured = structured(o.OutputSchema, shown, c.isJSON)
+	}
+	return out
 }
-
-// Render reads a reply and returns the result.
-func (r *Renderer) Render(ctx context.Context, call *Call, reply *upstream.Response) Result {
-	w := rendering{Renderer: r, Call: call, reply: reply}
-	status := reply.Status
-	succeeded := status/100 == 2 || status == http.StatusNotModified || status == http.StatusSeeOther && !call.Tool.Hints.ReadOnly
-	w.result.IsError = !succeeded
-	body, err := w.read()
-	var content content
-	if err == nil && len(body.text) > 0 {
-		content, err = w.clean(ctx, body)
-	}
-	if status != http.StatusOK && status != http.StatusCreated || len(content.data) == 0 {
-		w.lead = append([]string{statusLine(status)}, w.lead...)
-	}
-	switch {
-	case err != nil && succeeded && !call.Tool.Hints.ReadOnly:
-		w.lead = append(w.lead, "The call succeeded, so do not repeat it, but its reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
-	case err != nil:
-		w.result.IsError = true
-		w.lead = append(w.lead, "The reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
-	case len(content.data) == 0 && !body.binary && succeeded:
-		w.lead = append(w.lead, "The reply is empty.")
-	}
-	w.explain()
-	w.addHeaders()
-	if succeeded {
-		w.addNextPage(&content)
-	}
-	if reply.FollowsWrite && !succeeded {
-		w.lead, w.result.IsError = append([]string{"The write was done, so do not repeat it. Reading what it redirected to gave:"}, w.lead...), false
-	}
-	if w.savedAs != "" {
-		content.data = jsontree.AppendQuote(nil, w.savedAs)
-	}
-	w.compose(ctx, &content)
-	return w.result
-}
-
-func statusLine(status int) string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))) + "."
-}
-
-func (w *rendering) explain() {
-	status := w.reply.Status
-	if w.reply.Unfollowed != nil {
-		w.lead = append(w.lead, "The redirect was not followed: "+w.Redactor.Message(w.reply.Unfollowed.Error())+".")
-	}
-	if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && !w.Tool.Hints.ReadOnly && !w.reply.FollowsWrite {
-		w.lead = append(w.lead, OutcomeUnknown)
-	}
-	code := strconv.Itoa(status)
-	if advice := cmp.Or(w.Advice[code], w.Advice[code[:1]+"xx"]); advice != "" && w.result.IsError {
-		w.lead = append(w.lead, strings.TrimSpace(advice))
-	}
-}
-
-// OutcomeUnknown is what a model is told of a write that may or may not have been done.
-const OutcomeUnknown = "The outcome is unknown: the API may have done this. Check with a read before you repeat it."
 
 // content is a cleaned reply: compact JSON, or text.
 type content struct {
@@ -166,43 +113,18 @@ func (c *content) whole() (*jsontree.Node, error) {
 	return c.tree, nil
 }
 
-func (w *rendering) clean(ctx context.Context, b body) (content, error) {
-	data, format := w.Redactor.Body(b.text, b.mediaType, w.hint())
-	if format == redact.JSONLines {
-		data = append(append([]byte{'['}, bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\n"), []byte(","))...), ']')
+// structured returns structuredContent. A reply that differs from its schema is left to the
+// text, because clients turn a mismatch into an error, even for a write that is done.
+func structured(output *schema.Schema, shown []byte, isJSON bool) []byte {
+	value := jsontree.NewString(string(shown))
+	if isJSON {
+		value, _ = jsontree.Parse(shown, jsontree.MaxDepth)
 	}
-	c := content{data: data, isJSON: format != redact.Text}
-	if w.Shaper != nil {
-		summary, err := w.Shaper.shape(ctx, &c, w.Call, !w.result.IsError)
-		if err != nil {
-			return content{}, err
-		} else if summary != "" {
-			w.lead = append(w.lead, summary)
-		}
+	wrapped := jsontree.NewObject(jsontree.Member{Key: "result", Value: value})
+	if value == nil || len(shown) == 0 {
+		return []byte("{}")
+	} else if _, faults := output.Fit("", wrapped, schema.Exact); faults != nil {
+		return []byte("{}")
 	}
-	return c, nil
-}
-
-// compose fits the content between the lead and the notes.
-func (w *rendering) compose(ctx context.Context, c *content) {
-	const mostForAnError = 10000
-	budget, fields := w.Budget, w.Fields
-	if w.result.IsError {
-		budget, fields = min(budget, mostForAnError), nil
-	} else if w.savedAs != "" {
-		fields = nil
-	}
-	var shown []byte
-	if len(c.data) > 0 {
-		const forFenceAndBreaks = 80
-		room := budget - forFenceAndBreaks - len(strings.Join(w.lead, " ")) - len(strings.Join(w.notes, "\n"))
-		var note string
-		if shown, note = w.Kept.first(ctx, w.Caller, c, fields, room); note != "" {
-			w.notes = append(w.notes, note)
-		}
-	}
-	w.result.Text = assemble(w.lead, shown, c.isJSON, w.notes)
-	if w.Tool.Entry.OutputSchema && !w.result.IsError {
-		w.result.Structured = w.Shaper.structured(shown, c.isJSON)
-	}
+	return wrapped.Append(nil)
 }

@@ -1,4 +1,4 @@
-package result
+package reply
 
 import (
 	"slices"
@@ -18,16 +18,16 @@ func (w *rendering) isWanted(name string) bool {
 	case "Link", "Location", "Retry-After", "Content-Range", "Operation-Location", "Deprecation", "Sunset":
 		return true
 	case "Etag":
-		return w.Tool.Operation.Method == "HEAD" || w.TakesETags
+		return w.Tool.Operation.Method == "HEAD" || w.ShowETags
 	case "Content-Type", "Content-Length", "Last-Modified":
 		return w.Tool.Operation.Method == "HEAD"
 	case "Www-Authenticate", "Allow":
-		return w.result.IsError || w.Tool.Operation.Method == "OPTIONS"
+		return w.result.Failed || w.Tool.Operation.Method == "OPTIONS"
 	}
 	if has("Total", "Next", "Page", "Pagina", "Cursor", "Continuation", "Hasmore", "Has-More") {
 		return true
 	}
-	return w.result.IsError && (has("Request-Id", "Requestid", "Correlation-Id", "Trace-Id") ||
+	return w.result.Failed && (has("Request-Id", "Requestid", "Correlation-Id", "Trace-Id") ||
 		has("Ratelimit", "Rate-Limit") && (w.reply.Status == 429 || w.reply.Status == 403))
 }
 
@@ -42,7 +42,7 @@ func (w *rendering) addHeaders() {
 		return
 	}
 	slices.Sort(names)
-	headers, room := jsontree.NewObject(), w.Budget/5
+	headers, room := jsontree.NewObject(), 3000
 	for _, name := range names {
 		value := w.Redactor.Field(name, strings.Join(w.reply.Header[name], ", "))
 		if size := len(name) + len(value); size < room && !w.Shaper.screens(value) {
@@ -50,9 +50,7 @@ func (w *rendering) addHeaders() {
 			headers.Add(name, jsontree.NewString(value))
 		}
 	}
-	var note strings.Builder
-	writeFenced(&note, headersTag, headers.Append(nil), true)
-	w.notes = append(w.notes, note.String())
+	w.result.Headers = headers
 }
 
 // TakeETags reports whether any of the tools can send an entity tag back.

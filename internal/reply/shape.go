@@ -1,18 +1,16 @@
-package result
+package reply
 
 import (
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/itchyny/gojq"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
-	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/screen"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
@@ -25,18 +23,15 @@ type Shaper struct {
 	program, summary *gojq.Code
 	screen           bool
 	cursor           *jsontree.Path
-	output           func() *schema.Schema
 }
 
 // NewShaper compiles a tool's settings for results. It returns nil if there are none.
-func NewShaper(t *tool.Tool, style schema.Style) (*Shaper, error) {
+func NewShaper(t *tool.Tool) (*Shaper, error) {
 	e := t.Entry
-	if e.Result.JQ == "" && e.Result.Summary == "" && !e.Result.Screen && e.Paging.Cursor == "" && !e.OutputSchema {
+	if e.Result.JQ == "" && e.Result.Summary == "" && !e.Result.Screen && e.Paging.Cursor == "" {
 		return nil, nil
 	}
-	s := &Shaper{screen: e.Result.Screen, output: sync.OnceValue(func() *schema.Schema {
-		return schema.Standalone(jsontree.MustParse(string(t.OutputSchema(style))))
-	})}
+	s := &Shaper{screen: e.Result.Screen}
 	var err error
 	if s.program, err = compile(e.Result.JQ); err != nil {
 		return nil, fmt.Errorf("%s: result.jq: %w; correct the program", e.At, err)
@@ -170,20 +165,4 @@ func (s *Shaper) nextCursor(c *content) *jsontree.Node {
 		return matches[len(matches)-1].Value
 	}
 	return nil
-}
-
-// structured returns structuredContent. A reply that differs from its schema is left to the
-// text, because clients turn a mismatch into an error, even for a write that is done.
-func (s *Shaper) structured(shown []byte, isJSON bool) []byte {
-	value := jsontree.NewString(string(shown))
-	if isJSON {
-		value, _ = jsontree.Parse(shown, jsontree.MaxDepth)
-	}
-	wrapped := jsontree.NewObject(jsontree.Member{Key: "result", Value: value})
-	if value == nil || len(shown) == 0 {
-		return []byte("{}")
-	} else if _, faults := s.output().Fit("", wrapped, schema.Exact); faults != nil {
-		return []byte("{}")
-	}
-	return wrapped.Append(nil)
 }

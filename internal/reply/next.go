@@ -1,4 +1,4 @@
-package result
+package reply
 
 import (
 	"maps"
@@ -27,8 +27,8 @@ func (w *rendering) addNextPage(c *content) {
 	}
 	text := changes.String()
 	const tokenCharacters = `ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_=.:+/~,%|*$@!"{}[]`
-	if len(changes.Fields()) > 0 && len(text) < w.Budget/10 && strings.Trim(text, tokenCharacters) == "" && !w.Redactor.Leaks([]byte(text)) && !strings.Contains(text, "[toolgate:") {
-		w.notes = append(w.notes, "For the next page, repeat the call with "+text)
+	if len(changes.Fields()) > 0 && len(text) < 4000 && strings.Trim(text, tokenCharacters) == "" && !w.Redactor.Leaks([]byte(text)) && !strings.Contains(text, "[toolgate:") {
+		w.result.NextPage = changes
 	}
 }
 

@@ -1,4 +1,4 @@
-package result
+package reply
 
 import (
 	"bytes"
@@ -66,12 +66,12 @@ func (w *rendering) decode(text []byte, label string) ([]byte, error) {
 	if encoding != nil && name != "utf-8" && name != "replacement" {
 		return encoding.NewDecoder().Bytes(text)
 	} else if name != "utf-8" && !utf8.Valid(text) {
-		w.lead = append(w.lead, "The reply's charset is not one that toolgate knows, so some characters are shown as \uFFFD.")
+		w.result.Notes = append(w.result.Notes, "The reply's charset is not one that toolgate knows, so some characters are shown as \uFFFD.")
 	}
 	return text, nil
 }
 
-func (w *rendering) maySave() bool { return w.MaySave && w.Files.CanSave() && !w.result.IsError }
+func (w *rendering) maySave() bool { return w.MaySave && w.Files.CanSave() && !w.result.Failed }
 
 // isText goes by the content where the type is vague or plainly wrong.
 func (w *rendering) isText(mediaType, label string, start []byte) bool {
@@ -85,7 +85,7 @@ func (w *rendering) isText(mediaType, label string, start []byte) bool {
 	first := bytes.TrimLeft(start, "\uFEFF \t\r\n")
 	isJSON := len(first) > 0 && (first[0] == '{' || first[0] == '[') && w.reply.Header.Get("Content-Disposition") == ""
 	family, _, _ := strings.Cut(mediaType, "/")
-	isVague := !slices.Contains([]string{"image", "audio", "video", "font"}, family) && mediaType != "application/pdf" || w.result.IsError
+	isVague := !slices.Contains([]string{"image", "audio", "video", "font"}, family) && mediaType != "application/pdf" || w.result.Failed
 	return isVague && strings.HasPrefix(sniffed, "text/") && (isJSON || mediaType == "" || !w.maySave())
 }
 
@@ -101,7 +101,7 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 		}
 		start, whole = append(start, more...), len(start)+len(more) <= largestImage
 	}
-	if whole && isShowable(sniffed, start) && !w.Redactor.Leaks(start) && !w.result.IsError {
+	if whole && isShowable(sniffed, start) && !w.Redactor.Leaks(start) && !w.result.Failed {
 		w.result.Image, w.result.ImageType = start, sniffed
 	}
 	mediaType := sniffed
@@ -119,8 +119,8 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 		}
 		saved, err := w.Files.Save(name, mediaType, rest)
 		if err == nil {
-			w.lead = append(w.lead, fmt.Sprintf("The reply (%s, %d bytes) was saved as", mediaType, saved.Size))
-			w.savedAs = saved.Path
+			w.result.Notes = append(w.result.Notes, fmt.Sprintf("The reply (%s, %d bytes) was saved as", mediaType, saved.Size))
+			w.result.SavedAs = saved.Path
 		}
 		return err
 	}
@@ -135,14 +135,14 @@ func (w *rendering) readBinary(declared string, start []byte, whole bool) error 
 		}
 	}
 	line := fmt.Sprintf("The reply is binary (%s, %s bytes).", mediaType, size)
-	if w.result.Image == nil && !w.result.IsError {
+	if w.result.Image == nil && !w.result.Failed {
 		setting := w.DownloadSetting
 		if w.Files.CanSave() {
 			setting = "files.remote_callers"
 		}
 		line += " It is not shown; to have such replies saved, the operator sets " + setting + "."
 	}
-	w.lead = append(w.lead, line)
+	w.result.Notes = append(w.result.Notes, line)
 	return nil
 }
 
