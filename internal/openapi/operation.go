@@ -275,3 +275,6 @@ func (in *Inputs) bindQuery(query string) {
 	}
 	in.Query = strings.Join(fixed, "&")
 }
+
+// isToken reports whether a word is what HTTP calls a token, as a method or a scheme's name must be.
+func isToken(word string) bool { return httpguts.ValidHeaderFieldName(word) }

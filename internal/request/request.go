@@ -29,6 +29,8 @@ type Request struct {
 	Body *jsontree.Node
 	// Fields are the parameters and the body's top-level fields, as a server will read them.
 	Fields []Field
+	// Notes tell the model what was dropped or changed on the way out. Each is a sentence.
+	Notes []string
 }
 
 // Field is a named value of the request. One in the body with no name is the whole body.
