@@ -26,6 +26,9 @@ type Rules struct {
 	Keys   []string // further secret keys
 	Keep   []string // keys exempt from the rules for keys and documents, never from those for values
 	Values []string // our own credentials
+
+	Cursors, IDs     []string
+	UUIDTokensAreIDs bool
 }
 
 // Hint is what the API's document says about a value; nil means nothing.
