@@ -10,10 +10,26 @@ import (
 // Path is a field's name, a step for each level, folded.
 type Path []string
 
+// Split returns the steps of a name as they are spelt. Dots and brackets both separate steps, so
+// items.id, items[id], items[].id, items[*].id and $.items.id all give items and id.
+func Split(name string) []string {
+	var steps []string
+	for step := range strings.FieldsFuncSeq(name, isSeparator) {
+		step = strings.TrimSpace(step)
+		isRoot := step == "$" && steps == nil
+		if step != "" && step != "*" && !isRoot {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+func isSeparator(r rune) bool { return r == '.' || r == '[' || r == ']' }
+
 // Parse reads a name such as options.skipReview or options[skip_review].
 func Parse(name string) Path {
 	var path Path
-	for step := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+	for step := range strings.FieldsFuncSeq(name, isSeparator) {
 		if folded := words.Fold(SpellComparisons(step)); folded != "" {
 			path = append(path, folded)
 		}

@@ -50,6 +50,9 @@ type Refusal []string
 
 func (r Refusal) Error() string { return strings.Join(r, "\n- ") }
 
+// Decision is the gate's word on one request.
+type Decision = Passage
+
 // Passage is one call's way through the gate.
 type Passage struct {
 	gate    *Gate

@@ -174,7 +174,7 @@ func (d *decoder) apply(l layer, number int) {
 func (t *Tool) inherit(earlier *Tool) {
 	own, inherited := reflect.ValueOf(t).Elem(), reflect.ValueOf(earlier).Elem()
 	for _, f := range formatOf(own.Type()).fields {
-		if isGuard := len(f.Index) > 1; !isGuard && own.FieldByIndex(f.Index).IsZero() {
+		if isGuard := own.Type().Field(f.Index[0]).Type == reflect.TypeFor[Guards](); !isGuard && own.FieldByIndex(f.Index).IsZero() {
 			own.FieldByIndex(f.Index).Set(inherited.FieldByIndex(f.Index))
 		}
 	}

@@ -21,6 +21,7 @@ type Profile struct {
 	Extends      string              `key:"extends" doc:"A file or built-in name to build on. Its never routes and guards keep holding."`
 	Drop         []string            `key:"drop" doc:"Names of tools to leave out."`
 	Mode         string              `key:"mode" enum:"auto,list,search" doc:"How tools are offered. auto lists up to 128 and searches above that."`
+	Scripts      string              `key:"scripts" enum:"off,read,write" guard:"" doc:"Which script tools are offered. Default: write in search mode, and read in a list that has room."`
 	Dialect      string              `key:"dialect" enum:"standard,gemini" doc:"gemini writes schemas without type lists, unions and the like."`
 	Prefix       string              `key:"prefix" doc:"Put before each tool's name, to tell several profiles apart."`
 	Lock         Path                `key:"lock" doc:"A lock file. Only the tools that it records, unchanged, are served."`
@@ -29,6 +30,7 @@ type Profile struct {
 	Tools        []Tool              `key:"tools" doc:"The allowlist."`
 	Never        []Route             `key:"never" doc:"Routes that only people may use. The method or a segment may be *, and /** ends a subtree."`
 	Redact       Redact              `key:"redact" doc:"Additions to secret removal."`
+	Noise        []string            `key:"noise" doc:"Reply fields, such as managedFields, that results leave out at every depth. read_result still has them."`
 	Files        Files               `key:"files" doc:"What file arguments and downloads may reach."`
 	Advice       map[string]string   `key:"advice" doc:"A sentence for the model after an error, by status (429) or class (5xx)."`
 	Resources    []Resource          `key:"resources" doc:"Read operations offered as MCP resources."`

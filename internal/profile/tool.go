@@ -12,18 +12,20 @@ import (
 
 // Tool is an entry of the allowlist: one operation, or all that match.
 type Tool struct {
-	At          Place
-	Name        string   `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
-	Operation   string   `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
-	Match       *Match   `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
-	Title       string   `key:"title" doc:"A name for people."`
-	Description string   `key:"description" doc:"Replaces the document's."`
-	Group       string   `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
-	Keywords    []string `key:"keywords" doc:"Further words by which search finds the tool."`
-	Pinned      bool     `key:"pinned" doc:"Stay listed in search mode."`
-	Hints       Hints    `key:"hints" doc:"Hints for clients. Default: from the method."`
-	Requires    []string `key:"requires" doc:"Variables without which a call is refused."`
-	Redact      Redact   `key:"redact" doc:"Additions to secret removal for this tool's replies."`
+	At               Place
+	Name             string   `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
+	Operation        string   `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
+	Match            *Match   `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
+	Title            string   `key:"title" doc:"A name for people."`
+	Description      string   `key:"description" doc:"Replaces the document's."`
+	Group            string   `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
+	Keywords         []string `key:"keywords" doc:"Further words by which search finds the tool."`
+	Pinned           bool     `key:"pinned" doc:"Stay listed in search mode."`
+	Optional         bool     `key:"optional" doc:"The document may lack the operation. The tool is then left out, and check passes."`
+	EmptyLastSegment bool     `key:"empty_last_segment" doc:"The value that ends the path may be empty, as the name of a root folder is."`
+	Hints            Hints    `key:"hints" doc:"Hints for clients. Default: from the method."`
+	Requires         []string `key:"requires" doc:"Variables without which a call is refused."`
+	Redact           Redact   `key:"redact" doc:"Additions to secret removal for this tool's replies."`
 	RequestSettings
 	ReplySettings
 	Guards
@@ -67,6 +69,9 @@ type Match struct {
 	Routes  []Route  `key:"routes" doc:"Any of these routes, written as in never."`
 	IDs     []string `key:"ids" doc:"Any of these operationIds; * stands for any text."`
 	Except  []Route  `key:"except" doc:"None of these routes."`
+
+	// ReadsOnly leaves out the operations that change something. It is set where there is no profile.
+	ReadsOnly bool
 }
 
 // Selects reports whether an operation matches.
@@ -90,6 +95,19 @@ type Route struct {
 	route.Route
 	Text string
 	At   Place
+}
+
+// Routes is a list of routes, such as the never routes.
+type Routes []Route
+
+// Covering returns the first of the routes that covers r, or nil.
+func (routes Routes) Covering(r route.Route) *Route {
+	for i := range routes {
+		if routes[i].Covers(r) {
+			return &routes[i]
+		}
+	}
+	return nil
 }
 
 // Hints override what the method implies.

@@ -21,6 +21,10 @@ type Set struct {
 	Resources []*Tool
 	// Faults cost a tool or show a stale entry. Defects come from the document, which is broken there or differs from the lock file, and cost their tool.
 	Faults, Defects []string
+	// Advice is for check to show. It costs no tool.
+	Advice []string
+	// Never holds the profile's never routes, and again without the base path those that were written with it.
+	Never profile.Routes
 }
 
 type selector struct {
@@ -43,6 +47,7 @@ func Select(p *profile.Profile, document *openapi.Document) (*Set, error) {
 	for i, name := range Names(document.Operations, p.Prefix) {
 		s.names[document.Operations[i]] = name
 	}
+	s.set.Never = p.Never
 	var candidates []*Tool
 	for i := range p.Tools {
 		entry := &p.Tools[i]
@@ -114,6 +119,9 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 		if _, notARoute := route.Parse(entry.Operation); notARoute != nil {
 			s.lost = append(s.lost, entry.Guarded()...)
 		}
+		if entry.Optional {
+			return nil
+		}
 		s.fault(entry.At, "the document has no operation %s, so the tool %s is left out%s", entry.Operation,
 			cmp.Or(entry.Name, "for it"), cmp.Or(s.guess(entry.Operation), "; correct or remove the entry"))
 	}
@@ -176,7 +184,7 @@ func (s *selector) admit(candidates []*Tool) ([]*Tool, error) {
 		switch earlier := named[t.Name]; {
 		case never != nil:
 			faults = append(faults, t.Entry.OnNever(never))
-		case IsOwn(t.Name):
+		case IsOwnName(t.Name):
 			faults = append(faults, fmt.Errorf("%s: %s is the name of one of toolgate's own tools; rename it", t.Entry.At, t.Name))
 		case earlier != nil && earlier.Operation == t.Operation && earlier.Entry.Layer < t.Entry.Layer:
 			admitted[slices.Index(admitted, earlier)], named[t.Name] = t, t

@@ -19,12 +19,45 @@ import (
 
 // The names of toolgate's own tools, which no operation gets.
 const (
-	SearchTools   = "search_tools"
-	DescribeTool  = "describe_tool"
-	CallReadTool  = "call_read_tool"
-	CallWriteTool = "call_write_tool"
-	ReadResult    = "read_result"
+	SearchTools    = "search_tools"
+	DescribeTool   = "describe_tool"
+	CallReadTool   = "call_read_tool"
+	CallWriteTool  = "call_write_tool"
+	ReadResult     = "read_result"
+	RunReadScript  = "run_read_script"
+	RunWriteScript = "run_write_script"
 )
+
+// IsOwnName reports whether a name is that of one of toolgate's own tools.
+func IsOwnName(name string) bool {
+	switch name {
+	case SearchTools, DescribeTool, CallReadTool, CallWriteTool, ReadResult, RunReadScript, RunWriteScript:
+		return true
+	}
+	return false
+}
+
+// MayBeEmpty reports whether a path parameter may be empty: the profile allows it, and it is the whole last segment.
+func (t *Tool) MayBeEmpty(parameter string) bool {
+	if !t.Entry.EmptyLastSegment || !t.Operation.Route.EndsOpen() {
+		return false
+	}
+	last := t.Inputs.Path[len(t.Inputs.Path)-1]
+	return last.Placeholder && last.Text == parameter
+}
+
+// SendsFirst reports whether a parameter or top-level form field holds a value that a guard fixes or requires.
+// Many servers stop reading after 1,000 parameters, so these are written before the others.
+func (t *Tool) SendsFirst(in openapi.Location, name string) bool {
+	for _, rule := range t.Rules.Fixed {
+		for _, p := range rule.Places {
+			if p.In == in && (p.Parameter != nil && p.Parameter.Name == name || p.Parameter == nil && len(p.Keys) > 0 && p.Keys[0] == name) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // Tool is an operation as an agent may use it.
 type Tool struct {
