@@ -2,6 +2,8 @@ package profile
 
 import (
 	"net/url"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +22,11 @@ type Server struct {
 	TLS             ServerTLS     `key:"tls" doc:"Serve HTTPS."`
 	Rate            int           `key:"rate" doc:"Calls a second for each caller; 0 for no limit."`
 	InFlight        int           `key:"in_flight" doc:"Calls at once for each caller, on each replica."`
-	HeldBytes       int64         `key:"held_bytes" doc:"Bytes of all the replies being read at once."`
+	HeldBytes       int64         `key:"held_bytes" doc:"Bytes of memory for the messages and replies of all the calls in flight."`
 	KeptBytes       int64         `key:"kept_bytes" doc:"Bytes of all the replies kept in memory for read_result."`
 	KeptFor         time.Duration `key:"kept_for" doc:"How long a reply is kept."`
 	Store           string        `key:"store" secret:"" doc:"A redis:// or rediss:// URL through which replicas share rates, confirmations and kept replies."`
+	StoreCA         Path          `key:"store_ca" doc:"A PEM file of the certificate authorities to trust for a rediss:// store, in place of the system's."`
 	StateKey        string        `key:"state_key" secret:"" doc:"Signs confirmations and encrypts what goes to the store. Replicas need the same one."`
 	Audit           Path          `key:"audit" doc:"Append a JSON line for each call and refusal to this file."`
 	Reload          time.Duration `key:"reload" doc:"Read the profile and document again at this interval."`
@@ -31,6 +34,9 @@ type Server struct {
 	Traces          string        `key:"traces" doc:"An OTLP/HTTP endpoint for traces."`
 	LogFormat       string        `key:"log_format" enum:"text,json" doc:"The log's format."`
 	LogLevel        string        `key:"log_level" enum:"debug,info,warn,error" doc:"debug adds a line for each call that succeeds."`
+
+	// StateDir is the user's folder for what outlives a restart when there is no Store, or "" if they have none.
+	StateDir string
 }
 
 // Rights bound what a caller may use.
@@ -75,36 +81,113 @@ func defaultServer() Server {
 	}
 }
 
+// IsForHTTP reports whether only a server on HTTP needs a setting, such as server.keys[0].key.
+func IsForHTTP(setting string) bool {
+	for _, key := range []string{"http", "keys", "oauth", "tls", "origins", "hosts"} {
+		if strings.HasPrefix(setting, "server."+key) {
+			return true
+		}
+	}
+	return false
+}
+
+// stateDir follows the XDG Base Directory Specification, which ignores a relative path.
+func stateDir(env func(string) (string, bool)) string {
+	if dir, _ := env("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "toolgate")
+	}
+	if dir, _ := env("LOCALAPPDATA"); runtime.GOOS == "windows" && filepath.IsAbs(dir) {
+		return filepath.Join(dir, "toolgate")
+	}
+	if home, _ := env("HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, ".local", "state", "toolgate")
+	}
+	return ""
+}
+
 func (d *decoder) validateServer(at Place) {
 	s := &d.profile.Server
-	d.needURL(at, "server.oauth.issuer", s.OAuth.Issuer)
-	d.needURL(at, "server.oauth.resource", s.OAuth.Resource)
+	s.StateDir = stateDir(d.env)
 	d.needURL(at, "server.traces", s.Traces)
 	if (s.TLS.Cert == "") != (s.TLS.Key == "") {
 		d.refuse(at, "server.tls needs both cert and key")
 	}
-	lacks := func(key, value string) bool {
-		return value == "" && !slices.ContainsFunc(d.profile.uses[key], func(u use) bool { return u.fault != "" })
-	}
-	if o := s.OAuth; (o.Issuer != "" || o.Resource != "" || o.Scopes != nil) && (lacks("server.oauth.issuer", o.Issuer) || lacks("server.oauth.resource", o.Resource)) {
-		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
-	}
-	if _, err := strconv.ParseUint(s.HTTP[strings.LastIndexByte(s.HTTP, ':')+1:], 10, 16); s.HTTP != "" && err != nil {
+	if s.HTTP != "" && !endsInPort(s.HTTP) {
 		d.refuse(at, "%s has no port; give one, or HOST:PORT", d.profile.Setting("server.http"))
 	}
-	if u, err := url.Parse(s.Store); s.Store != "" && (err != nil || u.Host == "" || u.Scheme != "redis" && u.Scheme != "rediss" || strings.Contains(u.Path+u.Fragment+u.RawQuery, "@")) {
-		d.refuse(at, "%s is not a Redis URL; write redis://[user:password@]host:port[/database], with the password percent-encoded or in a variable of its own", d.profile.Setting("server.store"))
+	d.validateOAuthServer(at)
+	d.validateStore(at)
+	d.validateCallerKeys()
+}
+
+func endsInPort(address string) bool {
+	port := address[strings.LastIndexByte(address, ':')+1:]
+	_, err := strconv.ParseUint(port, 10, 16)
+	return err == nil
+}
+
+// isLeftOut reports whether a setting has no value, and not because of a variable that is unset,
+// which [Profile.Unset] reports.
+func (d *decoder) isLeftOut(setting, value string) bool {
+	awaitsVariable := slices.ContainsFunc(d.profile.uses[setting], func(u use) bool { return u.fault != "" })
+	return value == "" && !awaitsVariable
+}
+
+func (d *decoder) validateOAuthServer(at Place) {
+	o := d.profile.Server.OAuth
+	d.needURL(at, "server.oauth.issuer", o.Issuer)
+	d.needURL(at, "server.oauth.resource", o.Resource)
+	if o.Issuer == "" && o.Resource == "" && o.Scopes == nil {
+		return
 	}
+	if d.isLeftOut("server.oauth.issuer", o.Issuer) || d.isLeftOut("server.oauth.resource", o.Resource) {
+		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
+	}
+}
+
+func (d *decoder) validateStore(at Place) {
 	const shortestKey = 32
-	if s.Store != "" && (lacks("server.state_key", s.StateKey) || s.StateKey != "" && len(s.StateKey) < shortestKey) {
-		d.refuse(at, "server.store needs a server.state_key of at least %d characters, the same on every replica; make one with: openssl rand -hex 32", shortestKey)
+	s := &d.profile.Server
+	if s.Store == "" {
+		return
 	}
-	for i, key := range s.Keys {
-		if key.Name == "" || slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Name == key.Name }) {
+	if !isRedisURL(s.Store) {
+		d.refuse(at, "%s is not a Redis URL; write redis://[user:password@]host:port[/database], "+
+			"with the password percent-encoded or in a variable of its own", d.profile.Setting("server.store"))
+	}
+	if s.StoreCA != "" && !strings.HasPrefix(strings.ToLower(s.Store), "rediss:") {
+		d.refuse(at, "server.store_ca is set, but server.store uses no TLS; start its URL with rediss://")
+	}
+	isShort := s.StateKey != "" && len(s.StateKey) < shortestKey
+	if isShort || d.isLeftOut("server.state_key", s.StateKey) {
+		d.refuse(at, "server.store needs a server.state_key of at least %d characters, the same on every replica; "+
+			"make one with: openssl rand -hex 32", shortestKey)
+	}
+}
+
+func isRedisURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	// An @ after the host is the end of a password that has an unescaped /, ? or #.
+	if strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return false
+	}
+	return u.Scheme == "redis" || u.Scheme == "rediss"
+}
+
+func (d *decoder) validateCallerKeys() {
+	names, values := map[string]bool{}, map[string]bool{}
+	for _, key := range d.profile.Server.Keys {
+		switch {
+		case key.Name == "" || names[key.Name]:
 			d.refuse(key.At, "server.keys: give each key a name of its own")
-		} else if key.Key != "" && slices.ContainsFunc(s.Keys[:i], func(k Key) bool { return k.Key == key.Key }) {
+		case key.Key != "" && values[key.Key]:
 			d.refuse(key.At, "server.keys: %q has the same key as an earlier caller; give each its own", key.Name)
 		}
+		names[key.Name] = true
+		values[key.Key] = true
 		d.keep(key.Key, true)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -14,9 +13,6 @@ import (
 
 	"github.com/gomodule/redigo/redis"
 )
-
-// ErrDown means that the shared store does not answer.
-var ErrDown = errors.New("the shared store is down")
 
 // Redis is a store that replicas share. Its keys are hashed and its values encrypted.
 type Redis struct {
@@ -29,7 +25,7 @@ type Redis struct {
 }
 
 // The algorithm of [Memory.Admit], in microseconds of the store's own clock.
-const admitScript = `
+const oldAdmitScript = `
 local t = redis.call('TIME')
 local now = t[1] * 1000000 + t[2]
 local debt = math.max((tonumber(redis.call('GET', KEYS[1])) or 0) - now, 0) + tonumber(ARGV[1])
@@ -54,7 +50,7 @@ func NewRedis(address string, key [32]byte, log *slog.Logger) (*Redis, error) {
 		return nil, err
 	}
 	sealer, err := cipher.NewGCMWithRandomNonce(block)
-	return &Redis{pool: pool, sealer: sealer, log: log, local: NewMemory(0), admit: redis.NewScript(1, admitScript)}, err
+	return &Redis{pool: pool, sealer: sealer, log: log, local: NewMemory(0), admit: redis.NewScript(1, oldAdmitScript)}, err
 }
 
 // Close ends the connections.
@@ -86,19 +82,19 @@ func (r *Redis) do(ctx context.Context, limit time.Duration, command, key string
 }
 
 const (
-	forSmall = 500 * time.Millisecond
-	forLarge = 3 * time.Second
+	oldSmall = 500 * time.Millisecond
+	oldLarge = 3 * time.Second
 )
 
 // Put implements [Values].
 func (r *Redis) Put(ctx context.Context, key string, value []byte, life time.Duration) error {
-	_, err := r.do(ctx, forLarge, "SET", key, r.sealer.Seal(nil, nil, value, []byte(key)), "PX", max(life.Milliseconds(), 1))
+	_, err := r.do(ctx, oldLarge, "SET", key, r.sealer.Seal(nil, nil, value, []byte(key)), "PX", max(life.Milliseconds(), 1))
 	return err
 }
 
 // Get implements [Values].
 func (r *Redis) Get(ctx context.Context, key string) ([]byte, error) {
-	reply, err := r.do(ctx, forLarge, "GET", key)
+	reply, err := r.do(ctx, oldLarge, "GET", key)
 	sealed, found := reply.([]byte)
 	if !found {
 		return nil, err
@@ -112,12 +108,12 @@ func (r *Redis) Get(ctx context.Context, key string) ([]byte, error) {
 
 // Take implements [Tickets].
 func (r *Redis) Take(ctx context.Context, key string) (bool, error) {
-	return redis.Bool(r.do(ctx, forLarge, "DEL", key))
+	return redis.Bool(r.do(ctx, oldLarge, "DEL", key))
 }
 
 // Admit implements [Rates].
 func (r *Redis) Admit(ctx context.Context, key string, rate int) time.Duration {
-	wait, err := redis.Int64(r.do(ctx, forSmall, "EVAL", "rate "+key, (time.Second / time.Duration(rate)).Microseconds()))
+	wait, err := redis.Int64(r.do(ctx, oldSmall, "EVAL", "rate "+key, (time.Second / time.Duration(rate)).Microseconds()))
 	if err != nil {
 		return r.local.Admit(ctx, key, rate)
 	}
