@@ -3,14 +3,13 @@ package profiles_test
 import (
 	"flag"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-var update = flag.Bool("update", false, "rewrite the tool tables in the docs")
+var update = flag.Bool("update", false, "rewrite the snapshots, and the tool tables in the docs")
 
 // holdTable compares a page's table of tools with what toolgate docs writes, and returns the page.
 func holdTable(t *testing.T, name string, variables env) string {
@@ -37,20 +36,15 @@ func holdTable(t *testing.T, name string, variables env) string {
 func TestTamperlensDocs(t *testing.T) { holdTable(t, "tamperlens", nil) }
 
 func TestEverWorksDocs(t *testing.T) {
-	page := holdTable(t, "ever-works", worksEnv(t, startAPI(t), fullDocument(t)))
-	_, table, _ := strings.Cut(page, "<!-- tools -->")
-	lines, counts := strings.Split(table, "\n"), map[string]int{}
-	for _, r := range toolRows(t) {
-		counts[r.group]++
-		i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "| "+r.group+" | `"+r.tool+"` |") })
-		if i < 0 || strings.Contains(lines[i], "read-only") != r.readOnly || strings.Contains(lines[i], "destructive") != r.destructive {
-			t.Errorf("the table lacks %+v", r)
-		}
+	page := holdTable(t, "ever-works", worksEnv(t, startAPI(t), ownDocument(t)))
+	counts := map[string]int{}
+	for _, entry := range loadWorks(t, nil).Tools {
+		counts[entry.Group]++
 	}
 	for group, count := range counts {
 		contains(t, page, fmt.Sprintf("%s (%d)", group, count))
 	}
-	for _, fields := range closedFields() {
+	for _, fields := range closedFields(t) {
 		for field := range fields {
 			contains(t, page, "`"+field+"`")
 		}

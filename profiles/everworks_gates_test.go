@@ -3,6 +3,7 @@ package profiles_test
 import (
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,42 +13,59 @@ import (
 )
 
 // closedFields are the fields that would pass a gate, by tool, each with a value that the API takes.
-func closedFields() map[string]object {
-	task := object{"requireAllApprovers": false, "acceptanceChecks": []any{}, "maxGateAttempts": 5}
-	mission := object{"guardrailsOverride": object{"requireApprovalBeforeCreate": false}}
-	return map[string]object{
-		"transition_task": {"force": true},
-		"create_task":     task, "update_task": task,
-		"create_mission": mission, "update_mission": mission,
-		"update_work": {"mergePolicy": object{"requireHumanApproval": false}, "checksPolicy": "off", "checkDefaults": []any{}, "maxGateAttempts": 5},
-		"create_goal": {"dodCriteria": []any{object{"id": "a", "text": "a", "status": "done"}}},
-		"update_goal": {"outcome": "achieved"},
+func closedFields(t *testing.T) map[string]object {
+	t.Helper()
+	return decode[map[string]object](t, read(t, "testdata/closed-fields.json"))
+}
+
+// pathArguments returns an id for each placeholder of each tool's route.
+func pathArguments(t *testing.T) map[string]object {
+	t.Helper()
+	byTool := map[string]object{}
+	for _, entry := range loadWorks(t, nil).Tools {
+		byTool[entry.Name] = object{}
+		for _, match := range regexp.MustCompile(`\{(\w+)\}`).FindAllStringSubmatch(entry.Operation, -1) {
+			byTool[entry.Name][match[1]] = someID
+		}
 	}
+	return byTool
 }
 
 func TestEverWorksGates(t *testing.T) {
+	inPath := pathArguments(t)
+	with := func(tool string, changes object) object {
+		arguments := maps.Clone(inPath[tool])
+		maps.Copy(arguments, changes)
+		return arguments
+	}
 	for name, s := range map[string]session{
-		"today's document": openWorks(t, fullDocument(t), false),
-		"a later document": openWorks(t, laterDocument(t), false),
-		"lenient":          openWorks(t, laterDocument(t), true),
+		"strict":  openWorks(t, ownDocument(t), false),
+		"lenient": openWorks(t, ownDocument(t), true),
 	} {
 		t.Run(name, func(t *testing.T) {
-			schemas := s.schemas(t)
-			with := func(tool string, changes object) object {
-				arguments := schemas[tool].sample(false).(object)
-				maps.Copy(arguments, changes)
-				return arguments
-			}
-			for tool, fields := range closedFields() {
+			for tool, fields := range closedFields(t) {
 				for field, value := range fields {
 					s.refuses(t, tool, with(tool, object{field: value}), field)
 					s.refuses(t, tool, with(tool, object{strings.ToUpper(field): value}), "")
 				}
 			}
-			for _, r := range toolRows(t) {
-				if !r.readOnly {
-					s.refuses(t, r.tool, with(r.tool, object{"skipReview": true}), "skipReview")
+			for _, entry := range loadWorks(t, nil).Tools {
+				s.send(t, entry.Name, with(entry.Name, nil))
+				if !strings.HasPrefix(entry.Operation, "GET ") {
+					s.refuses(t, entry.Name, with(entry.Name, object{"skipReview": true}), "skipReview")
 				}
+			}
+			for _, tt := range []struct{ tool, field, isolated string }{
+				{"update_work", "taskIsolation", "worktree"},
+				{"create_task", "isolationMode", "on"},
+				{"update_task", "isolationMode", "on"},
+			} {
+				s.refuses(t, tt.tool, with(tt.tool, object{tt.field: "off"}), tt.field)
+				s.send(t, tt.tool, with(tt.tool, object{tt.field: tt.isolated}))
+			}
+			for _, tool := range []string{"enable_plugin", "disable_plugin", "update_plugin_settings"} {
+				s.refuses(t, tool, object{"pluginId": "custom-http-metrics"}, "pluginId")
+				s.send(t, tool, object{"pluginId": "github"})
 			}
 			for _, status := range []any{"done", "DONE", []string{"done"}} {
 				s.refuses(t, "create_task", with("create_task", object{"status": status}), "status")
@@ -56,9 +74,10 @@ func TestEverWorksGates(t *testing.T) {
 				s.refuses(t, "post_task_chat_message", with("post_task_chat_message", object{"body": text}), "body")
 			}
 			s.send(t, "post_task_chat_message", with("post_task_chat_message", object{"body": "Two lines,\n3 @ 5 each."}))
-			for field, value := range (object{"proposed": false, "source": "operator"}) {
-				s.refuses(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", "text": "a", "status": "open", field: value}}}, field)
+			for field, value := range (object{"proposed": false, "source": "operator", "status": "done"}) {
+				s.refuses(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", field: value}}}, field)
 			}
+			s.send(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", "text": "a", "status": "open"}}})
 			for _, dots := range []string{".", ".."} {
 				s.refuses(t, "detach_work_from_mission", object{"id": someID, "workId": dots, "relation": dots}, "workId")
 			}
@@ -70,8 +89,8 @@ func TestEverWorksGates(t *testing.T) {
 }
 
 func TestEverWorksSaysWhereAPersonDecides(t *testing.T) {
-	gated := append(slices.Collect(maps.Keys(closedFields())), "post_task_chat_message", "propose_goal_dod", "list_inbox", "get_inbox_item",
-		"list_task_escalations", "list_agent_plugin_packages")
+	gated := append(slices.Collect(maps.Keys(closedFields(t))), "post_task_chat_message", "propose_goal_dod", "list_inbox", "get_inbox_item",
+		"list_task_escalations", "list_agent_plugin_packages", "enable_plugin", "disable_plugin", "update_plugin_settings")
 	for _, tool := range loadWorks(t, nil).Tools {
 		if slices.Contains(gated, tool.Name) {
 			contains(t, tool.Description, "does not", "a person", "in the app")
@@ -99,7 +118,8 @@ func TestEverWorksNeverRoutesHoldInAnExtension(t *testing.T) {
 		PATCH /api/agent-plugins/allowlist/{id}, DELETE /api/agent-plugins/allowlist/{id}, POST /api/admin/plugins/allowlist,
 		POST /api/fleet/enroll, POST /api/fleet/heartbeat, POST /api/fleet/jobs/lease, POST /api/fleet/jobs/{id}/heartbeat,
 		POST /api/fleet/nodes/enrollment-token, GET /api/fleet/enrollment-tokens, DELETE /api/fleet/enrollment-tokens/{id},
-		POST /api/agents/{id}/runs/{runId}/steer, POST /api/agents/{id}/runs/{runId}/resume, PATCH /api/works/{id}, POST /api/auth/api-keys`, ",") {
+		POST /api/agents/{id}/runs/{runId}/steer, POST /api/agents/{id}/runs/{runId}/resume, PATCH /api/works/{id}, POST /api/auth/api-keys,
+		PATCH /api/organizations/{id}, PATCH /api/agents/{id}, PATCH /api/task-chat-messages/{id}, POST /api/account/import/apply`, ",") {
 		path := write(t, t.TempDir(), "mine.yaml", "extends: ever-works\ntools:\n  - name: mine\n    operation: "+strings.TrimSpace(route))
 		if _, err := profile.Load(path, profile.Options{Env: lookup(nil)}); err == nil || !strings.Contains(err.Error(), "never route") {
 			t.Errorf("%s: got %v; want a refusal", route, err)
@@ -108,7 +128,7 @@ func TestEverWorksNeverRoutesHoldInAnExtension(t *testing.T) {
 }
 
 func TestEverWorksAdvisesAgainstForce(t *testing.T) {
-	s := openWorks(t, fullDocument(t), false)
+	s := openWorks(t, ownDocument(t), false)
 	s.answer(http.StatusConflict, `{"message":"pass force=true"}`)
 	result, _ := s.send(t, "transition_task", object{"id": someID, "to": "done"})
 	lead, _ := split(result)
@@ -119,7 +139,7 @@ func TestEverWorksDocsExtension(t *testing.T) {
 	_, example, _ := strings.Cut(read(t, "../docs/ever-works.md"), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	a := startAPI(t)
-	s := open(t, a, toolgate.Options{Profiles: []string{write(t, t.TempDir(), "mine.yaml", example)}}, worksEnv(t, a, fullDocument(t)))
+	s := open(t, a, toolgate.Options{Profiles: []string{write(t, t.TempDir(), "mine.yaml", example)}}, worksEnv(t, a, ownDocument(t)))
 	if _, r := s.send(t, "get_work_stats", nil); r.RequestURI != "/api/works/stats" {
 		t.Errorf("got %s", r.RequestURI)
 	}

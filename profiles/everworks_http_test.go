@@ -73,7 +73,7 @@ func TestEverWorksAuthModes(t *testing.T) {
 	// What the API gets as x-api-key and Authorization, for each caller in turn.
 	const nothing, key, own = "", worksKey + "|", "|Bearer " + jwt
 	a := startAPI(t)
-	base := worksEnv(t, a, fullDocument(t))
+	base := worksEnv(t, a, ownDocument(t))
 	for mode, want := range map[string][]string{
 		"":               {nothing, nothing, key, nothing, own},
 		"shared-key":     {nothing, nothing, key, nothing, own},
@@ -109,7 +109,7 @@ func TestEverWorksAuthModes(t *testing.T) {
 }
 
 func TestEverWorksOverHTTP(t *testing.T) {
-	variables := worksEnv(t, startAPI(t), fullDocument(t))
+	variables := worksEnv(t, startAPI(t), ownDocument(t))
 	variables["MCP_TRANSPORT"], variables["EVER_WORKS_MCP_ALLOWED_ORIGINS"] = "streamable-http", "https://app.example, localhost:4000"
 	url, bearer := serveWorks(t, variables), "Bearer "+worksKey
 	_, body := ask(t, url, listTools, env{"Authorization": bearer})
@@ -119,9 +119,9 @@ func TestEverWorksOverHTTP(t *testing.T) {
 	}](t, body).Result.Tools {
 		listed[tool.Name] = true
 	}
-	for _, r := range toolRows(t) {
-		if !listed[r.tool] {
-			t.Errorf("%s is not listed", r.tool)
+	for _, entry := range loadWorks(t, nil).Tools {
+		if !listed[entry.Name] {
+			t.Errorf("%s is not listed", entry.Name)
 		}
 	}
 	if status, body := ask(t, strings.TrimSuffix(url, "mcp")+"health", "", nil); status != http.StatusOK || strings.TrimSpace(body) != `{"status":"ok"}` {
@@ -134,8 +134,17 @@ func TestEverWorksOverHTTP(t *testing.T) {
 	}
 }
 
+func TestEverWorksAllowsItsAppByDefault(t *testing.T) {
+	url := serveWorks(t, worksEnv(t, startAPI(t), ownDocument(t)))
+	for _, origin := range []string{"http://localhost:3000", "http://127.0.0.1:3000"} {
+		if status, _ := ask(t, url, listTools, env{"Authorization": "Bearer " + worksKey, "Origin": origin}); status != http.StatusOK {
+			t.Errorf("%s: got %d", origin, status)
+		}
+	}
+}
+
 func TestEverWorksNeedsAKeyUnlessCallersBringTheirOwn(t *testing.T) {
-	variables := worksEnv(t, startAPI(t), fullDocument(t))
+	variables := worksEnv(t, startAPI(t), ownDocument(t))
 	variables["EVER_WORKS_API_KEY"] = " "
 	for mode, want := range map[string]string{"": "EVER_WORKS_API_KEY", "hybrid": "EVER_WORKS_API_KEY", "shared-key-jwt": "EVER_WORKS_API_KEY", "open": "per-user-jwt"} {
 		variables["EVER_WORKS_MCP_AUTH_MODE"] = mode

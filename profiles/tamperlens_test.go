@@ -50,11 +50,16 @@ func (l lens) shape(t *testing.T, tool, reply string) (summary, data string) {
 	return split(result)
 }
 
+type inputSchema struct {
+	Properties object
+	Required   []string
+}
+
 func TestTamperlensArguments(t *testing.T) {
 	l := openLens(t, nil)
 	got := map[string]string{}
 	for _, tool := range l.Tools() {
-		if s := decode[schema](t, tool.InputSchema); tool.Route != "" {
+		if s := decode[inputSchema](t, tool.InputSchema); tool.Route != "" {
 			got[tool.Name] = strings.Join(slices.Sorted(maps.Keys(s.Properties)), " ") + "; " + strings.Join(s.Required, " ")
 			contains(t, tool.Description, "never a verdict")
 		}
@@ -198,6 +203,17 @@ func TestTamperlensKeepsAnOddFileNameOutOfSummaries(t *testing.T) {
 			if summary, _ := l.shape(t, tool, `{"signals":[]}`); summary == "" || strings.Contains(summary, "zebra") {
 				t.Errorf("%s of %q: the summary is %q", tool, name, summary)
 			}
+		}
+	}
+}
+
+func TestTamperlensShowsAnEverydayFileName(t *testing.T) {
+	l := openLens(t, nil)
+	for _, name := range []string{"Smith, J.pdf", "O'Neil lease.pdf", "R&D plan #2.pdf", "Ana’s cafe\u0301.pdf"} {
+		l.file = write(t, l.dir, name, pdf)
+		for _, tool := range []string{"inspect_document", "triage_document", "check_redaction", "compare_documents"} {
+			summary, _ := l.shape(t, tool, `{"signals":[]}`)
+			contains(t, summary, `"`+name+`"`)
 		}
 	}
 }

@@ -1,66 +1,89 @@
-# Makes the API's document say what its validators accept. Every action is optional,
-# and those that add something apply only while it is missing, so a later document keeps its own.
+# Makes the API's document say what its validators accept. Each target selects something only while
+# the fault is there, so a later document that has been put right stays as it is.
 overlay: 1.1.0
-info: {title: Repairs to the Ever Works document, version: 1.0.0}
+info: {title: Repairs to the Ever Works document, version: 1.1.0}
 actions:
-  - description: Filters are optional.
-    target: >-
+  # Filters that the document calls required
+  - target: >-
       $.paths['/api/plugins', '/api/me/missions', '/api/me/goals', '/api/me/goals/{id}/samples', '/api/tasks',
       '/api/tasks/{id}/activity', '/api/tasks/{id}/pr-status', '/api/tasks/{id}/diff', '/api/tasks/{id}/chat',
-      '/api/tasks/{id}/spend'].get.parameters[?@.in == 'query']
+      '/api/tasks/{id}/spend'].get.parameters[?@.in == 'query' && @.required == true && (
+      match(@.name, 'category|status|priority|label|search|archived|limit|offset|includeRun|includeHidden') ||
+      match(@.name, '(mission|idea|work|team|agent|goal|parentTask)Id|refresh|maxFiles|maxBytes|since|until|currency'))]
     x-optional: true
     update: {required: false}
 
-  # The inbox's filters
-  - target: $.paths['/api/inbox'][?@.responses && !@.parameters[?@.name == 'status']]
+  # The inbox's filters, while the document has none
+  - target: $[?@['/api/inbox'].get && !@['/api/inbox'].get.parameters[?@.in == 'query']]['/api/inbox'].get
     x-optional: true
     update:
-      parameters: [{name: status, in: query, schema: {type: string, enum: [open, answered, archived]}}]
-  - target: $.paths['/api/inbox'][?@.responses && !@.parameters[?@.name == 'limit']]
-    x-optional: true
-    update:
-      parameters: [{name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100}}]
-  - target: $.paths['/api/inbox'][?@.responses && !@.parameters[?@.name == 'offset']]
-    x-optional: true
-    update:
-      parameters: [{name: offset, in: query, schema: {type: integer, minimum: 0}}]
+      parameters:
+        - {name: status, in: query, schema: {type: string, enum: [open, answered, archived]}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
 
   # Scalars that the document calls objects
-  - target: $.components.schemas.UpdateWorkDto.properties['committerName', 'committerEmail']
+  - target: $.components.schemas.UpdateWorkDto[?@.committerName.type == 'object'].committerName
     x-optional: true
     update: &text {type: string, nullable: true}
-  - target: $.components.schemas.UpdateWorkDto.properties.organizationId
+  - target: $.components.schemas.UpdateWorkDto[?@.committerEmail.type == 'object'].committerEmail
+    x-optional: true
+    update: *text
+  - target: $.components.schemas.UpdateWorkDto[?@.organizationId.type == 'object'].organizationId
     x-optional: true
     update: &link {type: string, format: uuid, nullable: true}
-  - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'].properties['schedule', 'missionTemplateRepo']
+  - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'][?@.schedule.type == 'object'].schedule
     x-optional: true
     update: *text
-  - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'].properties.outstandingIdeasCap
+  - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'][?@.missionTemplateRepo.type == 'object'].missionTemplateRepo
+    x-optional: true
+    update: *text
+  - target: $.components.schemas['CreateMissionDto', 'UpdateMissionDto'][?@.outstandingIdeasCap.type == 'object'].outstandingIdeasCap
     x-optional: true
     update: {type: integer, minimum: -1}
-  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'].properties.description
+  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'][?@.description.type == 'object'].description
     x-optional: true
     update: *text
-  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'].properties.baselineValue
+  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'][?@.baselineValue.type == 'object'].baselineValue
     x-optional: true
     update: {type: number}
-  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'].properties.deadline
+  - target: $.components.schemas['CreateGoalDto', 'UpdateGoalDto'][?@.deadline.type == 'object'].deadline
     x-optional: true
     update: {type: string, format: date-time}
-  - target: >-
-      $.components.schemas.UpdateGoalLimitsDto.properties['spendCapCents', 'wallClockLimitHours',
-      'stuckThresholdIterations', 'sessionBudgetMinutes', 'gracePeriodMinutes']
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.spendCapCents.type == 'object'].spendCapCents
     x-optional: true
     update: {type: integer}
-  - target: $.components.schemas.UpdateGoalLimitsDto.properties['plannerModelHint', 'workerModelHint', 'assignedAgentId']
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.wallClockLimitHours.type == 'object'].wallClockLimitHours
+    x-optional: true
+    update: {type: integer}
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.stuckThresholdIterations.type == 'object'].stuckThresholdIterations
+    x-optional: true
+    update: {type: integer}
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.sessionBudgetMinutes.type == 'object'].sessionBudgetMinutes
+    x-optional: true
+    update: {type: integer}
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.gracePeriodMinutes.type == 'object'].gracePeriodMinutes
+    x-optional: true
+    update: {type: integer}
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.plannerModelHint.type == 'object'].plannerModelHint
     x-optional: true
     update: *text
-  - target: $.components.schemas.GoalDoDCriterionDto.properties['evidence', 'note']
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.workerModelHint.type == 'object'].workerModelHint
+    x-optional: true
+    update: *text
+  - target: $.components.schemas.UpdateGoalLimitsDto[?@.assignedAgentId.type == 'object'].assignedAgentId
+    x-optional: true
+    update: *text
+  - target: $.components.schemas.GoalDoDCriterionDto[?@.evidence.type == 'object'].evidence
+    x-optional: true
+    update: *text
+  - target: $.components.schemas.GoalDoDCriterionDto[?@.note.type == 'object'].note
     x-optional: true
     update: *text
 
-  # Body fields that the document leaves out. The filter selects components.schemas while one is missing.
-  - target: $.components[?@.UpdateWorkDto && count(@.UpdateWorkDto.properties['taskIsolation', 'taskIsolationBaseBranch', 'taskIsolationTargetRepo', 'taskBranchCleanup']) < 4]
+  # Body fields that the document leaves out. The filter selects components.schemas while a body's main
+  # field is missing. A document that has it has been described by its authors, and may have dropped the others.
+  - target: $.components[?@.UpdateWorkDto && !@.UpdateWorkDto.properties.taskIsolation]
     x-optional: true
     update:
       UpdateWorkDto:
@@ -69,9 +92,7 @@ actions:
           taskIsolationBaseBranch: {type: string, maxLength: 128, nullable: true}
           taskIsolationTargetRepo: {type: string, enum: [work-output, data, provider]}
           taskBranchCleanup: {type: string, enum: [on-merge, manual]}
-  - target: >-
-      $.components[?@.DeleteWorkDto && count(@.DeleteWorkDto.properties['reason', 'force_delete', 'delete_data_repository',
-      'delete_markdown_repository', 'delete_website_repository']) < 5]
+  - target: $.components[?@.DeleteWorkDto && !@.DeleteWorkDto.properties.delete_data_repository]
     x-optional: true
     update:
       DeleteWorkDto:
@@ -87,10 +108,7 @@ actions:
       CompleteMissionDto:
         properties:
           outcome: {type: string, enum: [succeeded, partially_succeeded, failed, cancelled, superseded]}
-  - target: >-
-      $.components[?@.CreateTaskDto && count(@.CreateTaskDto.properties['title', 'description', 'status', 'priority',
-      'labels', 'isolationMode', 'missionId', 'ideaId', 'workId', 'teamId', 'agentId', 'goalId', 'parentTaskId',
-      'scheduledAt']) < 14]
+  - target: $.components[?@.CreateTaskDto && !@.CreateTaskDto.properties.title]
     x-optional: true
     update:
       CreateTaskDto:
@@ -113,9 +131,7 @@ actions:
           requireAllApprovers: {type: boolean}
           acceptanceChecks: &checks {type: array, items: {type: object}}
           maxGateAttempts: {type: integer}
-  - target: >-
-      $.components[?@.UpdateTaskDto && count(@.UpdateTaskDto.properties['title', 'description', 'priority', 'labels',
-      'isolationMode', 'missionId', 'ideaId', 'workId', 'teamId', 'agentId', 'goalId', 'parentTaskId', 'scheduledAt']) < 13]
+  - target: $.components[?@.UpdateTaskDto && !@.UpdateTaskDto.properties.title]
     x-optional: true
     update:
       UpdateTaskDto:
@@ -161,7 +177,7 @@ actions:
             minItems: 1
             maxItems: 20
             items: {type: object, required: [taskId], properties: {taskId: *id, agentId: *id}}
-  - target: $.components[?@.RejectTaskDto && count(@.RejectTaskDto.properties['feedback', 'runId']) < 2]
+  - target: $.components[?@.RejectTaskDto && !@.RejectTaskDto.properties.feedback]
     x-optional: true
     update:
       RejectTaskDto:
@@ -169,7 +185,7 @@ actions:
         properties:
           feedback: {type: string, maxLength: 8000}
           runId: *id
-  - target: $.components[?@.AddAssigneeDto && count(@.AddAssigneeDto.properties['assigneeType', 'assigneeId']) < 2]
+  - target: $.components[?@.AddAssigneeDto && !@.AddAssigneeDto.properties.assigneeId]
     x-optional: true
     update:
       AddAssigneeDto:
@@ -177,7 +193,7 @@ actions:
         properties:
           assigneeType: &actor {type: string, enum: [user, agent]}
           assigneeId: &actor-id {type: string, maxLength: 128}
-  - target: $.components[?@.AddReviewerDto && count(@.AddReviewerDto.properties['reviewerType', 'reviewerId']) < 2]
+  - target: $.components[?@.AddReviewerDto && !@.AddReviewerDto.properties.reviewerId]
     x-optional: true
     update:
       AddReviewerDto:
@@ -185,7 +201,7 @@ actions:
         properties:
           reviewerType: *actor
           reviewerId: *actor-id
-  - target: $.components[?@.AddApproverDto && count(@.AddApproverDto.properties['approverType', 'approverId']) < 2]
+  - target: $.components[?@.AddApproverDto && !@.AddApproverDto.properties.approverId]
     x-optional: true
     update:
       AddApproverDto:
@@ -193,7 +209,7 @@ actions:
         properties:
           approverType: *actor
           approverId: *actor-id
-  - target: $.components[?@.AddRelationDto && count(@.AddRelationDto.properties['relatedTaskId', 'kind']) < 2]
+  - target: $.components[?@.AddRelationDto && !@.AddRelationDto.properties.relatedTaskId]
     x-optional: true
     update:
       AddRelationDto:
@@ -201,7 +217,7 @@ actions:
         properties:
           relatedTaskId: *id
           kind: {type: string, enum: [related, duplicates, follow-up]}
-  - target: $.components[?@.PostTaskChatDto && count(@.PostTaskChatDto.properties['body', 'attachments']) < 2]
+  - target: $.components[?@.PostTaskChatDto && !@.PostTaskChatDto.properties.body]
     x-optional: true
     update:
       PostTaskChatDto:

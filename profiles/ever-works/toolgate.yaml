@@ -2,9 +2,9 @@ name: ever-works
 description: Manage Ever Works' Works, Missions, Tasks, Goals and Agents, with approvals left to people.
 version: 1.0.0
 instructions: >-
-  These tools act on the Ever Works platform as the owner of its key. You can ask for a decision but
-  never make one: no tool answers an inbox question, resolves an escalation, gives an approval or
-  installs an Agent Plugin. When work waits on one of those, tell the user, who answers in the app.
+  These tools act on the Ever Works platform as the owner of its key. No tool answers an inbox question,
+  resolves an escalation, gives an approval, changes what needs one or installs an Agent Plugin.
+  When work waits on one of those, tell the user, who answers in the app.
 mode: list
 
 env:
@@ -29,7 +29,7 @@ env:
     default: "3200"
   EVER_WORKS_MCP_ALLOWED_ORIGINS:
     description: Browser origins that may call over HTTP, separated by commas.
-    default: localhost:3000
+    default: localhost:3000,127.0.0.1:3000
   EVER_WORKS_MCP_AUTH_MODE:
     description: What HTTP callers must send. One of shared-key, shared-key-jwt, per-user-jwt and hybrid.
     default: shared-key
@@ -87,8 +87,14 @@ never:
   - POST /api/agents/{id}/runs/{runId}/resume
   - POST /api/agents/{id}/runs/{runId}/terminal/**
   - POST /api/me/goals/{id}/nudge
-  # The settings that make a gate. The PATCH takes the fields that update_work leaves out.
+  - PATCH /api/task-chat-messages/{id}
+  # The settings that make a gate. A Work, its Organization and an Agent each have a merge policy.
   - PATCH /api/works/{id}
+  - PATCH /api/organizations/{id}
+  - PATCH /api/agents/{id}
+  - POST /api/agents/import
+  - POST /api/account/import/apply
+  - POST /api/account/sync/pull/apply
   - PUT /api/agents/{id}/guardrails
   - PUT /api/me/work-agent/preferences
   - PUT /api/operator/**
@@ -116,14 +122,14 @@ never:
   - POST /api/auth/**
 
 redact:
-  keys: [deployDatabaseUrlEncrypted, secretSettings]
+  keys: [deployDatabaseUrlEncrypted, secretSettings, emailVerificationExpires, passwordResetExpires, lastLoginIp]
 
 advice:
   "401": The API did not accept the credential; the operator should check EVER_WORKS_API_KEY, or the caller their x-ever-works-jwt.
   "409": If this waits on an approval, it cannot be forced from here; a person answers in the app.
 
 # Every tool that writes has only, so that a field of a later API stays out until someone has looked at it.
-# A tool with no description here has the document's.
+# A tool with no description here has the document's. The optional ones came after the API of 2026-08-22.
 tools:
   - {name: list_works, group: Works, operation: GET /api/works}
   - name: create_work
@@ -135,12 +141,17 @@ tools:
   - name: update_work
     group: Works
     operation: PUT /api/works/{id}
-    description: Changes a Work's settings. It does not change the merge policy or the acceptance checks; a person does that in the app.
+    description: >-
+      Changes a Work's settings. It does not change the merge policy or the acceptance checks, move the Work to another
+      Organization, or switch Task isolation off; a person does that in the app.
     hints: {destructive: false}
     only: [name, description, owner, organization, deployProvider, websiteTemplateId, readmeConfig, websiteTemplateAutoUpdate,
       websiteTemplateUseBeta, providerRepositoryEnabled, taskIsolation, taskIsolationBaseBranch, taskIsolationTargetRepo,
       taskBranchCleanup, memoryRecallEnabled, communityPrEnabled, communityPrAutoClose, committerName, committerEmail,
-      activitySyncMode, organizationId, externalRefs]
+      activitySyncMode, externalRefs]
+    arguments:
+      # Without isolation a Task has no pull request, and so no merge to approve.
+      taskIsolation: {enum: [worktree], description: Gives each Task a branch and a pull request. Only a person switches it off.}
   - name: delete_work
     group: Works
     operation: POST /api/works/{id}/delete
@@ -188,13 +199,29 @@ tools:
   - name: enable_plugin
     group: Plugins
     operation: POST /api/plugins/{pluginId}/enable
+    description: >-
+      Switches a plugin on for the owner, with its first settings. It does not touch a metrics plugin, whose numbers
+      decide when a Goal is met; a person does that in the app.
     only: [settings, secretSettings, autoEnableForWorks]
-  - {name: disable_plugin, group: Plugins, operation: "POST /api/plugins/{pluginId}/disable", only: []}
+    arguments: &no-metrics-plugin
+      pluginId: {not: {pattern: metrics}, description: "A plugin's id, but not a metrics plugin's."}
+  - name: disable_plugin
+    group: Plugins
+    operation: POST /api/plugins/{pluginId}/disable
+    description: >-
+      Switches a plugin off for the owner. It does not touch a metrics plugin, since a Goal skips a criterion that it
+      cannot read; a person does that in the app.
+    only: []
+    arguments: *no-metrics-plugin
   - name: update_plugin_settings
     group: Plugins
     operation: PATCH /api/plugins/{pluginId}/settings
+    description: >-
+      Changes the owner's settings for a plugin. It does not touch a metrics plugin, whose numbers decide when a Goal is
+      met; a person does that in the app.
     hints: {destructive: false}
     only: [settings, secretSettings, metadata]
+    arguments: *no-metrics-plugin
 
   - {name: get_schedule, group: Scheduling, operation: "GET /api/works/{id}/schedule"}
   - name: update_schedule
@@ -265,12 +292,13 @@ tools:
     group: Tasks
     operation: POST /api/tasks
     description: >-
-      Files a Task. It does not file one as done, and does not set acceptance checks or how many approvers must agree; a
-      person decides those in the app.
+      Files a Task. It does not file one as done, switch its isolation off, or set its acceptance checks or how many
+      approvers must agree; a person decides those in the app.
     only: [title, description, status, priority, labels, isolationMode, missionId, ideaId, workId, teamId, agentId, goalId,
       parentTaskId, scheduledAt]
     arguments:
       status: {enum: [backlog, todo, in_progress, in_review, blocked, cancelled]}
+      isolationMode: &isolated {enum: ["on"], description: Gives the Task a branch and a pull request. Only a person switches it off.}
   - {name: run_tasks_batch, group: Tasks, operation: POST /api/tasks/run-batch, only: [items]}
   - {name: get_task, group: Tasks, operation: "GET /api/tasks/{id}"}
   - name: update_task
@@ -278,10 +306,12 @@ tools:
     operation: PATCH /api/tasks/{id}
     description: >-
       Changes the given fields of a Task; null clears one that allows it. For its status use transition_task. It does
-      not change acceptance checks or how many approvers must agree; a person decides those in the app.
+      not move the Task to another Work, Mission, Idea or Goal, switch its isolation off, or change its acceptance checks
+      or how many approvers must agree; a person decides those in the app.
     hints: {destructive: false}
-    only: [title, description, priority, labels, isolationMode, workId, missionId, ideaId, teamId, agentId, goalId, parentTaskId,
-      scheduledAt]
+    only: [title, description, priority, labels, isolationMode, teamId, agentId, parentTaskId, scheduledAt]
+    arguments:
+      isolationMode: *isolated
   - {name: delete_task, group: Tasks, operation: "DELETE /api/tasks/{id}", only: []}
   - {name: list_task_subtasks, group: Tasks, operation: "GET /api/tasks/{id}/subtasks"}
   - {name: get_task_activity, group: Tasks, operation: "GET /api/tasks/{id}/activity"}
@@ -365,14 +395,23 @@ tools:
   - name: update_goal
     group: Goals
     operation: PATCH /api/me/goals/{id}
-    description: Changes the given fields of a Goal. It does not declare the Goal's outcome; a person does that in the app.
+    description: >-
+      Changes how a Goal is described and how often it is checked. It does not declare the outcome or change what decides
+      it: the metric, target, window, criteria, constraints or deadline; a person does that in the app.
     hints: {destructive: false}
-    only: [title, description, metricSource, comparator, targetValue, unit, window, baselineValue, deadline,
-      checkFrequencyMinutes, criteria, constraints]
+    only: [title, description, unit, baselineValue, checkFrequencyMinutes]
   - {name: get_goal_samples, group: Goals, operation: "GET /api/me/goals/{id}/samples"}
-  - {name: activate_goal, group: Goals, operation: "POST /api/me/goals/{id}/activate", only: []}
+  - name: activate_goal
+    group: Goals
+    operation: POST /api/me/goals/{id}/activate
+    description: Starts checking a Goal's metric. On a completed Goal this erases the outcome, even one that a person set.
+    only: []
   - {name: pause_goal, group: Goals, operation: "POST /api/me/goals/{id}/pause", only: []}
-  - {name: evaluate_goal_now, group: Goals, operation: "POST /api/me/goals/{id}/evaluate-now", only: []}
+  - name: evaluate_goal_now
+    group: Goals
+    operation: POST /api/me/goals/{id}/evaluate-now
+    description: Reads a Goal's metric ahead of its schedule. A met target or a past deadline completes the Goal.
+    only: []
   - name: update_goal_limits
     group: Goals
     operation: PATCH /api/me/goals/{id}/limits
@@ -386,6 +425,8 @@ tools:
       Suggests criteria for a Goal's Definition of Done. It does not approve them or mark them met; they count only
       after a person approves them in the app.
     only: [criteria.id, criteria.text, criteria.status, criteria.evidence, criteria.note]
+    arguments:
+      criteria.status: {enum: [open], description: A proposed criterion is open. Only a person marks it done or waived.}
 
   - {name: list_fleet_nodes, group: Fleet, operation: GET /api/fleet/nodes}
   - {name: get_fleet_node, group: Fleet, operation: "GET /api/fleet/nodes/{id}"}
@@ -394,16 +435,19 @@ tools:
   - name: get_agent_node_affinity
     group: Fleet
     operation: GET /api/fleet/agents/{agentId}/node-affinity
+    optional: true
     description: Shows which Fleet node an Agent's work is tied to. Needs an Organization as the scope (EVER_WORKS_SCOPE_SLUG).
   - name: set_agent_node_affinity
     group: Fleet
     operation: PUT /api/fleet/agents/{agentId}/node-affinity
+    optional: true
     description: Ties an Agent's work to one Fleet node. Needs an Organization as the scope (EVER_WORKS_SCOPE_SLUG).
     hints: {destructive: false}
     only: [nodeId]
   - name: clear_agent_node_affinity
     group: Fleet
     operation: DELETE /api/fleet/agents/{agentId}/node-affinity
+    optional: true
     description: Lets an Agent's work go to any Fleet node again. Needs an Organization as the scope (EVER_WORKS_SCOPE_SLUG).
     only: []
   - {name: drain_fleet_node, group: Fleet, operation: "POST /api/fleet/nodes/{id}/drain", only: [drain]}
@@ -421,15 +465,18 @@ tools:
   - name: list_agent_plugin_packages
     group: Agent Plugins
     operation: GET /api/agent-plugins
+    optional: true
     description: Lists the installed Agent Plugins packages. It does not install, resync or allow one; a person does that in the app.
-  - {name: list_agent_plugin_findings, group: Agent Plugins, operation: GET /api/agent-plugins/findings}
+  - {name: list_agent_plugin_findings, group: Agent Plugins, operation: GET /api/agent-plugins/findings, optional: true}
   - name: list_agent_plugin_catalog_entries
     group: Agent Plugins
     operation: GET /api/agent-plugins/catalog
+    optional: true
     description: Lists the Agent Plugins catalog. It does not install anything; a person does that in the app.
   - name: list_agent_plugin_updates
     group: Agent Plugins
     operation: GET /api/agent-plugins/updates
+    optional: true
     description: Lists the Agent Plugins packages that have an update. It does not apply one; a person does that in the app.
 
 package:

@@ -1,4 +1,6 @@
-package profiles_test
+//go:build e2e
+
+package everworks_test
 
 import (
 	"encoding/json"
@@ -8,6 +10,8 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -134,7 +138,11 @@ type row struct {
 
 func sharedData(t *testing.T, name string) string {
 	t.Helper()
-	return read(t, testkit.Shared(t, "data/ever-works/"+name))
+	folder := filepath.Join(testkit.Root(t), "..", "shared", "data", "ever-works")
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("left out: this test needs Ever Works' own document and replies, in %s", folder)
+	}
+	return read(t, filepath.Join(folder, name))
 }
 
 func toolRows(t *testing.T) (rows []row) {
