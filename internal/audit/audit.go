@@ -1,4 +1,7 @@
 // Package audit appends a JSON line to a file for each call and refusal.
+//
+// A durable line is on the disk when [Log.Write] returns, so a write that left is on the
+// record even if the process dies. The package removes no secrets: its callers do.
 package audit
 
 import (
@@ -9,43 +12,19 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 )
-
-// Format is the version of a line's layout.
-const Format = 1
-
-// Entry is one line. A write has two with the same ID: "sending" before it leaves, then its outcome.
-type Entry struct {
-	Format    int             `json:"v"`
-	Time      time.Time       `json:"time"`
-	ID        string          `json:"id"`
-	Caller    string          `json:"caller"`
-	Tool      string          `json:"tool"`
-	Route     string          `json:"route,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Outcome   string          `json:"outcome"`
-	Reason    string          `json:"reason,omitempty"`
-	Confirmed bool            `json:"confirmed,omitempty"`
-	Status    int             `json:"status,omitempty"`
-
-	Milliseconds float64 `json:"duration_ms"`
-	RequestBytes int64   `json:"request_bytes"`
-	ReplyBytes   int64   `json:"reply_bytes"`
-	ResultBytes  int     `json:"result_bytes"`
-}
 
 // Log is an open audit file. It is safe for concurrent use.
 type Log struct {
 	path string
 
-	mu      sync.Mutex
-	file    *os.File
-	midLine bool // the file does not end in a line break
-	written atomic.Int64
+	appending sync.Mutex
+	file      *os.File
+	midLine   bool         // the file does not end in a line break, as after a full disk
+	written   atomic.Int64 // the number of the last line appended
 
-	syncing sync.Mutex
-	synced  int64
+	flushing sync.Mutex
+	flushed  int64 // the number of the last line known to be on the disk
 }
 
 // Open opens a file for appending, and creates it for this user alone.
@@ -60,22 +39,29 @@ func (l *Log) Reopen() error {
 	if err != nil {
 		return fmt.Errorf("the audit log cannot be opened: %w; give --audit a file in a folder that can be written", err)
 	}
-	last := []byte{'\n'}
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		_, _ = file.ReadAt(last, info.Size()-1)
-	}
-	l.syncing.Lock()
-	defer l.syncing.Unlock()
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	l.appending.Lock()
+	defer l.appending.Unlock()
 	if l.file != nil {
 		err = errors.Join(flush(l.file), l.file.Close())
 	}
-	l.file, l.midLine = file, last[0] != '\n'
+	l.file = file
+	l.midLine = endsMidLine(file)
 	return err
 }
 
-// Write appends an entry. If durable, it returns only when the line is on disk.
+func endsMidLine(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	last := make([]byte, 1)
+	_, err = file.ReadAt(last, info.Size()-1)
+	return err == nil && last[0] != '\n'
+}
+
+// Write appends an entry. If durable, it returns only when the line is on the disk.
 func (l *Log) Write(e *Entry, durable bool) error {
 	e.Format = Format
 	line, err := json.Marshal(e)
@@ -86,21 +72,13 @@ func (l *Log) Write(e *Entry, durable bool) error {
 	if err != nil || !durable {
 		return err
 	}
-	// One flush serves every line written before it, so concurrent writes share the wait.
-	l.syncing.Lock()
-	defer l.syncing.Unlock()
-	if upTo := l.written.Load(); l.synced < number {
-		if err := flush(l.file); err != nil {
-			return err
-		}
-		l.synced = upTo
-	}
-	return nil
+	return l.flushUpTo(number)
 }
 
-func (l *Log) append(line []byte) (number int64, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// append writes a line, and returns its number.
+func (l *Log) append(line []byte) (int64, error) {
+	l.appending.Lock()
+	defer l.appending.Unlock()
 	if l.midLine {
 		line = append([]byte{'\n'}, line...)
 	}
@@ -111,17 +89,33 @@ func (l *Log) append(line []byte) (number int64, err error) {
 	return l.written.Add(1), err
 }
 
-// flush accepts a pipe or terminal, which has no disk behind it.
-func flush(file *os.File) error {
-	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) {
+// flushUpTo waits until a line is on the disk. One flush serves every line written before
+// it, so concurrent writes share the wait.
+func (l *Log) flushUpTo(number int64) error {
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	if l.flushed >= number {
+		return nil
+	}
+	latest := l.written.Load()
+	if err := flush(l.file); err != nil {
 		return err
 	}
+	l.flushed = latest
 	return nil
+}
+
+func flush(file *os.File) error {
+	err := file.Sync()
+	if errors.Is(err, syscall.EINVAL) {
+		return nil // a pipe or a terminal has no disk behind it
+	}
+	return err
 }
 
 // Close closes the file.
 func (l *Log) Close() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.appending.Lock()
+	defer l.appending.Unlock()
 	return l.file.Close()
 }

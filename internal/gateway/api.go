@@ -5,21 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/gate"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
+	"github.com/toolgate-mcp/toolgate/internal/reply"
 	"github.com/toolgate-mcp/toolgate/internal/result"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
+	"github.com/toolgate-mcp/toolgate/internal/secrecy"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
-	"github.com/toolgate-mcp/toolgate/internal/version"
 )
 
-// API is one profile with its document.
+// API is one profile with its document, and the stages that are set up for them.
 type API struct {
 	Profile  *profile.Profile
 	Document *openapi.Document
@@ -28,11 +31,14 @@ type API struct {
 	// Warnings are about settings that allow less than they seem to.
 	Warnings []string
 
-	client   *upstream.Client
-	files    *files.Guard
-	gate     *gate.Gate
-	redactor *redact.Redactor
-	renderer *result.Renderer
+	client *upstream.Client
+	files  *files.Guard
+	gate   *gate.Gate
+	// redactor knows the server's own credentials, and secrecy adds what each tool's document and profile say.
+	redactor  *redact.Redactor
+	secrecy   *secrecy.Policy
+	reader    *reply.Reader
+	presenter result.Presenter
 }
 
 // Tool is a tool with the API that serves it.
@@ -41,72 +47,100 @@ type Tool struct {
 	API *API
 
 	route          string
-	shaper         *result.Shaper
+	shaper         *reply.Shaper
+	outputSchema   func() *schema.Schema
 	argumentSchema func() *schema.Schema
 }
 
+// newAPI sets up what needs no document. Unless handler is nil, it stands in for the network.
 func newAPI(p *profile.Profile, handler http.Handler) (*API, error) {
-	dirs := make([]string, len(p.Files.Dirs))
-	for i, dir := range p.Files.Dirs {
-		dirs[i] = string(dir)
-	}
-	guard, warnings, err := files.New(files.Policy{
-		Dirs: dirs, AllowIPs: p.Files.AllowIPs, DownloadDir: string(p.Files.DownloadDir), MaxBytes: p.Files.MaxBytes,
-		Timeout: p.Files.Timeout, MaxRedirects: p.Limits.Redirects, UserAgent: "toolgate/" + version.String(),
-		DirsSetting: p.Setting("files.dirs") + " or --allow-dir", IPsSetting: p.Setting("files.allow_ips"), MaxBytesSetting: p.Setting("files.max_bytes"),
-		TimeoutSetting: p.Setting("files.timeout"), DownloadSetting: p.Setting("files.download_dir"),
-	})
+	guard, warnings, err := files.New(filePolicy(p))
 	if err != nil {
 		return nil, err
 	}
-	a := &API{Profile: p, files: guard, Warnings: append(warnings, p.Warnings...)}
-	a.client, err = upstream.New(p, handler, guard.Transport())
-	return a, err
+	client, err := upstream.New(p, handler, guard.Transport())
+	if err != nil {
+		return nil, err
+	}
+	return &API{Profile: p, Warnings: append(warnings, p.Warnings...), client: client, files: guard}, nil
 }
 
-func (a *API) load(ctx context.Context, kept *result.Kept, secrets []string) error {
+// load reads the document, selects its tools, and sets up the stages that need them.
+func (a *API) load(ctx context.Context, services *Services) error {
 	p := a.Profile
 	var err error
-	if a.Document, err = a.client.LoadDocument(ctx); err != nil {
-		if unset := p.Unset(func(string) bool { return true }); unset != nil && errors.As(err, new(upstream.Unavailable)) {
-			return fmt.Errorf("%w; it may need a credential (%w)", err, unset)
-		}
+	a.Document, err = a.client.LoadDocument(ctx)
+	if err != nil {
+		return a.explainUnavailable(err)
+	}
+	if err := a.client.Bind(a.Document); err != nil {
 		return err
 	}
-	if err = a.client.Bind(a.Document); err != nil {
+	a.Set, err = tool.Select(p, a.Document)
+	if err != nil {
 		return err
 	}
-	if a.Set, err = tool.Select(p, a.Document); err != nil {
-		return err
+	if warning := a.addressWarning(); warning != "" {
+		a.Warnings = append(a.Warnings, warning)
 	}
-	if err := a.client.Unreachable(); err != nil {
-		a.Warnings = append(a.Warnings, "no call can be made: "+err.Error())
-	} else if note := a.client.Note(); note != "" {
-		a.Warnings = append(a.Warnings, note)
+	a.redactor = redact.New(redact.Rules{Keys: p.Redact.Keys, Keep: p.Redact.Keep, Values: services.knownSecrets()})
+	a.secrecy = secrecy.New(p, a.Document)
+	a.reader = &reply.Reader{
+		Advice:          p.Advice,
+		Files:           a.files,
+		DownloadSetting: p.Setting("files.download_dir") + " or --download-dir",
+		ShowETags:       reply.TakeETags(a.Set.Tools),
 	}
-	a.redactor = redact.New(redact.Rules{Keys: p.Redact.Keys, Keep: p.Redact.Keep, Values: secrets})
-	a.renderer = &result.Renderer{Budget: p.Limits.ResultChars, Advice: p.Advice, Files: a.files, Kept: kept,
-		DownloadSetting: p.Setting("files.download_dir") + " or --download-dir", TakesETags: result.TakeETags(a.Set.Tools)}
+	a.presenter = result.Presenter{Budget: p.Limits.ResultChars, Kept: services.kept}
 	return nil
 }
 
-func (a *API) serve(t *tool.Tool) (*Tool, error) {
-	shaper, err := result.NewShaper(t, a.style(full))
-	return &Tool{Tool: t, API: a, route: t.Operation.String(), shaper: shaper,
-		argumentSchema: sync.OnceValue(func() *schema.Schema { return argumentSchema(t) })}, err
+// explainUnavailable adds a likely cause to the failure to fetch a document: a variable that
+// is not set, which a command that only lists tools has not asked for.
+func (a *API) explainUnavailable(err error) error {
+	unset := a.Profile.Unset(func(string) bool { return true })
+	if unset == nil || !errors.As(err, new(upstream.Unavailable)) {
+		return err
+	}
+	return fmt.Errorf("%w; it may need a credential (%w)", err, unset)
 }
 
-// detail is how much of the document's words a tool is shown with.
-type detail struct{ description, argument, schemaBudgets int }
+// addressWarning returns what the operator should know about where calls go, or "".
+func (a *API) addressWarning() string {
+	if err := a.client.Unreachable(); err != nil {
+		return "no call can be made: " + err.Error()
+	}
+	return a.client.Note()
+}
 
-var (
-	// brief is for lists longer than clients are built for.
-	brief = detail{description: 260, argument: 130, schemaBudgets: 1}
-	full  = detail{description: tool.LongestDescription, argument: 400, schemaBudgets: 1}
-	// whole is for describe_tool.
-	whole = detail{description: 4000, argument: 1000, schemaBudgets: 4}
-)
+func (a *API) newTool(t *tool.Tool) (*Tool, error) {
+	shaper, err := reply.NewShaper(t)
+	if err != nil {
+		return nil, err
+	}
+	return &Tool{
+		Tool:           t,
+		API:            a,
+		route:          t.Operation.String(),
+		shaper:         shaper,
+		outputSchema:   sync.OnceValue(func() *schema.Schema { return a.outputSchema(t) }),
+		argumentSchema: sync.OnceValue(func() *schema.Schema { return argumentSchema(t) }),
+	}, nil
+}
 
-func (a *API) style(d detail) schema.Style {
-	return schema.Style{Budget: a.Profile.Limits.SchemaBytes * d.schemaBudgets, Description: d.argument, Gemini: a.Profile.Dialect == "gemini"}
+// outputSchema returns the schema of a tool's structured result, as its listing has it.
+func (a *API) outputSchema(t *tool.Tool) *schema.Schema {
+	listed := t.OutputSchema(a.style(fullDetail))
+	return schema.Standalone(jsontree.MustParse(string(listed)))
+}
+
+// Secrets returns the credentials that the profile holds, for removing them from what is written about it.
+func (a *API) Secrets() []string {
+	secrets := slices.Clone(a.client.Secrets())
+	for _, v := range a.Profile.Variables() {
+		if v.Secret && v.Default != "" {
+			secrets = append(secrets, v.Default)
+		}
+	}
+	return secrets
 }

@@ -16,8 +16,10 @@ type Config struct {
 	// Mode overrides the profiles' own: auto, list or search.
 	Mode string
 	// Groups keeps only the tools of these groups; nil keeps all.
-	Groups            []string
-	ReadOnly, Lenient bool
+	Groups   []string
+	ReadOnly bool
+	// Lenient sends values that the document's schemas would refuse. The gates still hold.
+	Lenient bool
 	// IgnoreLock serves what a lock file would hold back, for comparing with it.
 	IgnoreLock bool
 	// Handler, if set, is the API, in this process.
@@ -26,14 +28,19 @@ type Config struct {
 
 // Server returns the server's settings: those of the one profile that has any.
 func (c *Config) Server() *profile.Server {
-	if i := slices.IndexFunc(c.Profiles, func(p *profile.Profile) bool { return p.Server.At.File != "" }); i >= 0 {
-		return &c.Profiles[i].Server
+	for _, p := range c.Profiles {
+		if hasServer(p) {
+			return &p.Server
+		}
 	}
 	return &c.Profiles[0].Server
 }
 
+func hasServer(p *profile.Profile) bool { return p.Server.At.File != "" }
+
 // CallBytes returns the limit on one message.
-func (c *Config) CallBytes() (limit int64) {
+func (c *Config) CallBytes() int64 {
+	var limit int64
 	for _, p := range c.Profiles {
 		limit = max(limit, p.Limits.CallBytes)
 	}
@@ -50,6 +57,24 @@ const (
 	ForCalls
 	ForHTTP
 )
+
+// needs reports whether a use reads a setting, such as api.headers.x-key.
+func (u Use) needs(p *profile.Profile, setting string) bool {
+	isUnder := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(setting, prefix) })
+	}
+	switch {
+	case u == ForDescribing || isUnder("package"):
+		return false
+	case u == ForListing && isUnder("api.url"):
+		return p.API.Spec == "" // the document is then fetched from below it
+	case u == ForListing:
+		return isUnder("api.spec", "api.overlays", "never", "drop", "lock")
+	case u == ForCalls:
+		return setting == "server.http" || !profile.IsForHTTP(setting)
+	}
+	return true
+}
 
 // Load reads profiles, or with no names makes one of the options, and checks them for a use.
 func (c *Config) Load(names []string, options profile.Options, use Use) error {
@@ -69,23 +94,12 @@ func (c *Config) Load(names []string, options profile.Options, use Use) error {
 // Check finds the faults that need no document, such as a variable that the use needs and is not set.
 func (c *Config) Check(use Use) error {
 	var faults []error
+	server := c.Server()
 	for _, p := range c.Profiles {
-		faults = append(faults, p.Unset(func(setting string) bool {
-			isFor := func(prefixes ...string) bool {
-				return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(setting, prefix) })
-			}
-			switch use {
-			case ForDescribing:
-				return false
-			case ForListing:
-				return isFor("api.spec", "api.overlays", "never", "drop", "lock") || isFor("api.url") && p.API.Spec == ""
-			case ForCalls:
-				return !isFor("server.keys", "server.oauth", "server.tls", "server.origins", "server.hosts", "package")
-			}
-			return !isFor("package")
-		}))
-		if own := &p.Server; own.At.File != "" && own != c.Server() {
-			faults = append(faults, fmt.Errorf("%s: server is also set at %s; keep it in one of the profiles", own.At, c.Server().At))
+		faults = append(faults, p.Unset(func(setting string) bool { return use.needs(p, setting) }))
+		if hasServer(p) && &p.Server != server {
+			faults = append(faults, fmt.Errorf("%s: server is also set at %s; keep it in one of the profiles",
+				p.Server.At, server.At))
 		}
 	}
 	if !slices.Contains([]string{"", "auto", "list", "search"}, c.Mode) {

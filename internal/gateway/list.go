@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
@@ -23,79 +24,104 @@ func (l *Listing) Size() int {
 	return len(l.Name) + len(l.Title) + len(l.Description) + len(l.InputSchema) + len(l.OutputSchema)
 }
 
+// detail is how much of the document's words a tool is shown with.
+type detail struct {
+	descriptionChars int
+	argumentChars    int // for each argument's description
+	schemaBudgets    int // multiples of limits.schema_bytes
+}
+
+var (
+	// briefDetail is for lists longer than clients are built for.
+	briefDetail = detail{descriptionChars: 260, argumentChars: 130, schemaBudgets: 1}
+	fullDetail  = detail{descriptionChars: tool.LongestDescription, argumentChars: 400, schemaBudgets: 1}
+	// wholeDetail is for describe_tool.
+	wholeDetail = detail{descriptionChars: 4000, argumentChars: 1000, schemaBudgets: 4}
+)
+
+func (a *API) style(d detail) schema.Style {
+	return schema.Style{
+		Budget:      a.Profile.Limits.SchemaBytes * d.schemaBudgets,
+		Description: d.argumentChars,
+		Gemini:      a.speaksGemini(),
+	}
+}
+
+func (a *API) speaksGemini() bool { return a.Profile.Dialect == "gemini" }
+
 // Listing returns the tool as it is shown in a list of ordinary length.
-func (t *Tool) Listing() Listing { return t.listing(full) }
+func (t *Tool) Listing() Listing { return t.listing(fullDetail) }
 
 func (t *Tool) listing(d detail) Listing {
-	return Listing{Name: t.Name, Title: t.Entry.Title, Description: t.Description(d.description), Hints: t.Hints, Tool: t,
-		InputSchema: t.InputSchema(t.API.style(d)), OutputSchema: t.OutputSchema(t.API.style(full))}
+	return Listing{
+		Name:         t.Name,
+		Title:        t.Entry.Title,
+		Description:  t.Description(d.descriptionChars),
+		InputSchema:  t.InputSchema(t.API.style(d)),
+		OutputSchema: t.OutputSchema(t.API.style(fullDetail)),
+		Hints:        t.Hints,
+		Tool:         t,
+	}
 }
 
-func (g *Gateway) isListed(t *Tool) bool {
-	return !g.Searching || t.Entry.Pinned || g.mode(t.API) == "list"
-}
-
+// mayUse reports whether a caller's rights cover a tool.
 func mayUse(c *access.Caller, t *tool.Tool) bool { return c.May(t.Group, t.Hints.ReadOnly) }
 
-// Mode returns how the tools are offered: list or search.
-func (g *Gateway) Mode() string {
-	if g.Searching {
-		return "search"
+// isListed reports whether a tool stands in the list itself, and not only in search's answers.
+func (g *Gateway) isListed(t *Tool) bool {
+	return !g.Searching || t.Entry.Pinned || g.modeOf(t.API) == "list"
+}
+
+// List returns the tools that a caller is shown: the APIs', then toolgate's own.
+func (g *Gateway) List(c *access.Caller) []Listing {
+	var list []Listing
+	for _, listing := range g.listings() {
+		if mayUse(c, listing.Tool.Tool) {
+			list = append(list, listing)
+		}
 	}
-	return "list"
+	for _, own := range g.ownTools() {
+		if own.isUsefulTo(g, c) {
+			list = append(list, own.listing)
+		}
+	}
+	return list
 }
 
 // Listings returns each of the APIs' tools as a list of them all would show it.
 func (g *Gateway) Listings() []Listing {
-	if !g.Searching {
-		return g.listings()[:len(g.Tools):len(g.Tools)]
+	if g.Searching {
+		return listingsOf(g.Tools)
 	}
-	return listingsOf(g.Tools)
+	return slices.Clip(g.listings())
 }
 
-func (g *Gateway) list() []Listing {
-	return append(listingsOf(slices.DeleteFunc(slices.Clone(g.Tools), func(t *Tool) bool { return !g.isListed(t) })), g.ownTools()...)
+func (g *Gateway) buildListings() []Listing {
+	var listed []*Tool
+	for _, t := range g.Tools {
+		if g.isListed(t) {
+			listed = append(listed, t)
+		}
+	}
+	return listingsOf(listed)
 }
 
-func listingsOf(listed []*Tool) []Listing {
-	d := full
-	if len(listed) > MostListed {
-		d = brief
+// listingsOf writes the schemas on every core, since a large list is most of a start.
+func listingsOf(tools []*Tool) []Listing {
+	d := fullDetail
+	if len(tools) > MostListed {
+		d = briefDetail
 	}
-	listings := make([]Listing, len(listed))
-	var group sync.WaitGroup
+	listings := make([]Listing, len(tools))
 	workers := runtime.GOMAXPROCS(0)
-	for w := range workers {
+	var group sync.WaitGroup
+	for worker := range workers {
 		group.Go(func() {
-			for i := w; i < len(listed); i += workers {
-				listings[i] = listed[i].listing(d)
+			for i := worker; i < len(tools); i += workers {
+				listings[i] = tools[i].listing(d)
 			}
 		})
 	}
 	group.Wait()
 	return listings
-}
-
-// List returns the tools that a caller is shown.
-func (g *Gateway) List(c *access.Caller) []Listing {
-	writes := g.Searching && slices.ContainsFunc(g.Tools, func(t *Tool) bool { return !t.Hints.ReadOnly && mayUse(c, t.Tool) })
-	return slices.DeleteFunc(slices.Clone(g.listings()), func(l Listing) bool {
-		return l.Tool != nil && !mayUse(c, l.Tool.Tool) || l.Name == tool.CallWriteTool && !writes
-	})
-}
-
-// Find returns the tool of this name, whoever may use it, or nil.
-func (g *Gateway) Find(name string) *Tool { return g.byName[name] }
-
-// Lists reports whether a caller's list has a tool of this name.
-func (g *Gateway) Lists(c *access.Caller, name string) bool {
-	t := g.byName[name]
-	return g.offers(c, name) && (t == nil || g.isListed(t))
-}
-
-func (g *Gateway) offers(c *access.Caller, name string) bool {
-	if t := g.byName[name]; t != nil {
-		return mayUse(c, t.Tool)
-	}
-	return name == tool.ReadResult || g.Searching && tool.IsOwn(name)
 }

@@ -5,124 +5,125 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
-	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/schema"
-	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
-// What became of a call, in the audit log, the metrics and the traces.
-const (
-	outcomeOK       = "ok"
-	outcomeAPIError = "api_error" // the API answered with an error, or with a reply that cannot be shown
-	outcomeInvalid  = "invalid"   // the arguments do not fit the document
-	outcomeRefused  = "refused"
-	outcomeLimited  = "limited"
-	outcomeAsked    = "asked"   // a person was asked to confirm
-	outcomeSending  = "sending" // a write is about to leave
-	outcomeFailed   = "failed"  // no reply, and nothing changed
-	outcomeUnknown  = "unknown" // no reply to a write that may have been done
-)
+// record collects what the audit log, the metrics and the traces are told about a call.
+type record struct {
+	started time.Time
+	// parent is the id of the call that made this one, or "".
+	parent string
+	// confirmed says that a person accepted the request.
+	confirmed bool
+	// writeAnnounced says that a write was about to leave, and so may have.
+	writeAnnounced bool
 
-// announce puts a write on the disk before it leaves.
-func (r *run) announce() error {
-	if r.tool.Hints.ReadOnly && r.tool.Operation.IsRead() {
+	requestBytes, replyBytes int64
+
+	// These are made at their first use: most servers keep no audit log.
+	lazyID         string
+	cleanArguments []byte
+}
+
+func (r *record) id() string {
+	const length = 16
+	if r.lazyID == "" {
+		r.lazyID = rand.Text()[:length]
+	}
+	return r.lazyID
+}
+
+// announceWrite puts a write on the disk before it leaves. For a read it does nothing.
+func (x *exchange) announceWrite() error {
+	if x.tool.Hints.ReadOnly && x.tool.Operation.IsRead() {
 		return nil
 	}
-	r.entry.Outcome = outcomeSending
-	if err := r.writeAudit(true); err != nil {
-		r.entry.Outcome = outcomeRefused
-		return errors.New("the audit log cannot be written, so no write is made; the operator should check its disk")
+	if x.isAudited() {
+		if err := x.writeAudit(x.auditEntry(audit.Sending)); err != nil {
+			return errors.New("the audit log cannot be written, so no write is made; the operator should check its disk")
+		}
 	}
+	x.record.writeAnnounced = true
 	return nil
 }
 
-func (r *run) writeAudit(durable bool) error {
-	if r.services.Audit == nil || r.DryRun {
-		return nil
-	}
-	e := &r.entry
-	if e.ID == "" {
-		e.ID, e.Caller, e.Tool = rand.Text()[:16], r.Caller.ID, r.redactor.Text(plain.Clip(r.Name, 100))
-		if r.tool != nil {
-			e.Tool, e.Route = r.tool.Name, r.tool.route
+// recordEnd tells the audit log, the metrics, the traces and the log how a call ended.
+func (x *exchange) recordEnd(ctx context.Context, out *Result) {
+	took := time.Since(x.record.started)
+	milliseconds := float64(took.Microseconds()) / 1000
+	if x.isAudited() {
+		entry := x.auditEntry(out.Outcome)
+		entry.Status = out.Status
+		entry.Milliseconds = milliseconds
+		entry.ResultBytes = len(out.Text) + len(out.Image)
+		if out.Cause != nil {
+			entry.Reason = x.redactor.Message(out.Cause.Error())
 		}
-		e.Arguments = r.cleanArguments()
+		_ = x.writeAudit(entry) // a failure is logged, and the call has happened
 	}
-	e.Time = time.Now().UTC()
-	err := r.services.Audit.Write(e, durable)
-	if err != nil {
-		r.services.Log.Error("the audit log cannot be written", "error", err)
-	}
-	return err
-}
 
-// cleanArguments returns the arguments without their secrets, those that the document marks included.
-func (r *run) cleanArguments() []byte {
-	if r.arguments == nil {
-		return nil
-	}
-	var hint redact.Hint
-	if r.tool != nil {
-		hint = r.tool.API.renderer.Hints.Of([]*schema.Schema{r.tool.argumentSchema()})
-	}
-	arguments := r.arguments
-	if slices.ContainsFunc(arguments.Fields(), r.isStray) {
-		members := slices.Clone(arguments.Fields())
-		for i := range members {
-			if r.isStray(members[i]) {
-				members[i].Value = jsontree.NewString(redact.Marker)
-			}
-		}
-		arguments = jsontree.NewObject(members...)
-	}
-	data, format := r.redactor.Body(arguments.Append(nil), openapi.JSONType, hint)
-	if format != redact.JSON {
-		return jsontree.AppendQuote(nil, string(data))
-	}
-	return data
-}
+	name, route := x.labels()
+	outcome := string(out.Outcome)
+	x.services.Metrics.Load().Call(name, outcome, took, x.record.replyBytes)
+	x.services.traces.End(ctx, name, route, outcome, out.Status, out.IsError)
 
-// isStray reports whether an argument is one that no schema describes, and so may be a marked secret under a wrong name.
-func (r *run) isStray(m jsontree.Member) bool {
-	if r.tool == nil {
-		return m.Key != "name" && (r.Name == tool.CallReadTool || r.Name == tool.CallWriteTool)
-	}
-	_, isKnown := r.tool.argumentSchema().Shape().Property(m.Key)
-	return !isKnown && (!r.tool.Open || r.entry.Outcome == outcomeInvalid)
-}
-
-func argumentSchema(t *tool.Tool) *schema.Schema {
-	var shape schema.Shape
-	for _, a := range slices.Concat(t.Arguments, t.Hidden()) {
-		shape.Properties = append(shape.Properties, schema.Property{Name: a.Name, Schema: a.Schema})
-	}
-	return schema.Of(shape)
-}
-
-// record tells the audit log, the metrics, the traces and the log how a call ended.
-func (r *run) record(ctx context.Context, out *Outcome) {
-	e, took := &r.entry, time.Since(r.started)
-	e.Milliseconds, e.ResultBytes = float64(took.Microseconds())/1000, len(out.Text)+len(out.Image)
-	_ = r.writeAudit(false) // it is logged, and the call has happened
-	var name, route string
-	if r.tool != nil {
-		name, route = r.tool.Name, r.tool.route
-	} else if r.byName[r.Name] != nil || tool.IsOwn(r.Name) {
-		name = r.Name
-	}
-	r.services.Metrics.Load().Call(name, e.Outcome, took, e.ReplyBytes)
-	r.services.traces.End(ctx, name, route, e.Outcome, e.Status, out.IsError)
 	level := slog.LevelDebug
-	if out.IsError && e.Outcome != outcomeLimited { // a flood must not fill the log too
+	if out.IsError && out.Outcome != audit.Limited { // a flood must not fill the log too
 		level = slog.LevelInfo
 	}
-	if log := r.services.Log; log.Enabled(ctx, level) {
-		log.Log(ctx, level, "call", "caller", r.Caller.ID, "tool", name, "outcome", e.Outcome, "status", e.Status, "ms", e.Milliseconds)
+	log := x.services.Log
+	if log.Enabled(ctx, level) {
+		log.Log(ctx, level, "call",
+			"caller", x.call.Caller.ID, "tool", name, "outcome", outcome, "status", out.Status, "ms", milliseconds)
 	}
+}
+
+// labels returns the call's tool and route. A name that a caller made up is left out, so
+// that it cannot grow the metrics without bound.
+func (x *exchange) labels() (name, route string) {
+	if x.tool != nil {
+		return x.tool.Name, x.tool.route
+	}
+	if x.gateway.byName[x.call.Name] != nil || x.gateway.findOwn(x.call.Name) != nil {
+		return x.call.Name, ""
+	}
+	return "", ""
+}
+
+func (x *exchange) isAudited() bool { return x.services.Audit != nil && !x.call.DryRun }
+
+func (x *exchange) auditEntry(outcome audit.Outcome) *audit.Entry {
+	const longestName = 100
+	name, route := x.labels()
+	if name == "" {
+		name = x.redactor.Text(plain.Clip(x.call.Name, longestName))
+	}
+	if x.record.cleanArguments == nil {
+		x.record.cleanArguments = x.cleanArguments(outcome)
+	}
+	return &audit.Entry{
+		Time:         time.Now().UTC(),
+		ID:           x.record.id(),
+		Parent:       x.record.parent,
+		Caller:       x.call.Caller.ID,
+		Tool:         name,
+		Route:        route,
+		Arguments:    x.record.cleanArguments,
+		Outcome:      string(outcome),
+		Confirmed:    x.record.confirmed,
+		RequestBytes: x.record.requestBytes,
+		ReplyBytes:   x.record.replyBytes,
+	}
+}
+
+// writeAudit waits for the disk only where the line must outlive a crash: before a write leaves.
+func (x *exchange) writeAudit(entry *audit.Entry) error {
+	err := x.services.Audit.Write(entry, entry.Outcome == string(audit.Sending))
+	if err != nil {
+		x.services.Log.Error("the audit log cannot be written", "error", err)
+	}
+	return err
 }

@@ -2,84 +2,84 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/request"
-	"github.com/toolgate-mcp/toolgate/internal/result"
-	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
 
-// shown is a request as text, with each file's path or URL in its place.
-type shown struct {
+// requestText is a request for someone to read, with each file's path or URL in its place.
+type requestText struct {
 	line   string
 	header http.Header
 	body   string
+	// payload is what the body was read from, or nil.
+	payload *request.Payload
 }
 
-func (s shown) String() string {
-	lines := []string{s.line}
-	for _, name := range slices.Sorted(maps.Keys(s.header)) {
-		lines = append(lines, name+": "+strings.Join(s.header[name], ", "))
+func (r requestText) String() string {
+	lines := []string{r.line}
+	for _, name := range slices.Sorted(maps.Keys(r.header)) {
+		lines = append(lines, name+": "+strings.Join(r.header[name], ", "))
 	}
-	if s.body != "" {
-		lines = append(lines, "", s.body)
+	if r.body != "" {
+		lines = append(lines, "", r.body)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// show returns a request without its credentials.
-func (r *run) show(req *request.Request) (shown, *request.Payload) {
-	s := shown{line: r.tool.Operation.Method + " " + r.tool.API.client.URL(req).String(), header: req.Header.Clone()}
-	payload, _ := req.Open(nil) // opens no file, and so cannot fail
-	if payload != nil {
-		body, _ := io.ReadAll(payload.Reader())
-		s.body = string(body)
-		s.header.Set("Content-Type", payload.ContentType)
+// asText returns a request as it is before the credentials are added.
+func (x *exchange) asText(req *request.Request) requestText {
+	text := requestText{
+		line:   x.tool.Operation.Method + " " + x.tool.API.client.URL(req).String(),
+		header: req.Header.Clone(),
 	}
-	return s, payload
+	// With no way to open files, this opens none, and so cannot fail.
+	text.payload, _ = req.Open(nil)
+	if text.payload != nil {
+		body, _ := io.ReadAll(text.payload.Reader())
+		text.body = string(body)
+		text.header.Set("Content-Type", text.payload.ContentType)
+	}
+	return text
 }
 
-// dryRun returns the request that would be sent, without its secrets.
-func (r *run) dryRun(ctx context.Context, req *request.Request, who upstream.Identity) (result.Result, error) {
-	a := r.tool.API
-	who.Pretend = true
-	credentials, err := a.client.Authorize(ctx, r.tool.Operation, who)
+// preview returns the request that a dry run would have sent, without its secrets.
+func (x *exchange) preview(ctx context.Context, req *request.Request) (string, error) {
+	client := x.tool.API.client
+	who, err := x.identity()
 	if err != nil {
-		return result.Result{}, err
+		return "", err
 	}
+	who.Pretend = true
+	credentials, err := client.Authorize(ctx, x.tool.Operation, who)
+	if err != nil {
+		return "", err
+	}
+
 	// The secrets go first, while each value still has its name and its schema.
-	hide := func(name string, s *schema.Schema) bool {
-		return r.redactor.SecretKey(name) || s.Shape().WriteOnly || s.Shape().Format == "password"
-	}
-	var secrets []string
-	for _, argument := range r.tool.Arguments {
-		if value := r.arguments.Get(argument.Name).Text(); value != "" && argument.In != openapi.InBody && hide(argument.Key, argument.Schema) {
-			secrets = append(secrets, value)
+	redactor := x.redactor.With(x.parameterSecrets()...)
+	isStructured := req.Body.IsContainer()
+	if isStructured {
+		req.Body, err = x.cleanBody(req, redactor)
+		if err != nil {
+			return "", err
 		}
 	}
-	redactor := r.redactor.With(secrets...)
-	if req.Body.IsContainer() {
-		clean, _ := redactor.Body(req.Body.Append(nil), openapi.JSONType, a.renderer.Hints.Of([]*schema.Schema{r.tool.Inputs.Body.Schema}))
-		if req.Body, err = jsontree.Parse(clean, jsontree.MaxDepth); err != nil {
-			return result.Result{}, err
-		}
+	text := x.asText(req)
+	if !isStructured {
+		text.body = redactor.Text(text.body)
 	}
-	s, payload := r.show(req)
-	if !req.Body.IsContainer() {
-		s.body = redactor.Text(s.body)
+
+	first := client.First(ctx, &upstream.Call{Request: req, Payload: text.payload, Credentials: client.Masked(credentials)})
+	text.line = first.Method + " " + redactor.Text(first.URL.String())
+	text.header = http.Header{}
+	for name, values := range first.Header {
+		text.header[name] = []string{redactor.Field(name, strings.Join(values, ", "))}
 	}
-	first := a.client.First(ctx, &upstream.Call{Request: req, Payload: payload, Credentials: a.client.Masked(credentials)})
-	s.line, s.header = fmt.Sprintf("%s %s", first.Method, redactor.Text(first.URL.String())), first.Header
-	for name, values := range s.header {
-		s.header[name] = []string{redactor.Field(name, strings.Join(values, ", "))}
-	}
-	return result.Result{Text: s.String()}, nil
+	return text.String(), nil
 }

@@ -215,12 +215,12 @@ func (r *Rig) Open(names ...string) *Rig {
 }
 
 // Call makes a call as the operator.
-func (r *Rig) Call(tool, arguments string) gateway.Outcome {
+func (r *Rig) Call(tool, arguments string) gateway.Result {
 	return r.CallAs(access.Local(), tool, arguments)
 }
 
 // CallAs makes a call as a caller.
-func (r *Rig) CallAs(caller *access.Caller, tool, arguments string) gateway.Outcome {
+func (r *Rig) CallAs(caller *access.Caller, tool, arguments string) gateway.Result {
 	return r.Gateway.Call(context.Background(), &gateway.Call{Caller: caller, Name: tool, Arguments: []byte(arguments)})
 }
 

@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/memory"
+	"github.com/toolgate-mcp/toolgate/internal/redact"
+	"github.com/toolgate-mcp/toolgate/internal/upstream"
+)
+
+// exchange is one call in progress. It belongs to one goroutine.
+type exchange struct {
+	gateway  *Gateway
+	services *Services
+	call     *Call
+	// account is the name under which the caller's limits count.
+	account string
+	// lease is the memory that the call holds. It is released when the call ends.
+	lease *memory.Lease
+
+	// tool is nil until the call has come to one of an API's, and arguments until they are parsed.
+	tool      *Tool
+	arguments *jsontree.Node
+	// redactor knows every secret that the call has met so far.
+	redactor *redact.Redactor
+	record   record
+}
+
+func (g *Gateway) newExchange(call *Call) *exchange {
+	account := g.services.Account(call.Caller)
+	return &exchange{
+		gateway:  g,
+		services: g.services,
+		call:     call,
+		account:  account,
+		lease:    g.services.Memory.Lease(account),
+		redactor: g.services.cleaner.Load(),
+		record:   record{started: time.Now()},
+	}
+}
+
+// newChild returns the exchange for a call that this one makes on the same caller's behalf.
+func (x *exchange) newChild(call *Call) *exchange {
+	call.Caller = x.call.Caller
+	child := x.gateway.newExchange(call)
+	child.record.parent = x.record.id()
+	return child
+}
+
+// supervise does what every call needs around its work: the caller's limits, recovery from
+// a panic, and the record of how it ended.
+func (x *exchange) supervise(ctx context.Context, work func(context.Context) Result) (out Result) {
+	defer x.lease.Release()
+	ctx = x.services.traces.Start(ctx)
+	defer func() {
+		if cause := recover(); cause != nil {
+			out = x.failFromPanic(cause)
+		}
+		x.recordEnd(ctx, &out)
+	}()
+	if err := x.services.limiter.enter(ctx, x.account, x.gateway.server); err != nil {
+		return x.fail(err)
+	}
+	defer x.services.limiter.leave(x.account)
+	return work(ctx)
+}
+
+func (x *exchange) failFromPanic(cause any) Result {
+	x.services.Log.Error("a call panicked", "tool", x.call.Name, "panic", cause, "stack", string(debug.Stack()))
+	return x.fail(&upstream.Failure{
+		Cause:          errors.New("toolgate hit a fault of its own, which is in its log"),
+		MayHaveArrived: x.record.writeAnnounced,
+	})
+}
+
+// settleOn notes which of an API's tools the call has come to, and with which arguments.
+func (x *exchange) settleOn(t *Tool, arguments *jsontree.Node) {
+	x.tool = t
+	x.arguments = arguments
+	x.redactor = t.API.secrecy.Redactor(t.API.redactor, t.Tool)
+	if x.call.Caller.IsOAuth {
+		x.redactor = x.redactor.With(x.call.Caller.Bearer)
+	}
+}

@@ -1,0 +1,83 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/tool"
+)
+
+const (
+	callReadDescription  = "Calls a found tool that only reads. Name fields to keep the result small."
+	callWriteDescription = "Calls a found tool that creates, changes or deletes."
+
+	fieldsProperty = `"fields":{"type":"array","items":{"type":"string"},"maxItems":100,` +
+		`"description":"Return only these fields of each item, such as [\"id\",\"user.name\"]."}`
+)
+
+// callSchema returns the input schema of call_read_tool and call_write_tool.
+func (g *Gateway) callSchema() string {
+	arguments := `{"type":"object","description":"As the tool's schema gives them."}`
+	if slices.ContainsFunc(g.APIs, (*API).speaksGemini) {
+		// Gemini refuses an object without properties.
+		arguments = `{"type":"string","description":"A JSON object, as the tool's schema gives them."}`
+	}
+	return `{"type":"object","properties":{"name":{"type":"string"},"arguments":` + arguments + `,` +
+		fieldsProperty + `},"required":["name"]}`
+}
+
+// callReadTool refuses a tool that writes, so that a client which approves this one approves no write.
+func (x *exchange) callReadTool(ctx context.Context, given *jsontree.Node) Result {
+	t, arguments, err := x.namedTool(given)
+	if err != nil {
+		return x.fail(err)
+	}
+	if !t.Hints.ReadOnly {
+		return x.fail(fmt.Errorf("%s changes data; call it with %s", t.Name, tool.CallWriteTool))
+	}
+	invocation := x.Invoke(ctx, t, arguments)
+	return x.Present(ctx, invocation, viewOf(given))
+}
+
+func (x *exchange) callWriteTool(ctx context.Context, given *jsontree.Node) Result {
+	t, arguments, err := x.namedTool(given)
+	if err != nil {
+		return x.fail(err)
+	}
+	invocation := x.Invoke(ctx, t, arguments)
+	return x.Present(ctx, invocation, viewOf(given))
+}
+
+// namedTool returns the tool that an indirect call names, and the arguments for it.
+func (x *exchange) namedTool(given *jsontree.Node) (*Tool, *jsontree.Node, error) {
+	g := x.gateway
+	name := given.Get("name").Text()
+	arguments, err := innerArguments(given.Get("arguments"), g.APIs[0].Profile.Limits.Nesting)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := g.byName[name]
+	if t == nil {
+		return nil, nil, g.unknownTool(x.call.Caller, name)
+	}
+	// The audit log names the tool that was asked for, also where the caller may not use it.
+	x.settleOn(t, arguments)
+	if !mayUse(x.call.Caller, t.Tool) {
+		return nil, nil, g.unknownTool(x.call.Caller, name)
+	}
+	return t, arguments, nil
+}
+
+// innerArguments takes an object, a string that holds one, or nothing.
+func innerArguments(value *jsontree.Node, nesting int) (*jsontree.Node, error) {
+	if value.Kind() == jsontree.Object {
+		return value, nil
+	}
+	return parseObject([]byte(value.Text()), nesting)
+}
+
+func viewOf(given *jsontree.Node) view {
+	return view{fields: given.Get("fields").Texts()}
+}

@@ -1,0 +1,41 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/toolgate-mcp/toolgate/internal/audit"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/result"
+)
+
+const (
+	readResultDescription = "Reads more of a result that was cut, or picks parts of it, without calling the API again."
+
+	readResultSchema = `{"type":"object","properties":{"handle":{"type":"string"},` +
+		`"cursor":{"type":"string","description":"From the last note; omit to start over."},` +
+		fieldsProperty + `,` +
+		`"path":{"type":"string","description":"A JSONPath, such as $.items[?@.state=='open']."}},"required":["handle"]}`
+)
+
+func (x *exchange) readResult(ctx context.Context, given *jsontree.Node) Result {
+	reading := result.Reading{
+		Handle: given.Get("handle").Text(),
+		Cursor: given.Get("cursor").Text(),
+		Path:   given.Get("path").Text(),
+		Fields: given.Get("fields").Texts(),
+	}
+	page, err := x.services.kept.Read(ctx, x.call.Caller.ID, reading, x.gateway.resultChars())
+	if err != nil {
+		return x.fail(err)
+	}
+	return Result{Result: page, Outcome: audit.OK}
+}
+
+// resultChars bounds a result that belongs to no one API: the smallest of their limits.
+func (g *Gateway) resultChars() int {
+	least := g.APIs[0].Profile.Limits.ResultChars
+	for _, a := range g.APIs {
+		least = min(least, a.Profile.Limits.ResultChars)
+	}
+	return least
+}
