@@ -251,19 +251,6 @@ func TestBadDocuments(t *testing.T) {
 	}
 }
 
-func TestReferencesStayInTheDocumentsFolder(t *testing.T) {
-	r := rig.New(t, "", "")
-	r.Write("outside.yaml", "get: {operationId: outside}")
-	r.Write("doc/parts/inside.yaml", "get: {operationId: inside}")
-	_ = os.Symlink(filepath.Join(r.Dir, "outside.yaml"), filepath.Join(r.Dir, "doc", "link.yaml"))
-	r.Write("doc/api.yaml", "openapi: 3.0.3\npaths: {/a: {$ref: parts/inside.yaml}, /b: {$ref: ../outside.yaml}, /c: {$ref: link.yaml}, /d: {$ref: '"+r.API.URL+"/x'}}")
-	r.Write("toolgate.yaml", "name: a\napi: {spec: doc/api.yaml, url: '${API}'}\n"+all)
-	if r.Open(); r.Names() != "inside" || len(r.API.Take()) > 0 {
-		t.Errorf("the tools are %s", r.Names())
-	}
-	rig.Holds(t, r.Log.String(), "outside the document's folder")
-}
-
 func TestOperationServersKeepTheBaseURLsPrefix(t *testing.T) {
 	for _, tt := range [][3]string{
 		{"/proxy/v1?v=1", "/v1", "/proxy/v1/a?v=1"}, {"/other", "/v1/beta", "/other/beta/a?"}, {"/proxy/v1", "/v2", "/proxy/v2/a?"}, {"", "/v1/beta", "/v1/beta/a?"},

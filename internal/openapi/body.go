@@ -2,21 +2,13 @@ package openapi
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/media"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
-)
-
-// Media types that have an encoding of their own.
-const (
-	JSONType      = "application/json"
-	FormType      = "application/x-www-form-urlencoded"
-	MultipartType = "multipart/form-data"
-	BinaryType    = "application/octet-stream"
 )
 
 // BodyKind is how a body is written, in order of preference.
@@ -38,36 +30,26 @@ type Body struct {
 	Required    bool
 	Description *jsontree.Node
 	Schema      *schema.Schema
-	Encodings   map[string]Encoding // of form fields
+	// ItemSchema is what OpenAPI 3.2 says of each value in a body of JSON Lines.
+	ItemSchema *schema.Schema
+	Encodings  map[string]Encoding // of form fields
 	// WithoutFiles is the JSON form of a multipart body that has one with the same fields.
 	WithoutFiles *Body
 
-	from31 bool
+	edition edition
 }
 
-// EssenceOf returns a media type in lower case, without its parameters.
-func EssenceOf(mediaType string) string {
-	essence, _, _ := strings.Cut(mediaType, ";")
-	return strings.ToLower(strings.TrimSpace(essence))
-}
+// IsForm reports whether the body is a list of named fields, URL-encoded or multipart.
+func (b *Body) IsForm() bool { return b.Kind == FormBody || b.Kind == MultipartBody }
 
-// IsJSON reports whether a media type is JSON.
-func IsJSON(mediaType string) bool {
-	essence := EssenceOf(mediaType)
-	return strings.HasSuffix(essence, "/json") || strings.HasSuffix(essence, "+json")
-}
+// IsStructured reports whether toolgate writes the body from a structure, and does not pass on a text or a file.
+func (b *Body) IsStructured() bool { return b.Kind == JSONBody || b.IsForm() }
 
-// IsText reports whether a media type is known to be text.
-func IsText(mediaType string) bool {
-	essence := EssenceOf(mediaType)
-	subtype := essence[strings.LastIndexAny(essence, "/+.")+1:]
-	switch strings.TrimPrefix(subtype, "x-") {
-	case "json", "xml", "yaml", "yml", "toml", "csv", "ndjson", "jsonl", "jsonlines", "json-seq", "graphql", "sql", "jwt",
-		"javascript", "www-form-urlencoded", "sparql-query", "pem-file", "sh", "diff", "patch", "rfc822":
-		return true
-	}
-	return strings.HasPrefix(essence, "text/")
-}
+// IsMergePatch reports whether the body is a JSON Merge Patch, in which null removes a field.
+func (b *Body) IsMergePatch() bool { return b.Kind == JSONBody && media.IsMergePatch(b.MediaType) }
+
+// IsJSONLines reports whether the body is text that has a JSON value on each line.
+func (b *Body) IsJSONLines() bool { return b.Kind == TextBody && media.IsJSONLines(b.MediaType) }
 
 // IsFile reports whether a multipart field, or each item of it, is a file.
 func (b *Body) IsFile(name string, field *schema.Schema) bool {
@@ -80,41 +62,58 @@ func (b *Body) IsFile(name string, field *schema.Schema) bool {
 			shapes = append(shapes, variant.Items.Shape().Variants()...)
 		}
 	}
-	return slices.ContainsFunc(shapes, func(shape *schema.Shape) bool {
-		mediaType := cmp.Or(b.Encodings[name].MediaType, shape.MediaType)
-		isBytes := mediaType != "" && !IsText(mediaType) && shape.Format != "byte" && shape.Format != "base64"
-		// From OpenAPI 3.1 on, raw bytes are a schema with no type.
-		isRaw := b.from31 && field != nil && shape.Types == 0 && shape.Unions == nil && shape.Enum == nil && !IsJSON(mediaType) && b.Encodings[name].Style == ""
-		return shape.Format == "binary" || shape.Format == "file" || isRaw || isBytes && shape.Allows(schema.String)
-	})
+	encoding := b.Encodings[name]
+	// From OpenAPI 3.1 on, raw bytes are a schema with no type.
+	mayBeRaw := b.edition >= openAPI31 && field != nil && encoding.Style == ""
+	for _, shape := range shapes {
+		mediaType := cmp.Or(encoding.MediaType, shape.MediaType)
+		isRaw := mayBeRaw && isUntyped(shape) && !media.IsJSON(mediaType)
+		hasBinaryType := mediaType != "" && !media.IsText(mediaType) && !isBase64(shape) && shape.Allows(schema.String)
+		if shape.IsBinary() || shape.Format == "file" || isRaw || hasBinaryType {
+			return true
+		}
+	}
+	return false
 }
+
+func isUntyped(s *schema.Shape) bool { return s.Types == 0 && s.Unions == nil && s.Enum == nil }
+
+func isBase64(s *schema.Shape) bool { return s.Format == "byte" || s.Format == "base64" }
 
 // TakesMoreFiles reports whether a multipart body's undeclared fields are files.
 func (b *Body) TakesMoreFiles() bool {
-	return b.Kind == MultipartBody && b.Schema.Simplified().Additional.Shape().Format == "binary"
+	return b.Kind == MultipartBody && b.Schema.Simplified().Additional.Shape().IsBinary()
 }
 
 func (b *Body) hasFile() bool {
+	if b.Kind != MultipartBody {
+		return false
+	}
 	return slices.ContainsFunc(b.Schema.Shape().Properties, func(p schema.Property) bool { return b.IsFile(p.Name, p.Schema) })
 }
 
-func newBody(mediaType string, s *schema.Schema) *Body {
-	b := &Body{MediaType: mediaType, Schema: s}
-	essence, shape := EssenceOf(mediaType), s.Shape()
-	isStructured := shape.Types&(schema.Object|schema.Array) != 0 || shape.Unions != nil
+// newBody decides how content of a media type is written.
+func newBody(mediaType string, content *schema.Schema) *Body {
+	b := &Body{MediaType: mediaType, Schema: content}
+	essence := media.Essence(mediaType)
+	shape := content.Shape()
+	isStructure := shape.Types&(schema.Object|schema.Array) != 0 || shape.Unions != nil
 	switch {
-	case essence == FormType && shape.Allows(schema.Object):
+	case essence == media.Form && shape.Allows(schema.Object):
 		b.Kind = FormBody
 	case strings.HasPrefix(essence, "multipart/") && shape.Allows(schema.Object):
 		b.Kind = MultipartBody
-	case shape.Format == "binary" || essence == BinaryType:
+	case shape.IsBinary() || essence == media.Binary:
 		b.Kind = FileBody
-	case essence == "*/*" || essence == "application/*" || essence == "application/*+json" || essence == "":
-		b.MediaType = JSONType
-	case IsJSON(essence) || strings.HasSuffix(essence, "yaml") && isStructured: // JSON is YAML too
+	case essence == "" || essence == "*/*" || essence == "application/*" || essence == "application/*+json":
+		b.Kind = JSONBody
+		b.MediaType = media.JSON
+	case media.IsJSON(essence), strings.HasSuffix(essence, "yaml") && isStructure: // JSON is YAML too
+		b.Kind = JSONBody
 	case essence == "text/*":
-		b.Kind, b.MediaType = TextBody, "text/plain"
-	case IsText(essence) || shape.Format == "byte" || shape.Format == "base64":
+		b.Kind = TextBody
+		b.MediaType = media.PlainText
+	case media.IsText(essence) || isBase64(shape):
 		b.Kind = TextBody
 	default:
 		b.Kind = FileBody
@@ -122,114 +121,83 @@ func newBody(mediaType string, s *schema.Schema) *Body {
 	return b
 }
 
-// choose picks the form of a body that a model fills in best and a guard can see into.
-func choose(bodies []*Body, mediaType string) (*Body, error) {
-	if mediaType != "" {
-		bodies = slices.DeleteFunc(bodies, func(b *Body) bool { return EssenceOf(b.MediaType) != EssenceOf(mediaType) })
-		if len(bodies) == 0 {
-			return nil, fmt.Errorf("it takes no %s body", mediaType)
-		}
-	}
-	if len(bodies) == 0 {
-		return nil, nil
-	}
-	rank := func(b *Body) int {
-		essence := EssenceOf(b.MediaType)
-		switch {
-		case b.Kind == MultipartBody && b.hasFile():
-			return 0
-		case b.Kind != JSONBody: // a type with a suffix, such as +xml, is a special case of one without
-			return 10 + 2*int(b.Kind) + strings.Count(essence, "+")
-		case essence == JSONType:
-			return 1
-		case essence == "application/merge-patch+json":
-			return 2
-		case essence == "application/json-patch+json" || !IsJSON(essence):
-			return 4
-		}
-		return 3
-	}
-	slices.SortStableFunc(bodies, func(a, b *Body) int { return rank(a) - rank(b) })
-	best := bodies[0]
-	if best.Kind == FileBody && EssenceOf(best.MediaType) == MultipartType {
-		return nil, errors.New("its multipart body names no fields")
-	}
-	if len(bodies) > 1 && rank(best) == 0 && rank(bodies[1]) <= 2 && bodies[1].Kind == JSONBody && !slices.ContainsFunc(best.Schema.Shape().Properties, func(p schema.Property) bool {
-		_, isInBoth := bodies[1].Schema.Shape().Property(p.Name)
-		return !isInBoth && !best.IsFile(p.Name, p.Schema)
-	}) {
-		best.WithoutFiles = bodies[1]
-	}
-	return best, nil
-}
-
+// requestBody reads the body of an OpenAPI 3 operation.
 func (o *Operation) requestBody(mediaType string) (*Body, error) {
 	node, file, err := o.file.follow(o.node.Get("requestBody"))
 	if err != nil {
 		return nil, fmt.Errorf("requestBody: %w", err)
 	}
-	var bodies []*Body
+	d := file.document
+	var forms []*Body
 	for _, m := range node.Get("content").Fields() {
-		media, mediaFile, err := file.follow(m.Value)
+		content, contentFile, err := file.follow(m.Value)
 		if err != nil {
 			return nil, fmt.Errorf("requestBody: %w", err)
 		}
-		b := newBody(m.Key, file.document.schemas.Schema(media.Get("schema"), mediaFile))
-		b.Required, b.Description, b.Encodings = node.Get("required").IsTrue(), node.Get("description"), map[string]Encoding{}
-		b.from31 = file.document.schemas.RefSiblings
-		for _, field := range media.Get("encoding").Fields() {
-			e := Encoding{MediaType: field.Value.Get("contentType").Text()}
-			// OpenAPI 3.0 ignores a style in multipart, but documents that give no type beside it do mean it.
-			isIgnored := !b.from31 && b.Kind == MultipartBody && e.MediaType != ""
-			if cmp.Or(field.Value.Get("style"), field.Value.Get("explode"), field.Value.Get("allowReserved")) != nil && !isIgnored {
-				mediaType := e.MediaType
-				e = styled(field.Value, InQuery)
-				e.MediaType = mediaType
-			}
-			b.Encodings[field.Key] = e
+		b := newBody(m.Key, d.schemas.Schema(content.Get("schema"), contentFile))
+		b.ItemSchema = d.schemas.Schema(content.Get("itemSchema"), contentFile)
+		b.Required = node.Get("required").IsTrue()
+		b.Description = node.Get("description")
+		b.edition = d.edition
+		b.Encodings = map[string]Encoding{}
+		for _, field := range content.Get("encoding").Fields() {
+			b.Encodings[field.Key] = fieldEncoding(field.Value, b)
 		}
-		bodies = append(bodies, b)
+		forms = append(forms, b)
 	}
-	return choose(bodies, mediaType)
+	return choose(forms, mediaType)
 }
 
 // swaggerBody builds the body from Swagger 2.0's body or formData parameters.
-func (o *Operation) swaggerBody(parameters []located, mediaType string) (*Body, error) {
+func (o *Operation) swaggerBody(parameters []declaration, mediaType string) (*Body, error) {
 	d := o.file.document
 	consumes := cmp.Or(o.node.Get("consumes"), d.root.root.Get("consumes")).Texts()
-	if last := parameters[len(parameters)-1]; last.in == string(InBody) {
-		if len(consumes) == 0 {
-			consumes = []string{"*/*"}
-		}
-		var bodies []*Body
-		content := d.schemas.Schema(last.node.Get("schema"), last.file)
-		for _, accepted := range consumes {
-			b := newBody(accepted, content)
-			b.Required, b.Description = last.node.Get("required").IsTrue(), last.node.Get("description")
-			bodies = append(bodies, b)
-		}
-		return choose(bodies, mediaType)
+	last := parameters[len(parameters)-1]
+	if last.in != InBody {
+		return d.swaggerForm(parameters, consumes, mediaType)
 	}
-	if wanted := EssenceOf(mediaType); wanted != "" && wanted != FormType && wanted != MultipartType {
+	if len(consumes) == 0 {
+		consumes = []string{"*/*"}
+	}
+	content := d.schemas.Schema(last.node.Get("schema"), last.file)
+	var forms []*Body
+	for _, accepted := range consumes {
+		b := newBody(accepted, content)
+		b.Required = last.node.Get("required").IsTrue()
+		b.Description = last.node.Get("description")
+		forms = append(forms, b)
+	}
+	return choose(forms, mediaType)
+}
+
+// swaggerForm gathers formData parameters into one object.
+func (d *Document) swaggerForm(fields []declaration, consumes []string, mediaType string) (*Body, error) {
+	wanted := media.Essence(mediaType)
+	if wanted != "" && wanted != media.Form && wanted != media.Multipart {
 		return nil, fmt.Errorf("it takes no %s body", mediaType)
 	}
-	b := &Body{Kind: MultipartBody, MediaType: MultipartType, Encodings: map[string]Encoding{}}
+	b := &Body{Kind: MultipartBody, MediaType: media.Multipart, Encodings: map[string]Encoding{}}
 	form := schema.Shape{Types: schema.Object}
-	for _, p := range parameters {
-		form.Properties = append(form.Properties, schema.Property{Name: p.name, Schema: d.schemas.Schema(cmp.Or(p.node.Get("schema"), p.node), p.file)})
+	for _, p := range fields {
+		value := d.schemas.Schema(cmp.Or(p.node.Get("schema"), p.node), p.file)
+		form.Properties = append(form.Properties, schema.Property{Name: p.name, Schema: value})
 		if p.node.Get("required").IsTrue() {
-			form.Required, b.Required = append(form.Required, p.name), true
+			form.Required = append(form.Required, p.name)
+			b.Required = true
 		}
 		if p.node.Get("type").Text() == "array" {
 			b.Encodings[p.name] = collectionFormat(p.node, InQuery)
 		}
 	}
 	b.Schema = schema.Of(form)
-	accepts := func(wanted string) bool {
-		return slices.ContainsFunc(consumes, func(accepted string) bool { return EssenceOf(accepted) == wanted })
+	accepts := func(essence string) bool {
+		return slices.ContainsFunc(consumes, func(accepted string) bool { return media.Essence(accepted) == essence })
 	}
-	if !b.hasFile() && EssenceOf(mediaType) != MultipartType && (mediaType != "" || accepts(FormType) || !accepts(MultipartType)) {
-		b.Kind, b.MediaType = FormBody, FormType
+	takesOnlyMultipart := accepts(media.Multipart) && !accepts(media.Form)
+	if b.hasFile() || wanted == media.Multipart || wanted == "" && takesOnlyMultipart {
+		return b, nil
 	}
+	b.Kind = FormBody
+	b.MediaType = media.Form
 	return b, nil
 }

@@ -1,7 +1,8 @@
 // Package openapi reads Swagger 2.0 and OpenAPI 3.0 to 3.2 into one Operation type.
 //
-// Loading lists the operations; their inputs and replies are read when asked for.
-// A defect costs at most its own operation.
+// Loading only lists the operations; their inputs and replies are read when asked for.
+// A defect costs at most its own operation, and is recorded in [Document.Defects].
+// The package opens no file and no connection itself: [Source.Read] decides what may be read.
 package openapi
 
 import (
@@ -16,7 +17,6 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
-	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
 
@@ -41,19 +41,27 @@ type Document struct {
 
 	source  Source
 	root    *file
-	swagger bool
-	// reservedAnywhere says that allowReserved counts outside the query, as from OpenAPI 3.2 on.
-	reservedAnywhere bool
-	schemas          *schema.Set
+	edition edition
+	schemas *schema.Set
 
-	mu      sync.Mutex
-	defects []string
+	defectsMu sync.Mutex
+	defects   []string
 
 	filesMu sync.Mutex
 	files   map[string]loaded
 	// homes holds the file of each value that stood beside a $ref into another file.
 	homes sync.Map
 }
+
+// edition is the version of the specification that a document follows.
+type edition uint8
+
+const (
+	swagger2 edition = iota
+	openAPI30
+	openAPI31
+	openAPI32 // or a later 3.x
+)
 
 // These are far past any real document. They keep references from multiplying the work.
 const (
@@ -80,109 +88,105 @@ func Load(source Source) (*Document, error) {
 		}
 		d.Unmatched = append(d.Unmatched, unmatched...)
 	}
-	version := root.Get("openapi").Text()
-	is := func(version, release string) bool { return strings.HasPrefix(version+".", release+".") }
-	d.swagger = version == "" && is(root.Get("swagger").Text(), "2")
-	switch {
-	case version == "" && !d.swagger:
-		return nil, fmt.Errorf(`%s is not an OpenAPI document: it has no "openapi" or "swagger: 2.0" key; give the API's OpenAPI file or URL`, source.Name)
-	case !d.swagger && !is(version, "3"):
-		return nil, fmt.Errorf("%s is OpenAPI %.20q; convert it to Swagger 2.0 or OpenAPI 3.0, 3.1 or 3.2", source.Name, version)
+	d.edition, err = editionOf(source.Name, root)
+	if err != nil {
+		return nil, err
 	}
-	d.Title, d.Version = root.Get("info", "title").Text(), root.Get("info", "version").Text()
+	d.Title = root.Get("info", "title").Text()
+	d.Version = root.Get("info", "version").Text()
 	d.root = &file{document: d, url: source.URL, root: root}
 	d.files = map[string]loaded{source.URL.String(): {file: d.root}}
-	from31 := !d.swagger && !is(version+".0", "3.0")
-	d.schemas, d.reservedAnywhere = &schema.Set{RefSiblings: from31, OnDefect: d.report}, from31 && !is(version, "3.1")
-	if d.listOperations(); len(d.Operations) > mostOperations {
+	d.schemas = &schema.Set{RefSiblings: d.edition >= openAPI31, OnDefect: d.report}
+	d.listOperations("paths")
+	d.listOperations(azurePaths)
+	if len(d.Operations) > mostOperations {
 		return nil, fmt.Errorf("%s has over %d operations; split it", source.Name, mostOperations)
 	}
 	return d, nil
 }
 
 func parse(data []byte, maxDepth int) (*jsontree.Node, error) {
+	const longestCause = 300
 	if bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte("<")) {
-		return nil, errors.New("it is an HTML or XML page, perhaps a login or a documentation viewer; give the raw JSON or YAML document, with credentials if it needs them")
+		return nil, errors.New("it is an HTML or XML page, perhaps a login or a documentation viewer; " +
+			"give the raw JSON or YAML document, with credentials if it needs them")
 	}
 	root, err := jsontree.ParseFile(data, maxDepth)
-	switch {
-	case errors.Is(err, jsontree.ErrTooDeep):
+	if errors.Is(err, jsontree.ErrTooDeep) {
 		return nil, fmt.Errorf("%w; raise limits.nesting if the document is sound", err)
-	case err != nil:
-		return nil, fmt.Errorf("not valid JSON or YAML: %s; correct the file", plain.Clip(plain.Line(err.Error()), 300))
+	}
+	if err != nil {
+		cause := plain.Clip(plain.Line(err.Error()), longestCause)
+		return nil, fmt.Errorf("not valid JSON or YAML: %s; correct the file", cause)
 	}
 	return root, nil
 }
 
-func (d *Document) listOperations() {
-	paths, pathsFile, err := d.root.follow(d.root.root.Get("paths"))
-	if err != nil {
-		d.report(fmt.Errorf("paths: %w", err))
+// editionOf reads a document's version. The name is for messages.
+func editionOf(name string, root *jsontree.Node) (edition, error) {
+	version := root.Get("openapi").Text()
+	switch {
+	case version == "" && isRelease(root.Get("swagger").Text(), "2"):
+		return swagger2, nil
+	case version == "":
+		return 0, notADocument(name, root)
+	case version == "3" || isRelease(version, "3.0"):
+		return openAPI30, nil
+	case isRelease(version, "3.1"):
+		return openAPI31, nil
+	case isRelease(version, "3"):
+		return openAPI32, nil
 	}
-	for _, entry := range paths.Fields() {
-		if strings.HasPrefix(entry.Key, "x-") || len(d.Operations) > mostOperations {
-			continue
-		}
-		item, file, err := pathsFile.follow(entry.Value)
-		switch {
-		case len(entry.Key) > longestURL:
-			err = fmt.Errorf("it is over %d characters long", longestURL)
-		case len(item.Fields())+len(item.Get("additionalOperations").Fields()) > mostKeys:
-			err = errManyKeys
-		}
-		if err != nil {
-			d.report(fmt.Errorf("path %.200s: %w; its operations are left out", entry.Key, err))
-			continue
-		}
-		for _, m := range item.Fields() {
-			switch method := strings.ToUpper(m.Key); method {
-			case "GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY":
-				d.add(method, entry.Key, item, m.Value, file)
-			}
-		}
-		extras := item.Get("additionalOperations")
-		for _, extra := range extras.Fields() {
-			d.add(extra.Key, entry.Key, item, extra.Value, file.homeOf(extras))
-		}
-	}
+	return 0, fmt.Errorf("%s is OpenAPI %.20q; convert it to Swagger 2.0 or OpenAPI 3.0, 3.1 or 3.2", name, version)
 }
 
-func (d *Document) add(method, path string, item, node *jsontree.Node, itemFile *file) {
-	node, file, err := itemFile.follow(node)
-	if err == nil && node.Kind() != jsontree.Object {
-		err = errors.New("it is not an object")
-	} else if len(node.Fields())+len(node.Get("tags").Items()) > mostKeys {
-		err = errManyKeys
+// isRelease reports whether a version such as 3.1.2 belongs to a release such as 3.1.
+func isRelease(version, release string) bool {
+	return version == release || strings.HasPrefix(version, release+".")
+}
+
+// notADocument explains a file with no version. Some servers answer with an index that has a document for each group.
+func notADocument(name string, root *jsontree.Node) error {
+	const examples = 3
+	var listed []string
+	for _, entry := range root.Get("paths").Fields() {
+		place, _, _ := strings.Cut(entry.Value.Get("serverRelativeURL").Text(), "?")
+		if place != "" {
+			listed = append(listed, place)
+		}
 	}
-	if err != nil {
-		d.report(fmt.Errorf("%s %s: %w; the operation is left out", method, path, err))
-		return
+	if listed == nil {
+		return fmt.Errorf(`%s is not an OpenAPI document: it has no "openapi" or "swagger: 2.0" key; `+
+			"give the API's OpenAPI file or URL", name)
 	}
-	if !strings.HasPrefix(path, "/") {
-		path = "/" + path
+	// An entry that ends in a version describes operations, and the others only list versions.
+	versioned := slices.DeleteFunc(slices.Clone(listed), func(place string) bool { return !strings.HasSuffix(place, "/v1") })
+	if len(versioned) > 0 {
+		listed = versioned
 	}
-	d.Operations = append(d.Operations, &Operation{
-		Method: method, Path: path, Route: route.New(strings.ToUpper(method), path),
-		ID: node.Get("operationId").Text(), Tags: node.Get("tags").Texts(), Deprecated: node.Get("deprecated").IsTrue(),
-		item: item, itemFile: itemFile, node: node, file: file,
-	})
+	return fmt.Errorf("%s is not an OpenAPI document but an index of them; give the URL of one, such as %.300s",
+		name, plain.Line(strings.Join(listed[:min(len(listed), examples)], " or ")))
 }
 
 func (d *Document) report(defect error) {
-	const mostDefects, longestDefect = 1000, 1000
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	const (
+		mostDefects   = 1000
+		longestDefect = 1000
+	)
+	d.defectsMu.Lock()
+	defer d.defectsMu.Unlock()
 	if len(d.defects) >= mostDefects {
 		return
 	}
-	if text := plain.Clip(plain.Line(defect.Error()), longestDefect); !slices.Contains(d.defects, text) {
+	text := plain.Clip(plain.Line(defect.Error()), longestDefect)
+	if !slices.Contains(d.defects, text) {
 		d.defects = append(d.defects, text)
 	}
 }
 
 // Defects returns what has been found wrong in the parts read so far.
 func (d *Document) Defects() []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	d.defectsMu.Lock()
+	defer d.defectsMu.Unlock()
 	return slices.Clone(d.defects)
 }

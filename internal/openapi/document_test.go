@@ -4,18 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
 // inMemory is a document at /spec/api.yaml, with further files given as path and text in turn.
@@ -160,9 +157,42 @@ func TestSecurity(t *testing.T) {
 security: [{k: [], b: []}, {}]
 paths: {/a: {get: {}, put: {security: []}}}
 components: {securitySchemes: {k: {type: apiKey, in: query, name: key}, b: {type: http, scheme: Basic}, o: {type: oauth2}, m: {type: mutualTLS}}}`)
-	got := fmt.Sprint(d.Schemes()) + fmt.Sprint(d.Operations[0].Security()) + fmt.Sprint(d.Operations[1].Security())
+	var schemes []string
+	for _, s := range d.Schemes() {
+		schemes = append(schemes, fmt.Sprintf("{%s %s %s %s}", s.ID, s.Kind, s.In, s.Name))
+	}
+	got := fmt.Sprint(schemes) + fmt.Sprint(d.Operations[0].Security()) + fmt.Sprint(d.Operations[1].Security())
 	if want := "[{k apiKey query key} {b basic header Authorization} {o bearer header Authorization}][[k b] []] true[] true"; got != want {
 		t.Errorf("got %s; want %s", got, want)
+	}
+}
+
+func TestAnHTTPSchemeKeepsItsName(t *testing.T) {
+	for scheme, want := range map[string]string{
+		"type: http, scheme: Token": "Token", "type: http, scheme: digest": "digest", "type: http, scheme: BEARER": "Bearer",
+		"type: http, scheme: basic": "Basic", "type: http, scheme: 'a b'": "Bearer", "type: oauth2, scheme: x": "Bearer", "type: apiKey": "",
+	} {
+		if got := load(t, v30+"\ncomponents: {securitySchemes: {s: {"+scheme+"}}}").Schemes()[0].AuthScheme; got != want {
+			t.Errorf("%s: got %q; want %q", scheme, got, want)
+		}
+	}
+}
+
+func TestFlows(t *testing.T) {
+	for _, text := range []string{
+		v2 + "\nsecurityDefinitions: {s: {type: oauth2, flow: application, tokenUrl: /t, scopes: {read: x}}}",
+		v30 + "\ncomponents: {securitySchemes: {s: {type: oauth2, flows: {x-a: {}, clientCredentials: {tokenUrl: /t, scopes: {read: x}}}}}}",
+	} {
+		if got := fmt.Sprint(load(t, text).Schemes()[0].Flows); got != "[{clientCredentials /t   [read]}]" {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func TestAnIndexOfDocumentsNamesOne(t *testing.T) {
+	_, err := Load(inMemory(`{"paths":{"api":{"serverRelativeURL":"/docs/api?hash=1"},"api/v1":{"serverRelativeURL":"/docs/api/v1?hash=2"}}}`))
+	if err == nil || !strings.HasSuffix(err.Error(), "an index of them; give the URL of one, such as /docs/api/v1") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -222,50 +252,4 @@ func mustCompile(t *testing.T, text string) {
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-}
-
-// BenchmarkGitHub loads GitHub's document, and then also advertises every operation.
-func BenchmarkGitHub(b *testing.B) {
-	asJSON, err := os.ReadFile(testkit.NPM(b, "@octokit/openapi/generated/api.github.com.json"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	var tree yaml.Node
-	if err := yaml.Unmarshal(asJSON, &tree); err != nil {
-		b.Fatal(err)
-	}
-	asYAML, err := yaml.Dump(unstyled(&tree))
-	if err != nil {
-		b.Fatal(err)
-	}
-	for format, data := range map[string][]byte{"json": asJSON, "yaml": asYAML} {
-		source := inMemory("")
-		source.Read = func(*url.URL) ([]byte, error) { return data, nil }
-		for _, advertise := range []bool{false, true} {
-			b.Run(fmt.Sprint(format, "/advertise=", advertise), func(b *testing.B) {
-				b.ReportAllocs()
-				for b.Loop() {
-					d, err := Load(source)
-					if err != nil {
-						b.Fatal(err)
-					}
-					for i := 0; advertise && i < len(d.Operations); i++ {
-						in, err := d.Operations[i].Inputs("")
-						if err != nil {
-							b.Fatal(err)
-						}
-						arguments(in)
-					}
-				}
-			})
-		}
-	}
-}
-
-func unstyled(n *yaml.Node) *yaml.Node {
-	n.Style = 0
-	for _, child := range n.Content {
-		unstyled(child)
-	}
-	return n
 }

@@ -33,7 +33,7 @@ func TestEncodings(t *testing.T) {
 		{v30, "/", "in: query", Encoding{Style: "form", Separator: ",", Explode: true}},
 		{v30, "/", "in: query, explode: false, allowReserved: true", Encoding{Style: "form", Separator: ",", AllowReserved: true}},
 		{v30, "/", "in: query, style: pipeDelimited", Encoding{Style: "form", Separator: "|"}},
-		{v30, "/", "in: query, content: {application/json: {}}", Encoding{MediaType: JSONType}},
+		{v30, "/", "in: query, content: {application/json: {}}", Encoding{MediaType: "application/json"}},
 		{v30, "/{x}", "in: path, style: matrix", Encoding{Style: "matrix", Separator: ","}},
 		{v30, "/{x}", "in: path, allowReserved: true", simple},
 		{v31, "/{x}", "in: path, allowReserved: true", simple},
@@ -114,5 +114,30 @@ func TestReplies(t *testing.T) {
 		if got := replies.Schemas(status); len(got) == 0 || !got[0].Shape().Is(want) {
 			t.Errorf("%d: got %v", status, got)
 		}
+	}
+}
+
+func TestOverloadedPathsSendOnlyTheirRealQuery(t *testing.T) {
+	for query, want := range map[string]string{"comp=list": "comp=list", "_overload=byName": "", "comp=page&Update": "comp=page", "q={q}": ""} {
+		d := load(t, v2+"\nx-ms-paths: {'/a?"+query+"': {get: {}}}")
+		if in, err := d.Operations[0].Inputs(""); err != nil || in.Query != want {
+			t.Errorf("%s: got %q, %v; want %q", query, in.Query, err, want)
+		}
+	}
+}
+
+func TestSlashSegments(t *testing.T) {
+	const marked = "parameters: [{name: s, in: path, x-ms-skip-url-encoding: true}, {name: q, in: query, x-ms-skip-url-encoding: true}]"
+	for path, want := range map[string]string{"/{s}/b/{id}": "[0]", "/a/{id}/{s}:run": "[2]", "/a/{+x}/{s}": "[1 2]", "/a/{id}": "[]"} {
+		if got := fmt.Sprint(operation(t, v2, path, marked).SlashSegments()); got != want {
+			t.Errorf("%s: got %s; want %s", path, got, want)
+		}
+	}
+}
+
+func TestDeclaredReplyHeaders(t *testing.T) {
+	replies := operation(t, v30, "/", "responses: {200: {}, 2XX: {headers: {X-Id: {}}}, default: {headers: {X-Why: {}}}}").Replies()
+	if got := fmt.Sprint(replies.Headers(200), replies.Headers(204), replies.Headers(404)); got != "[] [X-Id] [X-Why]" {
+		t.Errorf("got %s", got)
 	}
 }

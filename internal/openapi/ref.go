@@ -20,6 +20,7 @@ type file struct {
 	url      *url.URL
 	root     *jsontree.Node
 
+	// The indexes and anchors are made when first needed.
 	mu      sync.Mutex
 	indexes map[*jsontree.Node]func(key string) *jsontree.Node
 	anchors map[string]*jsontree.Node
@@ -27,6 +28,7 @@ type file struct {
 
 var errManyKeys = errors.New("it has far more keys or tags than OpenAPI has use for")
 
+// loaded is the outcome of reading a file.
 type loaded struct {
 	file *file
 	err  error
@@ -35,17 +37,17 @@ type loaded struct {
 // Resolve implements [schema.File].
 func (f *file) Resolve(ref string) (*jsontree.Node, schema.File, error) { return f.resolve(ref) }
 
+// resolve returns the value that a reference points at, and the file that holds it.
 func (f *file) resolve(ref string) (*jsontree.Node, *file, error) {
 	location, fragment, _ := strings.Cut(ref, "#")
-	target := f
-	if location != "" {
-		var err error
-		if target, err = f.open(location); err != nil {
-			if identified := f.anchor(location); identified != nil && fragment == "" {
-				return identified, f, nil
-			}
-			return nil, nil, fmt.Errorf("$ref %q in %s: %w", ref, path.Base(f.url.Path), err)
+	target, err := f.open(location)
+	if err != nil {
+		// What is no file may be the $id of a schema in this one.
+		identified := f.anchor(location)
+		if identified != nil && fragment == "" {
+			return identified, f, nil
 		}
+		return nil, nil, fmt.Errorf("$ref %q in %s: %w", ref, path.Base(f.url.Path), err)
 	}
 	if decoded, err := url.PathUnescape(fragment); err == nil {
 		fragment = decoded
@@ -57,8 +59,7 @@ func (f *file) resolve(ref string) (*jsontree.Node, *file, error) {
 	return node, target, nil
 }
 
-// follow returns what a reference object stands for. Its other keys, such as a
-// description or a path item's own operations, take the place of the target's.
+// follow returns what a reference object stands for, and any other value as it is.
 func (f *file) follow(node *jsontree.Node) (*jsontree.Node, *file, error) {
 	const longestChain = 64
 	for range longestChain {
@@ -75,19 +76,29 @@ func (f *file) follow(node *jsontree.Node) (*jsontree.Node, *file, error) {
 			if len(node.Fields()) > mostKeys || len(target.Fields()) > mostKeys {
 				return nil, f, fmt.Errorf("$ref %q: %w", ref.Text(), errManyKeys)
 			}
-			target = jsontree.NewObject(slices.Clone(target.Fields())...)
-			for _, m := range node.Fields() {
-				if m.Key != "$ref" && (m.Key == "description" || target.Get(m.Key) == nil) {
-					target.Set(m.Key, m.Value)
-					if next != f {
-						f.document.homes.LoadOrStore(m.Value, f)
-					}
-				}
-			}
+			target = f.withSiblings(node, target, next)
 		}
-		node, f = target, next
+		node = target
+		f = next
 	}
 	return nil, f, fmt.Errorf("$ref %q leads back to itself", node.Get("$ref").Text())
+}
+
+// withSiblings returns a copy of a reference's target with the keys that stand beside the $ref, such
+// as a path item's own operations. Of a key that both have, only the description replaces the target's.
+func (f *file) withSiblings(reference, target *jsontree.Node, targetFile *file) *jsontree.Node {
+	merged := jsontree.NewObject(slices.Clone(target.Fields())...)
+	for _, m := range reference.Fields() {
+		isTaken := merged.Get(m.Key) != nil && m.Key != "description"
+		if m.Key == "$ref" || isTaken {
+			continue
+		}
+		merged.Set(m.Key, m.Value)
+		if targetFile != f {
+			f.document.homes.LoadOrStore(m.Value, f)
+		}
+	}
+	return merged
 }
 
 // homeOf returns the file that a value's references start from, given the file of its parent.
@@ -99,8 +110,12 @@ func (f *file) homeOf(node *jsontree.Node) *file {
 	return f
 }
 
+// open returns the file at a location relative to f, which is f itself for "". Each file is read once.
 func (f *file) open(location string) (*file, error) {
 	const mostFiles = 10000
+	if location == "" {
+		return f, nil
+	}
 	target, err := f.url.Parse(location)
 	if err != nil {
 		return nil, errors.New("it is not a URL")
@@ -108,45 +123,57 @@ func (f *file) open(location string) (*file, error) {
 	d := f.document
 	d.filesMu.Lock()
 	defer d.filesMu.Unlock()
-	entry, known := d.files[target.String()]
-	if known {
-		return entry.file, entry.err
+	if known, ok := d.files[target.String()]; ok {
+		return known.file, known.err
 	}
 	if len(d.files) >= mostFiles {
 		return nil, fmt.Errorf("the document has over %d files; bundle it", mostFiles)
 	}
-	var data []byte
-	if data, entry.err = d.source.Read(target); entry.err == nil {
-		entry.file = &file{document: d, url: target}
-		entry.file.root, entry.err = parse(data, d.source.MaxDepth)
+	opened, err := d.readFile(target)
+	d.files[target.String()] = loaded{file: opened, err: err}
+	return opened, err
+}
+
+func (d *Document) readFile(location *url.URL) (*file, error) {
+	data, err := d.source.Read(location)
+	if err != nil {
+		return nil, err
 	}
-	d.files[target.String()] = entry
-	return entry.file, entry.err
+	root, err := parse(data, d.source.MaxDepth)
+	if err != nil {
+		return nil, err
+	}
+	return &file{document: d, url: location, root: root}, nil
 }
 
 // at returns the value at a JSON pointer or an anchor.
 func (f *file) at(fragment string) *jsontree.Node {
-	if fragment != "" && fragment[0] != '/' {
+	if fragment == "" || fragment == "/" {
+		return f.root
+	}
+	pointer, isPointer := strings.CutPrefix(fragment, "/")
+	if !isPointer {
 		return f.anchor(fragment)
 	}
 	node := f.root
-	if fragment == "" || fragment == "/" {
-		return node
-	}
-	for token := range strings.SplitSeq(fragment[1:], "/") {
-		node = f.child(node, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
+	for token := range strings.SplitSeq(pointer, "/") {
+		token = strings.ReplaceAll(token, "~1", "/")
+		token = strings.ReplaceAll(token, "~0", "~")
+		node = f.child(node, token)
 	}
 	return node
 }
 
+// child follows one token of a pointer. A large object, such as a document's schemas, gets an index.
 func (f *file) child(parent *jsontree.Node, token string) *jsontree.Node {
 	const worthAnIndex = 32
 	members := parent.Members()
 	if parent.Kind() == jsontree.Array {
-		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(members) {
-			return members[i].Value
+		i, err := strconv.Atoi(token)
+		if err != nil || i < 0 || i >= len(members) {
+			return nil
 		}
-		return nil
+		return members[i].Value
 	}
 	if len(members) < worthAnIndex {
 		return parent.Get(token)
@@ -177,7 +204,8 @@ func (f *file) anchor(name string) *jsontree.Node {
 
 func (f *file) collectAnchors(node *jsontree.Node) {
 	for _, m := range node.Members() {
-		if (m.Key == "$anchor" || m.Key == "$dynamicAnchor" || m.Key == "$id") && m.Value.Kind() == jsontree.String {
+		isName := m.Key == "$anchor" || m.Key == "$dynamicAnchor" || m.Key == "$id"
+		if isName && m.Value.Kind() == jsontree.String {
 			f.anchors[m.Value.Text()] = node
 		} else if m.Value.IsContainer() {
 			f.collectAnchors(m.Value)

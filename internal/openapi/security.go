@@ -19,6 +19,20 @@ type Scheme struct {
 	// In and Name say where the credential goes.
 	In   Location
 	Name string
+	// Flows are the OAuth grants that the scheme offers.
+	Flows []Flow
+	// OpenIDConnectURL is where an OpenID Connect scheme's provider describes itself.
+	OpenIDConnectURL string
+}
+
+// Flow is an OAuth grant. Its URLs are as the document writes them.
+type Flow struct {
+	// Kind is clientCredentials, authorizationCode, deviceAuthorization, password or implicit.
+	Kind             string
+	TokenURL         string
+	AuthorizationURL string
+	DeviceURL        string
+	Scopes           []string
 }
 
 // Schemes returns the security schemes that take a credential.
@@ -55,7 +69,41 @@ func readScheme(id string, node *jsontree.Node) (Scheme, bool) {
 	case kind == "http" && isToken(word) && !strings.EqualFold(word, "bearer"):
 		scheme.AuthScheme = word
 	}
+	scheme.Flows = readFlows(node)
+	scheme.OpenIDConnectURL = node.Get("openIdConnectUrl").Text()
 	return scheme, true
+}
+
+// readFlows reads OpenAPI 3's map of flows, or the one flow of Swagger 2.0, two of whose names differ.
+func readFlows(scheme *jsontree.Node) []Flow {
+	switch kind := scheme.Get("flow").Text(); kind {
+	case "application":
+		return []Flow{readFlow("clientCredentials", scheme)}
+	case "accessCode":
+		return []Flow{readFlow("authorizationCode", scheme)}
+	case "password", "implicit":
+		return []Flow{readFlow(kind, scheme)}
+	}
+	var flows []Flow
+	for _, m := range scheme.Get("flows").Fields() {
+		if !strings.HasPrefix(m.Key, "x-") {
+			flows = append(flows, readFlow(m.Key, m.Value))
+		}
+	}
+	return flows
+}
+
+func readFlow(kind string, node *jsontree.Node) Flow {
+	flow := Flow{
+		Kind:             kind,
+		TokenURL:         node.Get("tokenUrl").Text(),
+		AuthorizationURL: node.Get("authorizationUrl").Text(),
+		DeviceURL:        node.Get("deviceAuthorizationUrl").Text(),
+	}
+	for _, scope := range node.Get("scopes").Fields() {
+		flow.Scopes = append(flow.Scopes, scope.Key)
+	}
+	return flow
 }
 
 // Security returns the alternatives that the operation accepts, each a list of schemes

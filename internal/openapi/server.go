@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"cmp"
 	"net/url"
 	"path"
 	"slices"
@@ -14,11 +13,31 @@ import (
 // Server returns the document's first usable server. The URL has no host when it is
 // relative and the document did not come from one.
 func (d *Document) Server() *url.URL {
-	root := d.root.root
-	if !d.swagger {
-		return cmp.Or(d.firstServer(root.Get("servers")), d.absolute(&url.URL{Path: "/"}))
+	if d.edition == swagger2 {
+		return d.swaggerServer()
 	}
-	server := &url.URL{Host: root.Get("host").Text(), Path: "/" + strings.TrimPrefix(root.Get("basePath").Text(), "/")}
+	if server := d.firstServer(d.root.root.Get("servers")); server != nil {
+		return server
+	}
+	return d.absolute(&url.URL{Path: "/"})
+}
+
+// Server returns the server that the operation names for itself, or nil.
+func (o *Operation) Server() *url.URL {
+	d := o.file.document
+	if server := d.firstServer(o.node.Get("servers")); server != nil {
+		return server
+	}
+	return d.firstServer(o.item.node.Get("servers"))
+}
+
+// swaggerServer joins Swagger 2.0's schemes, host and basePath.
+func (d *Document) swaggerServer() *url.URL {
+	root := d.root.root
+	server := &url.URL{
+		Host: root.Get("host").Text(),
+		Path: "/" + strings.TrimPrefix(root.Get("basePath").Text(), "/"),
+	}
 	if server.Host == "" {
 		return d.absolute(server)
 	}
@@ -27,51 +46,68 @@ func (d *Document) Server() *url.URL {
 		server.Host = rest
 	}
 	if host, prefix, ok := strings.Cut(server.Host, "/"); ok {
-		server.Host, server.Path = host, path.Join("/", prefix, server.Path)
+		server.Host = host
+		server.Path = path.Join("/", prefix, server.Path)
 	}
-	server.Scheme = "https"
 	schemes := root.Get("schemes").Texts()
+	listsOnlyHTTP := slices.Contains(schemes, "http") && !slices.Contains(schemes, "https")
 	cameOverHTTP := d.source.URL.Scheme == "http" && d.source.URL.Host == server.Host
-	if slices.Contains(schemes, "http") && !slices.Contains(schemes, "https") || cameOverHTTP {
+	server.Scheme = "https"
+	if listsOnlyHTTP || cameOverHTTP {
 		server.Scheme = "http"
 	}
 	return server
 }
 
-// Server returns the server that the operation names for itself, or nil.
-func (o *Operation) Server() *url.URL {
-	d := o.file.document
-	return cmp.Or(d.firstServer(o.node.Get("servers")), d.firstServer(o.item.Get("servers")))
-}
-
+// firstServer returns the first of a list that is a relative, http or https URL, or nil.
 func (d *Document) firstServer(servers *jsontree.Node) *url.URL {
 	for _, item := range servers.Items() {
-		var text strings.Builder
-		for _, part := range route.Parts(item.Value.Get("url").Text()) {
-			if text.Len() > longestURL {
-				break
-			}
-			if !part.Placeholder {
-				text.WriteString(part.Text)
-			} else if value := item.Value.Get("variables", part.Text, "default"); value != nil {
-				text.WriteString(value.Text())
-			} else {
-				text.WriteString("\x00") // no URL parses with it
-			}
+		text, ok := withDefaults(item.Value)
+		if !ok {
+			continue
 		}
-		if server, err := url.Parse(cmp.Or(text.String(), "/")); err == nil && text.Len() <= longestURL &&
-			(server.Scheme == "" || server.Scheme == "http" || server.Scheme == "https") {
+		server, err := url.Parse(text)
+		if err != nil {
+			continue
+		}
+		if server.Scheme == "" || server.Scheme == "http" || server.Scheme == "https" {
 			return d.absolute(server)
 		}
 	}
 	return nil
 }
 
+// withDefaults returns a server's URL with each variable at its default. It reports
+// false if a variable has none, or if the URL grows too long.
+func withDefaults(server *jsontree.Node) (string, bool) {
+	var text strings.Builder
+	for _, part := range route.Parts(server.Get("url").Text()) {
+		piece := part.Text
+		if part.Placeholder {
+			value := server.Get("variables", part.Text, "default")
+			if value == nil {
+				return "", false
+			}
+			piece = value.Text()
+		}
+		text.WriteString(piece)
+		if text.Len() > longestURL {
+			return "", false
+		}
+	}
+	if text.Len() == 0 {
+		return "/", true
+	}
+	return text.String(), true
+}
+
+// absolute resolves a server against the URL that the document came from, whose credentials and query it does not keep.
 func (d *Document) absolute(server *url.URL) *url.URL {
 	switch {
 	case d.source.URL.Host != "":
 		server = d.source.URL.ResolveReference(server)
-		server.User, server.RawQuery = nil, ""
+		server.User = nil
+		server.RawQuery = ""
 	case server.Host != "" && server.Scheme == "":
 		server.Scheme = "https"
 	}

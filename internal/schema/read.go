@@ -146,6 +146,8 @@ func (r *reader) constraint(key string, value *jsontree.Node, src source) {
 	case "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems",
 		"minProperties", "maxProperties", "pattern", "uniqueItems":
 		r.limit(key, value, src.over)
+	case "contentEncoding":
+		s.RawBytes = strings.EqualFold(value.Text(), "binary")
 	case "contentMediaType":
 		if src.node.Get("contentEncoding") == nil {
 			s.MediaType = value.Text()

@@ -67,6 +67,8 @@ type Shape struct {
 	Nullable, Never                 bool
 	ReadOnly, WriteOnly, Deprecated bool
 	Discriminated, Derived          bool // Derived: the discriminator came through allOf, from a parent
+	RawBytes                        bool // contentEncoding says that the string is bytes as they are
+	IntOrString                     bool
 	Open, Closed                    bool // what additionalProperties says; neither when it is absent
 	Format, MediaType, XMLName      string
 	Description, Default            *jsontree.Node
@@ -239,6 +241,9 @@ func (s *Shape) Allows(t Types) bool { return s.Types == 0 || s.Types&t != 0 }
 
 // Is reports whether the shape allows t, and apart from null nothing else.
 func (s *Shape) Is(t Types) bool { return s.Types&^Null == t }
+
+// IsBinary reports whether the value is raw bytes, which a model cannot write itself.
+func (s *Shape) IsBinary() bool { return s.Format == "binary" || s.RawBytes }
 
 // Variants returns the shape and, at any depth, the branches of its unions.
 func (s *Shape) Variants() []*Shape {
