@@ -1,70 +1,85 @@
 package profile
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-var errTooLarge = errors.New("it is larger than 16 MB")
+const (
+	mostFaults = 20
+	// mostValues bounds what YAML aliases can expand a profile to.
+	mostValues = 1 << 20
+	// deepestTree bounds the nesting of free JSON, such as a fixed value.
+	deepestTree = 100
+)
 
-// decoder lays one file over a profile: scalars replace, maps merge and lists grow.
+// decoder lays one file after another over a profile: single values replace, maps merge and lists grow.
 type decoder struct {
 	profile *Profile
 	env     func(string) (string, bool)
 	file    Path   // "" for the command line
 	name    string // the file, as messages give it
 	faults  []error
-	visited int
+	visited int  // the values read so far
 	inURL   bool // the setting being read is a URL
 	formats map[reflect.Type]format
+	// isProofreading is true for a case of switch that was not chosen, whose variables all read as unset.
+	isProofreading bool
 }
 
 // setting is the key being read.
 type setting struct {
-	name   string
+	name   string // such as tools[0].omit
 	tag    reflect.StructTag
 	secret bool
 }
 
 func (s setting) child(key string) setting {
-	s.name = strings.TrimPrefix(s.name+"."+key, ".")
+	if s.name != "" {
+		key = s.name + "." + key
+	}
+	s.name = key
 	return s
 }
 
-func (d *decoder) at(n *yaml.Node) Place { return Place{d.name, n.Line} }
+// isGuard reports whether a blank value would switch a restriction off.
+func (s setting) isGuard() bool {
+	_, isGuard := s.tag.Lookup("guard")
+	return isGuard
+}
+
+func (d *decoder) at(n *yaml.Node) Place { return Place{File: d.name, Line: n.Line} }
 
 func (d *decoder) fail(n *yaml.Node, s setting, format string, args ...any) {
-	const mostFaults = 20
-	if len(d.faults) < mostFaults {
-		d.faults = append(d.faults, fmt.Errorf("%s: %s%s", d.at(n), strings.TrimPrefix(s.name+": ", ": "), fmt.Sprintf(format, args...)))
+	if len(d.faults) >= mostFaults {
+		return
 	}
+	message := fmt.Sprintf(format, args...)
+	if s.name != "" {
+		message = s.name + ": " + message
+	}
+	d.faults = append(d.faults, fmt.Errorf("%s: %s", d.at(n), message))
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
+// decode reads a node into v, whatever its type.
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, s setting) {
-	const mostValues = 1 << 20
 	n = jsontree.Unalias(n)
-	if d.visited > mostValues {
-		return
-	} else if d.visited += 1 + len(n.Content); d.visited > mostValues {
-		d.fail(n, setting{}, "with its aliases expanded it has over a million values; use match in place of what repeats")
+	if !d.count(n) {
 		return
 	}
 	switch target := v.Addr().Interface().(type) {
-	case *Switch:
+	case *Switch: // It is read by applySwitch.
 		return
 	case **jsontree.Node:
 		d.tree(n, target, s)
@@ -76,13 +91,10 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, s setting) {
 	switch {
 	case v.Kind() == reflect.Slice:
 		d.list(n, v, s)
-	case isNull(n) && v.Kind() == reflect.Pointer && v.Type().Elem().Kind() == reflect.Struct:
-		d.fail(n, s, "it is empty; give it keys, or write {}")
 	case isNull(n):
+		d.null(n, v, s)
 	case v.Kind() == reflect.Pointer:
-		fresh := reflect.New(v.Type().Elem())
-		d.decode(n, fresh.Elem(), s)
-		v.Set(fresh)
+		d.pointer(n, v, s)
 	case v.Kind() == reflect.Struct:
 		d.object(n, v, s)
 	case v.Kind() == reflect.Map:
@@ -92,68 +104,116 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, s setting) {
 	}
 }
 
+// count adds a node to the values read, and reports whether reading may go on.
+func (d *decoder) count(n *yaml.Node) bool {
+	if d.visited > mostValues {
+		return false
+	}
+	d.visited += 1 + len(n.Content)
+	if d.visited > mostValues {
+		d.fail(n, setting{}, "with its aliases expanded it has over a million values; use match in place of what repeats")
+		return false
+	}
+	return true
+}
+
+// null reads a key that has no value. It leaves the setting as it is, unless that could be taken for more.
+func (d *decoder) null(n *yaml.Node, v reflect.Value, s setting) {
+	switch {
+	case v.Kind() == reflect.Pointer && v.Type().Elem().Kind() == reflect.Struct:
+		d.fail(n, s, "it is empty; give it keys, or write {}")
+	case s.isGuard():
+		d.refuseBlank(n, s, expansion{})
+	}
+}
+
+// pointer reads an optional setting over a copy of what an earlier layer gave it.
+func (d *decoder) pointer(n *yaml.Node, v reflect.Value, s setting) {
+	merged := reflect.New(v.Type().Elem())
+	if !v.IsNil() {
+		merged.Elem().Set(v.Elem())
+	}
+	d.decode(n, merged.Elem(), s)
+	v.Set(merged)
+}
+
 // each calls visit for each key of a mapping.
 func (d *decoder) each(n *yaml.Node, s setting, visit func(key, value *yaml.Node)) {
-	if n = jsontree.Unalias(n); n.Kind != yaml.MappingNode {
-		if !isNull(n) {
-			d.fail(n, s, "it must be a mapping of keys to values, as in key: value")
-		}
+	n = jsontree.Unalias(n)
+	if isNull(n) {
+		return
+	}
+	if n.Kind != yaml.MappingNode {
+		d.fail(n, s, "it must be a mapping of keys to values, as in key: value")
 		return
 	}
 	pairs, err := jsontree.Pairs(n)
 	if err != nil {
 		d.fail(n, s, "%v", err)
 	}
-	seen := map[string]int{}
-	for i := 0; i < len(pairs); i += 2 {
-		key := jsontree.Unalias(pairs[i])
-		if line, repeated := seen[key.Value]; repeated {
+	lines := map[string]int{}
+	for pair := range slices.Chunk(pairs, 2) {
+		key := jsontree.Unalias(pair[0])
+		if line, repeated := lines[key.Value]; repeated {
 			d.fail(key, s, "the key %q is also on line %d; keep one", key.Value, line)
 			continue
 		}
-		seen[key.Value] = key.Line
-		visit(key, pairs[i+1])
+		lines[key.Value] = key.Line
+		visit(key, pair[1])
 	}
 }
 
-// format is a struct's fields that are keys of a profile.
+// format lists a struct's fields that are keys of a profile.
 type format struct {
 	keys   []string
 	fields []reflect.StructField
 }
 
-func formatOf(t reflect.Type) (f format) {
+func formatOf(t reflect.Type) format {
+	var f format
 	for _, field := range reflect.VisibleFields(t) {
 		if key := field.Tag.Get("key"); key != "" {
-			f.keys, f.fields = append(f.keys, key), append(f.fields, field)
+			f.keys = append(f.keys, key)
+			f.fields = append(f.fields, field)
 		}
 	}
 	return f
 }
 
 func (d *decoder) object(n *yaml.Node, v reflect.Value, s setting) {
-	if at := v.FieldByName("At"); at.IsValid() && (d.file != "" || v.Type() != reflect.TypeFor[Server]()) {
+	// Server.At tells which profile has the server's settings, and a flag belongs to none.
+	isServerFlag := d.file == "" && v.Type() == reflect.TypeFor[Server]()
+	if at := v.FieldByName("At"); at.IsValid() && !isServerFlag {
 		at.Set(reflect.ValueOf(d.at(n)))
 	}
-	if d.formats[v.Type()].keys == nil {
-		d.formats[v.Type()] = formatOf(v.Type())
+	f, known := d.formats[v.Type()]
+	if !known {
+		f = formatOf(v.Type())
+		d.formats[v.Type()] = f
 	}
-	keys, fields := d.formats[v.Type()].keys, d.formats[v.Type()].fields
 	d.each(n, s, func(key, value *yaml.Node) {
-		i := slices.Index(keys, key.Value)
-		switch {
-		case i >= 0:
-			child := s.child(key.Value)
-			child.tag = fields[i].Tag
-			_, child.secret = child.tag.Lookup("secret")
-			d.decode(value, v.FieldByIndex(fields[i].Index), child)
-		case s.name == "" && (key.Value == "$schema" || strings.HasPrefix(key.Value, "x-")): // a place for anchors
-		case words.Nearest(key.Value, keys) != "":
-			d.fail(key, s, "unknown key %q%s", key.Value, words.Suggest(key.Value, keys))
-		default:
-			d.fail(key, s, "unknown key %q; the keys here are %s", key.Value, strings.Join(keys, ", "))
+		i := slices.Index(f.keys, key.Value)
+		if i < 0 {
+			d.unknownKey(key, s, f.keys)
+			return
 		}
+		child := s.child(key.Value)
+		child.tag = f.fields[i].Tag
+		_, child.secret = child.tag.Lookup("secret")
+		d.decode(value, v.FieldByIndex(f.fields[i].Index), child)
 	})
+}
+
+func (d *decoder) unknownKey(key *yaml.Node, s setting, known []string) {
+	// At the top level, $schema is for editors and x- keys are a place for anchors.
+	if s.name == "" && (key.Value == "$schema" || strings.HasPrefix(key.Value, "x-")) {
+		return
+	}
+	advice := words.Suggest(key.Value, known)
+	if advice == "" {
+		advice = "; the keys here are " + strings.Join(known, ", ")
+	}
+	d.fail(key, s, "unknown key %q%s", key.Value, advice)
 }
 
 func (d *decoder) dictionary(n *yaml.Node, v reflect.Value, s setting) {
@@ -162,7 +222,7 @@ func (d *decoder) dictionary(n *yaml.Node, v reflect.Value, s setting) {
 	}
 	d.each(n, s, func(key, value *yaml.Node) {
 		name := key.Value
-		if s.name == "api.headers" { // so that another letter case replaces a header
+		if s.name == "api.headers" { // A header in another letter case replaces the earlier one.
 			name = strings.ToLower(name)
 		}
 		item := reflect.New(v.Type().Elem()).Elem()
@@ -174,134 +234,72 @@ func (d *decoder) dictionary(n *yaml.Node, v reflect.Value, s setting) {
 	})
 }
 
-func (d *decoder) list(n *yaml.Node, v reflect.Value, s setting) {
-	if v.IsNil() { // an empty list is not an absent one: only: [] allows nothing
-		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+// list adds to a list. A single value stands for a list of one.
+func (d *decoder) list(n *yaml.Node, list reflect.Value, s setting) {
+	if list.IsNil() { // An empty list is not an absent one: only: [] allows nothing.
+		list.Set(reflect.MakeSlice(list.Type(), 0, 0))
 	}
-	items := n.Content
-	if n.Kind == yaml.MappingNode {
+	switch {
+	case isNull(n):
+	case n.Kind == yaml.MappingNode:
 		d.fail(n, s, "it must be a list; start each item with a dash")
-		return
-	} else if n.Kind == yaml.ScalarNode && !isNull(n) {
-		items = []*yaml.Node{n}
-	}
-	for _, node := range items {
-		child := s
-		child.name += "[" + strconv.Itoa(v.Len()) + "]"
-		item := reflect.New(v.Type().Elem()).Elem()
-		if node = jsontree.Unalias(node); isNull(node) {
-			d.fail(node, child, "the item is empty; remove its dash")
-		} else if item.Kind() != reflect.String && item.Type() != reflect.TypeFor[Route]() {
-			d.decode(node, item, child)
-			v.Set(reflect.Append(v, item))
-		} else if e, ok := d.text(node, child); ok {
-			d.appendParts(node, e, v, child)
+	case n.Kind == yaml.ScalarNode:
+		d.item(n, list, s)
+	default:
+		for _, item := range n.Content {
+			d.item(jsontree.Unalias(item), list, s)
 		}
 	}
 }
 
-// appendParts lets one variable hold several items, between commas or as PATH holds folders.
-func (d *decoder) appendParts(n *yaml.Node, e expansion, list reflect.Value, s setting) {
+func (d *decoder) item(n *yaml.Node, list reflect.Value, s setting) {
+	s.name += "[" + strconv.Itoa(list.Len()) + "]"
+	if isNull(n) {
+		d.fail(n, s, "the item is empty; remove its dash")
+		return
+	}
 	item := reflect.New(list.Type().Elem()).Elem()
-	parts := []string{e.text}
-	if e.uses != nil {
-		parts = strings.FieldsFunc(e.text, func(r rune) bool {
-			return r == ',' || r == os.PathListSeparator && item.Type() == reflect.TypeFor[Folder]()
-		})
+	if item.Kind() != reflect.String && item.Type() != reflect.TypeFor[Route]() {
+		d.decode(n, item, s)
+		list.Set(reflect.Append(list, item))
+		return
+	}
+	e, ok := d.text(n, s)
+	if !ok {
+		return
+	}
+	parts := splitItems(e, item.Type())
+	if parts == nil && s.isGuard() {
+		d.refuseBlank(n, s, e)
 	}
 	for _, part := range parts {
-		if e.text = strings.TrimSpace(part); e.text != "" {
-			d.assign(n, e, item, s)
-			list.Set(reflect.Append(list, item))
-		}
+		e.text = part
+		d.assign(n, e, item, s)
+		list.Set(reflect.Append(list, item))
 	}
 }
 
-func (d *decoder) text(n *yaml.Node, s setting) (expansion, bool) {
-	if n.Kind != yaml.ScalarNode {
-		d.fail(n, s, "it must be one value; put it in quotes if it holds a colon or brackets")
-		return expansion{}, false
-	}
-	d.inURL = holdsURL(s.name)
-	e, err := d.expand(n.Value, d.at(n), s.secret)
-	if err != nil {
-		d.fail(n, s, "%v", err)
-	}
-	if strings.HasSuffix(s.name, "]") { // an item that came out empty leaves its number to the next
-		e.uses = append(d.profile.uses[s.name], e.uses...)
-	}
-	if delete(d.profile.uses, s.name); e.uses != nil {
-		d.profile.uses[s.name] = e.uses
-	}
-	return e, err == nil
-}
-
-func (d *decoder) scalar(n *yaml.Node, v reflect.Value, s setting) {
-	e, ok := d.text(n, s)
-	isText := v.Kind() == reflect.String && s.tag.Get("enum") == ""
-	isUnset := slices.ContainsFunc(e.uses, func(u use) bool { return u.fault != "" }) // for [Profile.Unset] to name
-	switch {
-	case ok && isText && (isUnset || e.blank && s.secret):
-		v.SetString("")
-	case ok && !isUnset && (isText || !e.blank):
-		d.assign(n, e, v, s)
-	}
-}
-
-func (d *decoder) resolve(e expansion) Path {
-	if e.given {
-		return Path("").beside(e.text)
-	}
-	return d.file.beside(e.text)
-}
-
-func (d *decoder) assign(n *yaml.Node, e expansion, v reflect.Value, s setting) {
-	var expected string
-	switch target := v.Addr().Interface().(type) {
-	case *Path:
-		*target = d.resolve(e)
-	case *Folder:
-		if *target = Folder(expandHome(e.text)); !e.given {
-			*target = Folder(d.resolve(e))
+// splitItems lets one variable hold several items, between commas or as PATH holds folders.
+func splitItems(e expansion, itemType reflect.Type) []string {
+	isSeparator := func(r rune) bool {
+		if e.uses == nil {
+			return false
 		}
-	case *Route:
-		parsed, err := route.Parse(e.text)
-		if *target = (Route{parsed, e.text, d.at(n)}); err != nil {
-			d.fail(n, s, "%v", err)
-		}
-	case *string:
-		*target = e.text
-		if values := s.tag.Get("enum"); values != "" {
-			if *target = strings.ToLower(strings.TrimSpace(e.text)); !slices.Contains(strings.Split(values, ","), *target) {
-				expected = "one of " + strings.ReplaceAll(values, ",", ", ")
-			}
-		}
-	case *bool:
-		word := strings.ToLower(e.text)
-		if *target = slices.Contains([]string{"true", "yes", "on", "1"}, word); !*target && !slices.Contains([]string{"false", "no", "off", "0"}, word) {
-			expected = "true or false"
-		}
-	case *time.Duration:
-		var err error
-		if *target, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(e.text, " ", ""))); err != nil || *target < 0 {
-			expected = "a time with its unit, such as 30s or 2m"
-		}
-	default:
-		number, err := strconv.ParseInt(strings.ReplaceAll(e.text, "_", ""), 10, 64)
-		if v.SetInt(number); err != nil || number < 0 {
-			expected = "a whole number, 0 or more"
+		return r == ',' || r == os.PathListSeparator && itemType == reflect.TypeFor[Folder]()
+	}
+	var items []string
+	for part := range strings.FieldsFuncSeq(e.text, isSeparator) {
+		if item := strings.TrimSpace(part); item != "" {
+			items = append(items, item)
 		}
 	}
-	if expected != "" {
-		d.fail(n, setting{name: d.profile.Setting(s.name)}, "it must be %s, not %.40q", expected, e.text)
-	}
+	return items
 }
 
 // tree reads a mapping of names to free JSON, with variables filled into its strings.
 func (d *decoder) tree(n *yaml.Node, target **jsontree.Node, s setting) {
-	const deepest = 100
 	d.each(n, s, func(key, value *yaml.Node) {
-		node, err := jsontree.FromYAML(value, 0, deepest)
+		node, err := jsontree.FromYAML(value, 0, deepestTree)
 		if err != nil {
 			d.fail(value, s, "%v", err)
 			return
@@ -319,9 +317,14 @@ func (d *decoder) expandTree(origin *yaml.Node, node *jsontree.Node, s setting) 
 	for i, m := range node.Members() {
 		d.expandTree(origin, m.Value, s.child(strconv.Itoa(i)))
 	}
-	if text := node.Text(); strings.Contains(text, "${") {
-		e, _ := d.text(&yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: origin.Line}, s)
-		d.profile.written[node] = text
-		node.Become(jsontree.NewString(e.text))
+	written := node.Text()
+	if !strings.Contains(written, "${") {
+		return
 	}
+	e, _ := d.text(&yaml.Node{Kind: yaml.ScalarNode, Value: written, Line: origin.Line}, s)
+	if e.blank && s.isGuard() {
+		d.refuseBlank(origin, s, e)
+	}
+	d.profile.written[node] = written
+	node.Become(jsontree.NewString(e.text))
 }

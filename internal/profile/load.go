@@ -1,19 +1,18 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // Options are the environment, and the settings that a command line lays over a profile.
@@ -26,193 +25,216 @@ type Options struct {
 	All bool
 }
 
-// layer is one file of an extends chain.
+// commandLine stands in messages where a file's name would.
+const commandLine = "the command line"
+
+// A layer is one file of an extends chain, or the settings of the command line.
 type layer struct {
-	file Path
-	name string
+	file Path   // "" for the command line
+	name string // as messages give it
 	root *yaml.Node
 }
 
 // Load reads the profile in a file or with a built-in name. With no source, the
 // options alone make the profile. Variables that are unset are left to [Profile.Unset].
 func Load(source string, options Options) (*Profile, error) {
-	d := &decoder{profile: defaults(), env: options.Env, formats: map[reflect.Type]format{}}
+	d := &decoder{
+		profile: defaults(),
+		env:     options.Env,
+		formats: map[reflect.Type]format{},
+	}
 	if d.env == nil {
 		d.env = os.LookupEnv
 	}
 	var layers []layer
-	var err error
 	if source == "" {
-		d.profile.Name, d.profile.Tools = "toolgate", []Tool{{At: Place{File: "--spec"}, Match: &Match{}}}
-		if !options.All {
-			d.profile.Tools[0].Match.Methods = []string{"GET", "HEAD", "QUERY"}
+		source = commandLine
+		d.profile.Name = "toolgate"
+		d.profile.Tools = []Tool{everyOperation(options.All)}
+	} else {
+		var err error
+		layers, err = readChain("", source, nil)
+		if err != nil {
+			return nil, err
 		}
-	} else if layers, err = d.chain("", source, nil); err != nil {
-		return nil, err
 	}
+
+	// Any layer may declare a variable that an earlier one uses, so the declarations come first.
 	for _, l := range layers {
 		d.profile.Sources = append(d.profile.Sources, l.file)
-		d.section(l, "env", func(n *yaml.Node) { d.decode(n, reflect.ValueOf(&d.profile.Env).Elem(), setting{name: "env"}) })
+		d.declareVariables(l)
 	}
 	if d.faults == nil {
-		d.applyAll(layers, options.Set)
+		d.applyLayers(layers, options.Set)
 	}
 	if d.faults == nil {
-		d.validate(cmp.Or(source, "the command line"))
+		d.validate(source)
 	}
-	if err := errors.Join(d.faults...); err != nil {
-		return nil, err
+	if d.faults != nil {
+		return nil, errors.Join(d.faults...)
 	}
 	return d.profile, nil
 }
 
-func (d *decoder) applyAll(layers []layer, set []string) {
-	for i, l := range layers {
-		d.apply(l, i)
-		d.section(l, "switch", func(n *yaml.Node) { d.applySwitch(l, n, i) })
-	}
-	for _, assignment := range set {
-		key, value, _ := strings.Cut(assignment, "=")
-		root := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-		depth := -1
-		if strings.HasPrefix(key, "api.headers.") || strings.HasPrefix(key, "api.credentials.") {
-			depth = 3 // their names may hold dots
-		}
-		for _, step := range slices.Backward(strings.SplitN(key, ".", depth)) {
-			root = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: step}, root}}
-		}
-		d.apply(layer{name: "the command line", root: root}, len(layers))
-	}
+// everyOperation returns the one entry that a server without a profile has.
+func everyOperation(writesToo bool) Tool {
+	return Tool{At: Place{File: "--spec"}, Match: &Match{ReadsOnly: !writesToo}}
 }
 
-// chain reads a profile after all that it extends.
-func (d *decoder) chain(from Path, source string, seen []Path) ([]layer, error) {
-	l := layer{file: from.beside(source), name: source}
-	if slices.Contains(BuiltIn(), source) { // first, so that no file in the working folder can stand in for it
-		l.file = Path(BuiltInScheme + "/" + source + "/toolgate.yaml")
-	} else if from != "" {
-		l.name = string(l.file)
+// readChain returns a profile after all that it extends. From is the file that names
+// it, if any, and children are the files that lead to it.
+func readChain(from Path, source string, children []Path) ([]layer, error) {
+	l, err := readLayer(from, source)
+	if err != nil {
+		return nil, err
 	}
-	if slices.Contains(seen, l.file) {
+	if slices.Contains(children, l.file) {
 		return nil, fmt.Errorf("%s extends itself; remove one extends", l.name)
 	}
-	data, err := l.file.Read()
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no profile %q; give a file, one of the built-in %s, or --spec with an OpenAPI document", l.name, strings.Join(BuiltIn(), " and "))
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; give a profile file that can be read", err)
-	}
-	if l.root, err = jsontree.ParseYAML(data); err != nil {
-		if strings.Contains(err.Error(), "','") {
-			err = fmt.Errorf("%w (inside [ ] or { }, a value with braces needs quotes)", err)
-		}
-		return nil, fmt.Errorf("%s: %w; correct the file", l.name, err)
-	}
-	var extends string
-	var isDocument bool
-	d.section(l, "openapi", func(*yaml.Node) { isDocument = true })
-	d.section(l, "swagger", func(*yaml.Node) { isDocument = true })
-	d.section(l, "extends", func(n *yaml.Node) { extends = jsontree.Unalias(n).Value })
-	if isDocument {
-		return nil, fmt.Errorf("%s is an OpenAPI document, not a profile; give it as --spec %s", l.name, l.name)
-	} else if extends == "" {
+	extends := l.section("extends")
+	if extends == nil {
 		return []layer{l}, nil
 	}
-	layers, err := d.chain(l.file, extends, append(seen, l.file))
+	if isNull(extends) || extends.Value == "" {
+		return nil, fmt.Errorf("%s:%d: extends is blank; name one profile, or remove the key", l.name, extends.Line)
+	}
+	layers, err := readChain(l.file, extends.Value, append(children, l.file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: extends: %w", l.name, err)
 	}
 	return append(layers, l), nil
 }
 
-// section visits one top-level key of a file. Faults of the top level itself are left to apply.
-func (d *decoder) section(l layer, name string, visit func(*yaml.Node)) {
-	d.file, d.name = l.file, l.name
+func readLayer(from Path, source string) (layer, error) {
+	l := layer{file: from.beside(source), name: source}
+	switch {
+	case slices.Contains(BuiltIn(), source):
+		// A built-in name wins, so that no file in the working folder can stand in for it.
+		l.file = Path(BuiltInScheme + "/" + source + "/toolgate.yaml")
+	case from != "":
+		l.name = string(l.file)
+	}
+	data, err := l.file.Read()
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, fmt.Errorf("there is no profile %q; give a file, one of the built-in %s, or --spec with an OpenAPI document",
+			l.name, strings.Join(BuiltIn(), " and "))
+	}
+	if err != nil {
+		return l, fmt.Errorf("%w; give a profile file that can be read", err)
+	}
+	l.root, err = jsontree.ParseYAML(data)
+	if err != nil {
+		return l, fmt.Errorf("%s: %w%s; correct the file", l.name, err, quotingHint(data))
+	}
+	if l.section("openapi") != nil || l.section("swagger") != nil {
+		return l, fmt.Errorf("%s is an OpenAPI document, not a profile; give it as --spec %s", l.name, l.name)
+	}
+	return l, nil
+}
+
+// quotingHint names the commonest slip in a profile, as in [POST /tasks/{id}], if the text has it.
+func quotingHint(text []byte) string {
+	unquotedBraces := regexp.MustCompile(`[\[{,][^"'\n,}]*[/$]\{`)
+	if !unquotedBraces.Match(text) {
+		return ""
+	}
+	return " (inside [ ] or { }, a value with braces needs quotes)"
+}
+
+// section returns the value of a top-level key, or nil. Faults of the top level are found when it is decoded.
+func (l layer) section(key string) *yaml.Node {
 	if l.root.Kind != yaml.MappingNode {
-		return
+		return nil
 	}
 	pairs, _ := jsontree.Pairs(l.root)
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i].Value == name {
-			visit(pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[0].Value == key {
+			return jsontree.Unalias(pair[1])
 		}
+	}
+	return nil
+}
+
+// enter makes a layer the one that messages name and that paths are relative to.
+func (d *decoder) enter(l layer) {
+	d.file = l.file
+	d.name = l.name
+}
+
+func (d *decoder) declareVariables(l layer) {
+	d.enter(l)
+	if env := l.section("env"); env != nil {
+		d.decode(env, reflect.ValueOf(&d.profile.Env).Elem(), setting{name: "env"})
 	}
 }
 
-func (d *decoder) apply(l layer, number int) {
-	p := d.profile
-	d.file, d.name = l.file, l.name
-	tools, resources, dropped, keep, keys := len(p.Tools), len(p.Resources), len(p.Drop), len(p.Redact.Keep), p.Redact.Keys
-	d.decode(l.root, reflect.ValueOf(p).Elem(), setting{})
-	for _, name := range p.Drop[dropped:] {
-		p.droppedIn[name] = number
-	}
-	earlier := map[string]*Tool{}
-	for i := range p.Tools[:tools] {
-		t := &p.Tools[i]
-		if t.Dropped = t.Dropped || p.Drops(t.Name, t); !t.Dropped && t.Name != "" && t.Layer < number {
-			earlier[t.Name] = t
+func (d *decoder) applyLayers(layers []layer, assignments []string) {
+	for number, l := range layers {
+		inheritedScripts := d.profile.Scripts
+		d.apply(l, number)
+		if cases := l.section("switch"); cases != nil {
+			d.applySwitch(l, cases, number)
 		}
+		d.keepScriptsWithin(inheritedScripts)
 	}
-	for i := tools; i < len(p.Tools); i++ {
-		added := &p.Tools[i]
-		if added.Layer = number; earlier[added.Name] != nil {
-			added.inherit(earlier[added.Name])
-		}
-	}
-	for i := resources; i < len(p.Resources); i++ {
-		p.Resources[i].Layer = number
-	}
-	for _, name := range p.Redact.Keep[keep:] {
-		if slices.ContainsFunc(keys, func(key string) bool { return words.Fold(key) == words.Fold(name) }) {
-			d.fail(l.root, setting{name: "redact.keep"}, "%q is a secret in the profile extended; remove it", name)
-		}
+	for _, assignment := range assignments {
+		d.apply(layer{name: commandLine, root: parseAssignment(assignment)}, len(layers))
 	}
 }
 
-// inherit makes t take the place of an earlier entry of its name, keeping what t does not say.
-func (t *Tool) inherit(earlier *Tool) {
-	own, inherited := reflect.ValueOf(t).Elem(), reflect.ValueOf(earlier).Elem()
-	for _, f := range formatOf(own.Type()).fields {
-		if isGuard := own.Type().Field(f.Index[0]).Type == reflect.TypeFor[Guards](); !isGuard && own.FieldByIndex(f.Index).IsZero() {
-			own.FieldByIndex(f.Index).Set(inherited.FieldByIndex(f.Index))
-		}
+// parseAssignment turns a.b=value into the YAML {a: {b: value}}.
+func parseAssignment(assignment string) *yaml.Node {
+	key, value, _ := strings.Cut(assignment, "=")
+	steps := strings.Split(key, ".")
+	if strings.HasPrefix(key, "api.headers.") || strings.HasPrefix(key, "api.credentials.") {
+		steps = strings.SplitN(key, ".", 3) // The name of a header or a scheme may hold dots.
 	}
-	t.Result.Screen = t.Result.Screen || earlier.Result.Screen
-	t.Earlier, earlier.Dropped = earlier.Guarded(), true
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	for _, step := range slices.Backward(steps) {
+		name := &yaml.Node{Kind: yaml.ScalarNode, Value: step}
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{name, node}}
+	}
+	return node
 }
 
-func (d *decoder) applySwitch(l layer, n *yaml.Node, number int) {
+// applySwitch lays the case that each variable chooses over the profile, as a part of the same layer.
+func (d *decoder) applySwitch(l layer, variables *yaml.Node, number int) {
 	s := setting{name: "switch"}
-	d.each(n, s, func(variable, cases *yaml.Node) {
-		e, _ := d.text(&yaml.Node{Kind: yaml.ScalarNode, Value: "${" + variable.Value + "}", Line: variable.Line}, s.child(variable.Value))
+	d.each(variables, s, func(variable, cases *yaml.Node) {
+		reference := &yaml.Node{Kind: yaml.ScalarNode, Value: "${" + variable.Value + "}", Line: variable.Line}
+		given, _ := d.text(reference, s.child(variable.Value))
 		var values []string
 		var chosen *yaml.Node
 		d.each(cases, s, func(value, part *yaml.Node) {
 			if value.Value != "" {
 				values = append(values, value.Value)
 			}
-			if strings.EqualFold(value.Value, e.text) {
+			if strings.EqualFold(value.Value, given.text) {
 				chosen = part
-				return
+			} else {
+				d.proofread(part)
 			}
-			// The cases not taken are read aside, so that a slip in one shows on every machine.
-			aside := decoder{profile: defaults(), env: func(string) (string, bool) { return "", false }, file: l.file, name: l.name, formats: d.formats}
-			aside.profile.Env = d.profile.Env
-			aside.decode(part, reflect.ValueOf(aside.profile).Elem(), setting{})
-			d.faults = append(d.faults, aside.faults...)
 		})
-		if chosen != nil {
-			d.apply(layer{l.file, l.name, chosen}, number)
-		} else if e.text != "" {
-			d.fail(variable, s, "%s is %.40q; set it to one of %s", variable.Value, e.text, strings.Join(values, ", "))
+		switch {
+		case chosen != nil:
+			d.apply(layer{file: l.file, name: l.name, root: chosen}, number)
+		case given.text != "":
+			d.fail(variable, s, "%s is %.40q; set it to one of %s", variable.Value, given.text, strings.Join(values, ", "))
 		}
 	})
 }
 
-// Drops reports whether the tool of this name that an entry makes is dropped.
-// A file can drop a name and define it anew.
-func (p *Profile) Drops(name string, entry *Tool) bool {
-	layer, dropped := p.droppedIn[name]
-	return dropped && (layer > entry.Layer || layer == entry.Layer && (entry.Match != nil || layer == 0))
+// proofread decodes a case that was not chosen and keeps only its faults, so that a slip shows on every machine.
+func (d *decoder) proofread(part *yaml.Node) {
+	aside := decoder{
+		profile:        defaults(),
+		env:            func(string) (string, bool) { return "", false },
+		file:           d.file,
+		name:           d.name,
+		formats:        d.formats,
+		isProofreading: true,
+	}
+	aside.profile.Env = d.profile.Env
+	aside.decode(part, reflect.ValueOf(aside.profile).Elem(), setting{})
+	d.faults = append(d.faults, aside.faults...)
 }

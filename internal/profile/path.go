@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/profiles"
 )
 
@@ -35,10 +37,7 @@ func BuiltIn() []string {
 func (p Path) IsBuiltIn() bool { return strings.HasPrefix(string(p), BuiltInScheme) }
 
 // IsURL reports whether the path is an http or https URL.
-func (p Path) IsURL() bool {
-	scheme, _, found := strings.Cut(strings.ToLower(string(p)), "://")
-	return found && (scheme == "http" || scheme == "https")
-}
+func (p Path) IsURL() bool { return origin.IsURL(string(p)) }
 
 // Open opens a file on disk or in the binary.
 func (p Path) Open() (fs.File, error) {
@@ -58,7 +57,7 @@ func (p Path) Read() ([]byte, error) {
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, largest+1))
 	if len(data) > largest {
-		return nil, &fs.PathError{Op: "read", Path: string(p), Err: errTooLarge}
+		return nil, &fs.PathError{Op: "read", Path: string(p), Err: errors.New("it is larger than 16 MB")}
 	}
 	return data, err
 }
@@ -76,11 +75,15 @@ func (p Path) beside(name string) Path {
 	return Path(absolute)
 }
 
+// expandHome replaces a leading ~ with the user's home folder.
 func expandHome(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") || strings.HasPrefix(name, "~"+string(filepath.Separator)) {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, name[1:])
-		}
+	rest, hasTilde := strings.CutPrefix(name, "~")
+	if !hasTilde || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return name
 	}
-	return name
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return name
+	}
+	return filepath.Join(home, rest)
 }

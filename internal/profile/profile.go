@@ -2,7 +2,12 @@
 //
 // The structs here are the one definition of the format: their tags drive the strict
 // reader and the JSON Schema. `key` is the YAML key, `enum` lists its values, `doc`
-// describes it, and `secret` marks where a variable's value is a credential.
+// describes it, `secret` marks where a variable's value is a credential, and `guard`
+// marks a setting that must not be blank.
+//
+// A profile with an unknown key or a blank guard does not load, and a file never loosens
+// the one that it extends. The package sees no OpenAPI document, so whether an operation
+// or a field exists is for package tool to say.
 package profile
 
 import (
@@ -19,16 +24,16 @@ type Profile struct {
 	Version      string              `key:"version" doc:"The profile's own version, for packages."`
 	Instructions string              `key:"instructions" doc:"What the model is told about the server as a whole."`
 	Extends      string              `key:"extends" doc:"A file or built-in name to build on. Its never routes and guards keep holding."`
-	Drop         []string            `key:"drop" doc:"Names of tools to leave out."`
+	Drop         []string            `key:"drop" guard:"" doc:"Names of tools to leave out."`
 	Mode         string              `key:"mode" enum:"auto,list,search" doc:"How tools are offered. auto lists up to 128 and searches above that."`
 	Scripts      string              `key:"scripts" enum:"off,read,write" guard:"" doc:"Which script tools are offered. Default: write in search mode, and read in a list that has room."`
 	Dialect      string              `key:"dialect" enum:"standard,gemini" doc:"gemini writes schemas without type lists, unions and the like."`
 	Prefix       string              `key:"prefix" doc:"Put before each tool's name, to tell several profiles apart."`
-	Lock         Path                `key:"lock" doc:"A lock file. Only the tools that it records, unchanged, are served."`
+	Lock         Path                `key:"lock" guard:"" doc:"A lock file. Only the tools that it records, unchanged, are served."`
 	Env          map[string]Variable `key:"env" doc:"The variables that the profile reads."`
 	API          API                 `key:"api" doc:"The API and how to reach it."`
 	Tools        []Tool              `key:"tools" doc:"The allowlist."`
-	Never        []Route             `key:"never" doc:"Routes that only people may use. The method or a segment may be *, and /** ends a subtree."`
+	Never        Routes              `key:"never" guard:"" doc:"Routes that only people may use. The method or a segment may be *, and /** ends a subtree."`
 	Redact       Redact              `key:"redact" doc:"Additions to secret removal."`
 	Noise        []string            `key:"noise" doc:"Reply fields, such as managedFields, that results leave out at every depth. read_result still has them."`
 	Files        Files               `key:"files" doc:"What file arguments and downloads may reach."`
@@ -103,11 +108,14 @@ type Switch struct{}
 
 func defaults() *Profile {
 	return &Profile{
-		Mode: "auto", Dialect: "standard",
-		API:    defaultAPI(),
-		Files:  Files{MaxBytes: 256 << 20, Timeout: 2 * time.Minute},
-		Limits: defaultLimits(),
-		Server: defaultServer(),
-		uses:   map[string][]use{}, droppedIn: map[string]int{}, written: map[*jsontree.Node]string{},
+		Mode:      "auto",
+		Dialect:   "standard",
+		API:       defaultAPI(),
+		Files:     Files{MaxBytes: 256 << 20, Timeout: 2 * time.Minute},
+		Limits:    defaultLimits(),
+		Server:    defaultServer(),
+		uses:      map[string][]use{},
+		droppedIn: map[string]int{},
+		written:   map[*jsontree.Node]string{},
 	}
 }

@@ -10,15 +10,27 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
+const (
+	longestToolName = 64
+	toolNameLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+	smallestResult  = 1000
+)
+
+// enforcedKeywords are the JSON Schema keywords that arguments takes.
+const enforcedKeywords = `type nullable enum const description title default examples example deprecated format
+	pattern minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
+	items prefixItems minItems maxItems uniqueItems contains minContains maxContains
+	properties patternProperties additionalProperties propertyNames required dependentRequired minProperties maxProperties
+	allOf anyOf oneOf not if then else`
+
 // IsToolName reports whether every client accepts the name.
 func IsToolName(name string) bool {
-	return name != "" && len(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
-	})
+	return name != "" && len(name) <= longestToolName && strings.Trim(name, toolNameLetters) == ""
 }
 
 func (d *decoder) refuse(at fmt.Stringer, format string, args ...any) {
@@ -27,11 +39,12 @@ func (d *decoder) refuse(at fmt.Stringer, format string, args ...any) {
 
 // validate finds the faults that need no document.
 func (d *decoder) validate(source string) {
-	p, at := d.profile, Place{File: source}
+	p := d.profile
+	at := Place{File: source}
 	if p.Name == "" {
 		d.refuse(at, "the profile has no name; add one, such as name: tracker")
 	}
-	if p.API.Spec == "" && p.API.SpecPath == "" && p.uses["api.spec"] == nil {
+	if p.API.Spec == "" && p.API.SpecPath == "" && !p.UsesVariable("api.spec") {
 		d.refuse(at, "api.spec is missing; give the OpenAPI document's file or URL")
 	}
 	if p.Prefix != "" && !IsToolName(p.Prefix) {
@@ -42,58 +55,93 @@ func (d *decoder) validate(source string) {
 			d.refuse(at, "env.%s.pattern: %v", name, err)
 		}
 	}
-	for status := range p.Advice {
-		if code, _ := strconv.Atoi(strings.Replace(status, "xx", "00", 1)); code < 100 || code > 599 {
+	for _, status := range slices.Sorted(maps.Keys(p.Advice)) {
+		if !isStatusOrClass(status) {
 			d.refuse(at, "advice: %q is no status; write one such as 429, or a class such as 5xx", status)
 		}
 	}
-	l := p.Limits
-	const smallestResult = 1000
-	if min(l.DocumentBytes, l.CallBytes, l.ReplyBytes, p.Files.MaxBytes, int64(l.Nesting), int64(p.API.Timeout), int64(p.Server.InFlight), int64(p.Server.KeptFor)) == 0 {
-		d.refuse(at, "a size, count or time limit is 0, which would allow nothing; raise it, or remove it for its default")
-	}
-	if l.ResultChars < smallestResult || l.Nesting > jsontree.MaxDepth {
-		d.refuse(at, "limits: result_chars must be at least %d, and nesting at most %d", smallestResult, jsontree.MaxDepth)
-	}
+	d.validateLimits(at)
 	d.validateAPI(at)
 	d.validateServer(at)
 	d.validateTools()
+	d.validateResources()
 	d.validatePrompts()
 }
 
+func isStatusOrClass(text string) bool {
+	code, _ := strconv.Atoi(strings.Replace(text, "xx", "00", 1))
+	return code >= 100 && code <= 599
+}
+
+func (d *decoder) validateLimits(at Place) {
+	p := d.profile
+	for _, limit := range []struct {
+		key    string
+		isZero bool
+	}{
+		{"limits.document_bytes", p.Limits.DocumentBytes == 0},
+		{"limits.call_bytes", p.Limits.CallBytes == 0},
+		{"limits.reply_bytes", p.Limits.ReplyBytes == 0},
+		{"limits.nesting", p.Limits.Nesting == 0},
+		{"limits.script_calls", p.Limits.ScriptCalls == 0},
+		{"limits.script_time", p.Limits.ScriptTime == 0},
+		{"limits.script_memory", p.Limits.ScriptMemory == 0},
+		{"files.max_bytes", p.Files.MaxBytes == 0},
+		{"api.timeout", p.API.Timeout == 0},
+		{"server.in_flight", p.Server.InFlight == 0},
+		{"server.kept_for", p.Server.KeptFor == 0},
+	} {
+		if limit.isZero {
+			d.refuse(at, "%s is 0, which would allow nothing; raise it, or remove it for its default", p.Setting(limit.key))
+		}
+	}
+	if p.Limits.ResultChars < smallestResult || p.Limits.Nesting > jsontree.MaxDepth {
+		d.refuse(at, "limits: result_chars must be at least %d, and nesting at most %d", smallestResult, jsontree.MaxDepth)
+	}
+}
+
+// needURL refuses a setting that is given and is no http or https URL.
 func (d *decoder) needURL(at Place, key, text string) {
-	u, err := url.Parse(text)
-	if text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if _, isURL := origin.Parse(text); text != "" && !isURL {
 		d.refuse(at, "%s is not an http or https URL; write it as https://host/path", d.profile.Setting(key))
 	}
 }
 
 func (d *decoder) validateTools() {
-	p := d.profile
 	named := map[string]Place{}
-	for i := range p.Tools {
-		t := &p.Tools[i]
+	for i := range d.profile.Tools {
+		t := &d.profile.Tools[i]
 		d.validateTool(t)
-		if earlier, repeated := named[t.Name]; repeated && !t.Dropped {
-			d.refuse(t.At, "the tool name %q is also at %s; rename one", t.Name, earlier)
-		} else if t.Name != "" && !t.Dropped {
-			named[t.Name] = t.At
+		if t.Name == "" || t.Dropped {
+			continue
 		}
+		if earlier, repeated := named[t.Name]; repeated {
+			d.refuse(t.At, "the tool name %q is also at %s; rename one", t.Name, earlier)
+			continue
+		}
+		named[t.Name] = t.At
 	}
-	for i := range p.Resources {
-		r := &p.Resources[i]
+}
+
+func (d *decoder) validateResources() {
+	withoutBraces := strings.NewReplacer("{", "", "}", "")
+	for i := range d.profile.Resources {
+		r := &d.profile.Resources[i]
 		d.validateTool(&r.Tool)
-		if u, err := url.Parse(strings.NewReplacer("{", "", "}", "").Replace(r.URI)); err != nil || u.Scheme == "" || r.Match != nil || r.Confirm {
+		uri, err := url.Parse(withoutBraces.Replace(r.URI))
+		hasURI := err == nil && uri.Scheme != ""
+		if !hasURI || r.Match != nil || r.Confirm {
 			d.refuse(r.At, "a resource needs a uri such as tracker://tasks/{id} and an operation, and takes no match or confirm")
 		}
 	}
 }
 
 func (d *decoder) validateTool(t *Tool) {
+	isMatch := t.Match != nil
 	switch {
-	case (t.Operation == "") == (t.Match == nil):
+	case isMatch == (t.Operation != ""):
 		d.refuse(t.At, "a tool needs either operation or match; write operation: GET /tasks, or an operationId")
-	case t.Match != nil && (t.Name != "" || t.Title != "" || t.Description != ""):
+	case isMatch && (t.Name != "" || t.Title != "" || t.Description != ""):
 		d.refuse(t.At, "match makes many tools, so it takes no name, title or description; use operation for one tool")
 	case t.Name != "" && !IsToolName(d.profile.Prefix+t.Name):
 		d.refuse(t.At, "the tool name %q must be at most 64 letters, digits, _ and -, its prefix included", t.Name)
@@ -101,23 +149,12 @@ func (d *decoder) validateTool(t *Tool) {
 		d.refuse(t.At, "paging needs both cursor and argument")
 	}
 	if r, err := route.Parse(t.Operation); err == nil && !t.Dropped {
-		if never := d.profile.Forbids(r); never != nil {
+		if never := d.profile.Never.Covering(r); never != nil {
 			d.faults = append(d.faults, t.OnNever(never))
 		}
 	}
-	const enforced = `type nullable enum const description title default examples example deprecated format pattern minLength maxLength
-		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf items prefixItems minItems maxItems uniqueItems contains minContains maxContains
-		properties patternProperties additionalProperties propertyNames required dependentRequired minProperties maxProperties allOf anyOf oneOf not if then else`
 	for _, argument := range t.Arguments.Fields() {
-		keywords := strings.Fields(enforced)
-		if argument.Value.Kind() != jsontree.Object {
-			d.refuse(t.At, "arguments.%s must hold JSON Schema keywords, such as {enum: [a, b]}; use fixed for a value", argument.Key)
-		}
-		for _, m := range argument.Value.Fields() {
-			if !slices.Contains(keywords, m.Key) {
-				d.refuse(t.At, "arguments.%s: %q is not a JSON Schema keyword that toolgate enforces%s", argument.Key, m.Key, words.Suggest(m.Key, keywords))
-			}
-		}
+		d.validateKeywords(t.At, "arguments."+argument.Key, argument.Value)
 	}
 	for _, name := range t.Requires {
 		if value, _ := d.lookup(name, true); value == "" {
@@ -126,13 +163,25 @@ func (d *decoder) validateTool(t *Tool) {
 	}
 }
 
-// Forbids returns the never route that covers a route, or nil.
-func (p *Profile) Forbids(r route.Route) *Route {
-	if i := slices.IndexFunc(p.Never, func(never Route) bool { return never.Covers(r) }); i >= 0 {
-		return &p.Never[i]
+func (d *decoder) validateKeywords(at Place, name string, keywords *jsontree.Node) {
+	if keywords.Kind() != jsontree.Object {
+		d.refuse(at, "%s must hold JSON Schema keywords, such as {enum: [a, b]}; use fixed for a value", name)
 	}
-	return nil
+	known := strings.Fields(enforcedKeywords)
+	for _, m := range keywords.Fields() {
+		switch {
+		case !slices.Contains(known, m.Key):
+			d.refuse(at, "%s: %q is not a JSON Schema keyword that toolgate enforces%s", name, m.Key, words.Suggest(m.Key, known))
+		case m.Key == "required" && m.Value.Kind() != jsontree.Bool && m.Value.Kind() != jsontree.Array:
+			d.refuse(at, "%s.required must be true, false, or a list of the object's fields", name)
+		case m.Key == "pattern" && d.profile.AsWritten(m.Value).Text() == "":
+			d.refuse(at, "%s.pattern is blank, which would allow any text; give it a value, or remove it", name)
+		}
+	}
 }
+
+// Forbids returns the never route that covers a route, or nil.
+func (p *Profile) Forbids(r route.Route) *Route { return p.Never.Covering(r) }
 
 // OnNever is the fault of listing a tool on a never route.
 func (t *Tool) OnNever(never *Route) error {
@@ -140,13 +189,16 @@ func (t *Tool) OnNever(never *Route) error {
 }
 
 func (d *decoder) validatePrompts() {
-	for i, prompt := range d.profile.Prompts {
-		if !IsToolName(prompt.Name) || prompt.Text == "" || slices.ContainsFunc(d.profile.Prompts[:i], func(p Prompt) bool { return p.Name == prompt.Name }) {
+	named := map[string]bool{}
+	for _, prompt := range d.profile.Prompts {
+		if !IsToolName(prompt.Name) || prompt.Text == "" || named[prompt.Name] {
 			d.refuse(prompt.At, "a prompt needs a text, and a name of its own in letters, digits, _ and -")
 		}
-		for _, blank := range blanks().FindAllStringSubmatch(prompt.Text, -1) {
-			if !slices.ContainsFunc(prompt.Arguments, func(a PromptArgument) bool { return a.Name == blank[1] }) {
-				d.refuse(prompt.At, "the prompt %q uses %s; add it to its arguments", prompt.Name, blank[0])
+		named[prompt.Name] = true
+		for _, placeholder := range placeholderPattern().FindAllString(prompt.Text, -1) {
+			isNamed := func(a PromptArgument) bool { return a.Name == placeholderName(placeholder) }
+			if !slices.ContainsFunc(prompt.Arguments, isNamed) {
+				d.refuse(prompt.At, "the prompt %q uses %s; add it to its arguments", prompt.Name, placeholder)
 			}
 		}
 	}

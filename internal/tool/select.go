@@ -97,7 +97,7 @@ func (s *selector) operations(entry *profile.Tool) []*openapi.Operation {
 	var found []*openapi.Operation
 	if entry.Match != nil {
 		for _, op := range s.document.Operations {
-			if entry.Match.Selects(op.ID, op.Tags, op.Route) {
+			if entry.Match.Selects(op.ID, op.Tags, op.Route) && (op.IsRead() || !entry.Match.ReadsOnly) {
 				found = append(found, op)
 			}
 		}
