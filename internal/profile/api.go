@@ -7,6 +7,10 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 )
 
 // API says where the API is and as whom it is called.
@@ -18,22 +22,13 @@ type API struct {
 	StripSuffix      string            `key:"strip_suffix" doc:"Removed from the end of url, for users who write it with the paths' own prefix."`
 	Origins          []string          `key:"origins" doc:"Further origins that may get the credentials or be referred to by the document."`
 	Timeout          time.Duration     `key:"timeout" doc:"How long one call may take."`
-	Headers          map[string]string `key:"headers" secret:"" doc:"Sent with every call. One whose variable is empty is not sent."`
+	Headers          map[string]string `key:"headers" secret:"" doc:"Sent with every call. One whose optional variable is empty is not sent."`
 	Credentials      map[string]string `key:"credentials" secret:"" doc:"A value for each of the document's security schemes: a key, a token, or user:password."`
 	OAuth            OAuthClient       `key:"oauth" doc:"Get the API's bearer token from a token endpoint."`
+	Session          Session           `key:"session" doc:"Sign in with a request to the API, and keep its cookies or token."`
+	Command          Command           `key:"command" doc:"Get the API's token from a program."`
 	CallerCredential CallerCredential  `key:"caller_credential" doc:"Call the API with each HTTP caller's own credential."`
-	TLS              ClientTLS         `key:"tls" doc:"A private CA and a client certificate."`
-}
-
-// OAuthClient is toolgate's own registration with the API's authorization server.
-type OAuthClient struct {
-	Grant        string   `key:"grant" enum:"client_credentials,token_exchange" doc:"token_exchange (RFC 8693) trades each caller's token for one of the API's."`
-	TokenURL     string   `key:"token_url" doc:"The token endpoint."`
-	ClientID     string   `key:"client_id" doc:"The client's id."`
-	ClientSecret string   `key:"client_secret" secret:"" doc:"The client's secret."`
-	Scopes       []string `key:"scopes" doc:"The scopes to ask for."`
-	Audience     string   `key:"audience" doc:"The audience to ask for."`
-	Resource     string   `key:"resource" doc:"The resource to ask for (RFC 8707)."`
+	TLS              ClientTLS         `key:"tls" doc:"How the API's certificate is checked, and a client certificate."`
 }
 
 // CallerCredential passes a caller's own credential to the API in place of the shared ones.
@@ -44,44 +39,290 @@ type CallerCredential struct {
 	Optional bool   `key:"optional" doc:"Let a caller who has a key or token, but no credential, use the shared one."`
 }
 
-// ClientTLS names PEM files.
+// ClientTLS says how the API's certificate is checked. Its files are PEM.
 type ClientTLS struct {
-	CA   Path `key:"ca" doc:"Certificates to trust beside the system's."`
-	Cert Path `key:"cert" doc:"A client certificate."`
-	Key  Path `key:"key" doc:"Its private key."`
+	CA         Path   `key:"ca" doc:"Certificates to trust beside the system's."`
+	Cert       Path   `key:"cert" doc:"A client certificate."`
+	Key        Path   `key:"key" doc:"Its private key."`
+	ServerName string `key:"server_name" doc:"The name in the certificate of api.url, where it is not that URL's host."`
+	Pin        string `key:"pin" doc:"sha256: and the digest of the one certificate, or public key, that api.url may present."`
 }
 
 func defaultAPI() API {
-	return API{Timeout: 2 * time.Minute, OAuth: OAuthClient{Grant: "client_credentials"}}
+	return API{
+		Timeout: 2 * time.Minute,
+		OAuth:   OAuthClient{Grant: GrantClientCredentials},
+	}
 }
 
 func (d *decoder) validateAPI(at Place) {
 	api := &d.profile.API
-	api.URL = strings.TrimRight(strings.TrimSpace(api.URL), "/")
-	if trimmed := strings.TrimSuffix(api.URL, strings.TrimRight(api.StripSuffix, "/")); !strings.HasSuffix(trimmed, "/") {
-		api.URL = trimmed
-	}
+	api.URL = withoutSuffix(api.URL, api.StripSuffix)
 	d.needURL(at, "api.url", api.URL)
-	d.needURL(at, "api.oauth.token_url", api.OAuth.TokenURL)
-	for _, origin := range api.Origins {
-		d.needURL(at, "api.origins", origin)
+	for _, listed := range api.Origins {
+		d.needURL(at, "api.origins", listed)
 	}
-	for _, name := range slices.Sorted(maps.Keys(api.Headers)) {
-		if api.Headers[name] = strings.TrimSpace(api.Headers[name]); !httpguts.ValidHeaderFieldName(name) {
+	d.validateHeaders(at)
+	d.validateCredentials(at)
+	d.validateCallerCredential(at)
+	d.validateClientTLS(at)
+	d.validateSignIn(at)
+	d.profile.findCredentialFields()
+}
+
+// withoutSuffix returns a base URL without a last slash, and without suffix at the end of its path.
+func withoutSuffix(base, suffix string) string {
+	base = strings.TrimRight(strings.TrimSpace(base), "/")
+	trimmed := strings.TrimSuffix(base, strings.TrimRight(suffix, "/"))
+	if strings.HasSuffix(trimmed, "/") {
+		return base // The suffix was the host, as in https://api.
+	}
+	return trimmed
+}
+
+func (d *decoder) validateHeaders(at Place) {
+	headers := d.profile.API.Headers
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		setting := "api.headers." + name
+		value := strings.TrimSpace(headers[name])
+		headers[name] = value
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
 			d.refuse(at, "api.headers: %.40q is not a header's name; use letters, digits and dashes", name)
-		} else if !httpguts.ValidHeaderFieldValue(api.Headers[name]) {
-			d.refuse(at, "%s holds a line break or another control character; remove it", d.profile.Setting("api.headers."+name))
+		case !httpguts.ValidHeaderFieldValue(value):
+			d.refuse(at, "%s holds a line break or another control character; remove it", d.profile.Setting(setting))
+		case detect.Name(name):
+			d.refuseBlankCredential(at, setting, value)
 		}
 	}
-	if own := api.CallerCredential; strings.EqualFold(own.Header, "Authorization") {
-		d.refuse(at, "api.caller_credential.header: the token that a client presents to toolgate is never passed on; use another header")
-	} else if own.Header == "" && (own != CallerCredential{} || d.profile.Server.AdmitCredential) {
+}
+
+func (d *decoder) validateCredentials(at Place) {
+	credentials := d.profile.API.Credentials
+	for _, id := range slices.Sorted(maps.Keys(credentials)) {
+		d.refuseBlankCredential(at, "api.credentials."+id, credentials[id])
+	}
+}
+
+// refuseBlankCredential refuses what a shell leaves of "Bearer $KEY" when KEY is unset.
+// A blank variable of the profile's own is left to [Profile.Unset].
+func (d *decoder) refuseBlankCredential(at Place, setting, value string) {
+	if d.profile.UsesVariable(setting) {
+		return
+	}
+	removesInherited := value == "" && len(d.profile.Sources) > 1
+	if removesInherited {
+		return
+	}
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "", "bearer", "basic", "token":
+		d.refuse(at, "%s is blank, so calls would go without a credential; give one, or remove the setting", setting)
+	}
+}
+
+func (d *decoder) validateCallerCredential(at Place) {
+	own := d.profile.API.CallerCredential
+	if strings.EqualFold(own.Header, "Authorization") {
+		d.refuse(at, "api.caller_credential.header: the token that a client presents to toolgate is never passed on; "+
+			"use another header")
+	}
+	isWanted := own != CallerCredential{} || d.profile.Server.AdmitCredential
+	// With a blank header, every caller would get the shared credentials.
+	if own.Header == "" && (isWanted || d.profile.UsesVariable("api.caller_credential.header")) {
 		d.refuse(at, "api.caller_credential.header is missing; name the header in which callers send their credential")
 	}
-	if o := api.OAuth; o.TokenURL == "" && d.profile.uses["api.oauth.token_url"] == nil && (o.ClientID != "" || o.Grant == "token_exchange") {
-		d.refuse(at, "api.oauth.token_url is missing; give the token endpoint")
-	}
+}
+
+func (d *decoder) validateClientTLS(at Place) {
+	api := &d.profile.API
 	if (api.TLS.Cert == "") != (api.TLS.Key == "") {
 		d.refuse(at, "api.tls needs both cert and key")
+	}
+	if api.TLS.Pin == "" && d.isBlank("api.tls.pin") {
+		d.refuse(at, "%s is blank, which would switch the pin off; give it a value, or remove the setting",
+			d.profile.Setting("api.tls.pin"))
+	}
+	if api.TLS.Pin == "" && api.TLS.ServerName == "" {
+		return
+	}
+	base, isGiven := origin.Parse(api.URL)
+	isHTTPS := isGiven && base.Scheme == "https"
+	isLeftToUnset := api.URL == "" && d.profile.UsesVariable("api.url") && !d.isBlank("api.url")
+	if !isHTTPS && !isLeftToUnset {
+		d.refuse(at, "api.tls.pin and server_name are about the certificate of api.url; give that as an https URL")
+	}
+}
+
+// isBlank reports whether an empty setting is so because its variables are blank, and not because they are unset.
+func (d *decoder) isBlank(setting string) bool {
+	isUnset := d.profile.Unset(func(name string) bool { return name == setting }) != nil
+	return d.profile.UsesVariable(setting) && !isUnset
+}
+
+// The values of api.oauth.grant.
+const (
+	GrantClientCredentials = "client_credentials"
+	GrantTokenExchange     = "token_exchange"
+	GrantRefreshToken      = "refresh_token"
+	GrantAuthorizationCode = "authorization_code"
+	GrantDeviceCode        = "device_code"
+	GrantLogin             = "login"
+)
+
+// OAuthClient is toolgate's own registration with the API's authorization server.
+type OAuthClient struct {
+	Grant            string   `key:"grant" enum:"client_credentials,token_exchange,refresh_token,authorization_code,device_code,login" doc:"How the token is got. authorization_code and device_code need toolgate login. token_exchange and login act as each caller."`
+	Issuer           string   `key:"issuer" doc:"The authorization server, whose metadata gives the endpoints that are not set here."`
+	TokenURL         string   `key:"token_url" doc:"The token endpoint."`
+	AuthorizationURL string   `key:"authorization_url" doc:"The authorization endpoint, for authorization_code."`
+	DeviceURL        string   `key:"device_url" doc:"The device authorization endpoint, for device_code."`
+	RedirectURL      string   `key:"redirect_url" doc:"The loopback URL that is registered for the client. Default: http://127.0.0.1/ on a free port."`
+	ClientID         string   `key:"client_id" doc:"The client's id."`
+	ClientSecret     string   `key:"client_secret" secret:"" doc:"The client's secret."`
+	RefreshToken     string   `key:"refresh_token" secret:"" doc:"The first refresh token, for that grant. Those that replace it are kept in the state folder."`
+	Scopes           []string `key:"scopes" doc:"The scopes to ask for."`
+	Audience         string   `key:"audience" doc:"The audience to ask for."`
+	Resource         string   `key:"resource" doc:"The resource to ask for (RFC 8707)."`
+}
+
+// IsSet reports whether the API's token comes from OAuth.
+func (o *OAuthClient) IsSet() bool {
+	return o.TokenURL != "" || o.Issuer != "" || o.Grant != GrantClientCredentials
+}
+
+// IsInteractive reports whether a person must sign in with toolgate login.
+func (o *OAuthClient) IsInteractive() bool {
+	return o.Grant == GrantAuthorizationCode || o.Grant == GrantDeviceCode
+}
+
+// Session is a login request to the API.
+type Session struct {
+	Path    string         `key:"path" doc:"Where the login is posted, below api.url."`
+	JSON    *jsontree.Node `key:"json" doc:"The login's body, sent as JSON."`
+	Form    *jsontree.Node `key:"form" doc:"The login's body, sent as a form."`
+	Token   string         `key:"token" doc:"A jq program that finds a token in the reply, or in $headers or $cookies."`
+	Expires string         `key:"expires" doc:"A jq program that finds the seconds for which the session lasts. Default: until it is refused."`
+	Header  string         `key:"header" doc:"The header in which the API gets the token. Default: Authorization, with Bearer."`
+	Prefix  string         `key:"prefix" doc:"A word to put before the token."`
+}
+
+// IsSet reports whether toolgate signs in with a login request.
+func (s *Session) IsSet() bool { return *s != Session{} }
+
+// Fields returns the login's body in either form, or nil.
+func (s *Session) Fields() *jsontree.Node {
+	if s.Form != nil {
+		return s.Form
+	}
+	return s.JSON
+}
+
+// Command is a program that prints the API's token.
+type Command struct {
+	At     Place
+	Run    []string      `key:"run" list:"whole" doc:"The program and its arguments. It runs without a shell, in the profile's folder."`
+	Header string        `key:"header" doc:"The header in which the API gets the token. Default: Authorization, with Bearer."`
+	Prefix string        `key:"prefix" doc:"A word to put before the token."`
+	Life   time.Duration `key:"life" doc:"How long a token is used before the program runs again. Default: 5m."`
+}
+
+// IsSet reports whether the API's token comes from a program.
+func (c *Command) IsSet() bool {
+	return c.Run != nil || c.Header != "" || c.Prefix != "" || c.Life != 0
+}
+
+func (d *decoder) validateSignIn(at Place) {
+	api := &d.profile.API
+	ways := 0
+	for _, isSet := range []bool{api.OAuth.IsSet(), api.Session.IsSet(), api.Command.IsSet()} {
+		if isSet {
+			ways++
+		}
+	}
+	if ways > 1 {
+		d.refuse(at, "api.oauth, api.session and api.command are three ways to get one token; keep one")
+	}
+	d.validateOAuthClient(at)
+	if api.Session.IsSet() {
+		d.validateSession(at)
+	}
+	if api.Command.IsSet() {
+		d.validateCommand(at)
+	}
+}
+
+// lacks reports whether a setting has no value, and no unset variable that [Profile.Unset] will name.
+func (d *decoder) lacks(setting, value string) bool {
+	return value == "" && (!d.profile.UsesVariable(setting) || d.isBlank(setting))
+}
+
+func (d *decoder) validateOAuthClient(at Place) {
+	o := &d.profile.API.OAuth
+	d.needURL(at, "api.oauth.issuer", o.Issuer)
+	d.needURL(at, "api.oauth.token_url", o.TokenURL)
+	d.needURL(at, "api.oauth.authorization_url", o.AuthorizationURL)
+	d.needURL(at, "api.oauth.device_url", o.DeviceURL)
+	if o.Grant == GrantLogin || (!o.IsSet() && o.ClientID == "") {
+		return
+	}
+	needEndpoint := func(key, value, name string) {
+		if d.lacks(key, value) && d.lacks("api.oauth.issuer", o.Issuer) {
+			d.refuse(at, "%s is missing; give the %s endpoint, or api.oauth.issuer", key, name)
+		}
+	}
+	needEndpoint("api.oauth.token_url", o.TokenURL, "token")
+	switch o.Grant {
+	case GrantAuthorizationCode:
+		needEndpoint("api.oauth.authorization_url", o.AuthorizationURL, "authorization")
+	case GrantDeviceCode:
+		needEndpoint("api.oauth.device_url", o.DeviceURL, "device authorization")
+	}
+	if o.IsInteractive() && d.lacks("api.oauth.client_id", o.ClientID) {
+		d.refuse(at, "api.oauth.client_id is missing; register toolgate with the provider, and give the id")
+	}
+	if (o.Grant == GrantRefreshToken) == d.lacks("api.oauth.refresh_token", o.RefreshToken) {
+		d.refuse(at, "api.oauth: grant: refresh_token and a refresh_token go together; give both or neither")
+	}
+	if o.RedirectURL != "" && !isLoopbackRedirect(o.RedirectURL) {
+		d.refuse(at, "api.oauth.redirect_url must be on this machine; write it as http://127.0.0.1:PORT/path")
+	}
+}
+
+func isLoopbackRedirect(text string) bool {
+	u, ok := origin.Parse(text)
+	return ok && u.Scheme == "http" && origin.IsLoopback(u.Host)
+}
+
+func (d *decoder) validateSession(at Place) {
+	s := &d.profile.API.Session
+	isPath := strings.HasPrefix(s.Path, "/") && !strings.HasPrefix(s.Path, "//")
+	if d.lacks("api.session.path", s.Path) || (s.Path != "" && !isPath) {
+		d.refuse(at, "api.session.path must be a path below api.url; write it as /auth/login")
+	}
+	if s.JSON != nil && s.Form != nil {
+		d.refuse(at, "api.session has both json and form; keep one")
+	}
+	for _, field := range s.Form.Fields() {
+		if field.Value.IsContainer() {
+			d.refuse(at, "api.session.form.%s must be one value; use json for a nested body", field.Key)
+		}
+	}
+	if s.Token == "" && (s.Header != "" || s.Prefix != "") {
+		d.refuse(at, "api.session.token is missing; say where the reply has the token, such as .token")
+	}
+	d.validateTokenHeader(at, "api.session.header", s.Header)
+}
+
+func (d *decoder) validateCommand(at Place) {
+	c := &d.profile.API.Command
+	if len(c.Run) == 0 && d.lacks("api.command.run[0]", "") {
+		d.refuse(at, "api.command.run is missing; give the program and its arguments as a list")
+	}
+	d.validateTokenHeader(at, "api.command.header", c.Header)
+}
+
+func (d *decoder) validateTokenHeader(at Place, setting, name string) {
+	if name != "" && !httpguts.ValidHeaderFieldName(name) {
+		d.refuse(at, "%s: %.40q is not a header's name; use letters, digits and dashes", setting, name)
 	}
 }

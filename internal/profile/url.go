@@ -2,71 +2,71 @@ package profile
 
 import (
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/words"
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
 )
 
 // A urlPart is the place in a URL at which a variable stands.
 type urlPart int
 
 const (
-	elsewhere urlPart = iota
-	password
-	credential // another part that looks made for one
+	elsewhere    urlPart = iota
+	inPassword           // between the user's name and the @
+	inCredential         // another place that looks made for a credential
 )
 
+// holdsURL reports whether a setting is a URL, or a part of one.
 func holdsURL(setting string) bool {
-	return slices.Contains([]string{"api.url", "api.spec", "api.spec_path", "api.oauth.token_url", "server.store", "server.traces"}, setting)
+	switch setting {
+	case "api.url", "api.spec", "api.spec_path", "api.oauth.token_url", "api.session.path",
+		"server.store", "server.traces":
+		return true
+	}
+	return false
 }
 
-// partOf judges a variable by its name, and by the text before and after it.
+// partOf finds a variable's place in a URL from its name, and from the text before and after it.
 func partOf(before, name, after string) urlPart {
-	_, authority, hasScheme := strings.Cut(before, "://")
-	key, isValue := strings.CutSuffix(before[strings.LastIndexAny(before, "?&")+1:], "=")
-	switch {
-	case hasScheme && strings.HasSuffix(authority, ":") && !strings.Contains(authority, "/") && strings.HasPrefix(after, "@"):
-		return password
-	case isValue && strings.Contains(before, "?") && !OnlyChoosesFormat(key), endsInWord(name, "key", "token", "secret", "password"):
-		return credential
+	if endsBeforePassword(before) && strings.HasPrefix(after, "@") {
+		return inPassword
+	}
+	key, isQueryValue := lastQueryKey(before)
+	if isQueryValue && !detect.OnlyChoosesFormat(key) {
+		return inCredential
+	}
+	if detect.Name(name) {
+		return inCredential
 	}
 	return elsewhere
 }
 
-// escapePassword leaves alone one that is escaped already.
+// endsBeforePassword reports whether the start of a URL ends like https://user:.
+func endsBeforePassword(start string) bool {
+	_, authority, hasScheme := strings.Cut(start, "://")
+	return hasScheme && strings.HasSuffix(authority, ":") && !strings.Contains(authority, "/")
+}
+
+// lastQueryKey returns the key if the start of a URL ends like ?key= or &key=.
+func lastQueryKey(start string) (key string, ok bool) {
+	_, query, hasQuery := strings.Cut(start, "?")
+	if !hasQuery {
+		return "", false
+	}
+	pairs := strings.Split(query, "&")
+	return strings.CutSuffix(pairs[len(pairs)-1], "=")
+}
+
+// escapePassword percent-encodes a password. It leaves alone one that is encoded already.
 func escapePassword(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		text = plain
+	if decoded, err := url.PathUnescape(text); err == nil {
+		text = decoded
 	}
 	return url.User(text).String()
 }
 
-// OnlyChoosesFormat reports whether a header or query key picks a format or a version, and so holds no credential.
-func OnlyChoosesFormat(name string) bool {
-	return endsInWord(name, "accept", "language", "agent", "version", "format", "group", "ref")
-}
+// OnlyChoosesFormat is [detect.OnlyChoosesFormat].
+func OnlyChoosesFormat(name string) bool { return detect.OnlyChoosesFormat(name) }
 
-func endsInWord(name string, endings ...string) bool {
-	parts := words.Split(name)
-	return len(parts) > 0 && slices.Contains(endings, parts[len(parts)-1])
-}
-
-// WithoutPathKeys returns a URL with … for what could be a key in its path, as a webhook has.
-func WithoutPathKeys(address string) string {
-	start := strings.Index(address, "://") + 1
-	if start > 0 {
-		start += len("//")
-	}
-	host, path, hasPath := strings.Cut(address[start:], "/")
-	if !hasPath {
-		return address
-	}
-	return address[:start] + host + "/" + regexp.MustCompile(`[A-Za-z0-9]{20,}`).ReplaceAllStringFunc(path, func(run string) string {
-		if strings.ContainsAny(run, "0123456789") {
-			return "…"
-		}
-		return run
-	})
-}
+// WithoutPathKeys is [detect.WithoutPathKeys].
+func WithoutPathKeys(address string) string { return detect.WithoutPathKeys(address) }

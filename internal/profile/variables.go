@@ -1,165 +1,288 @@
 package profile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 // use is one reference to a variable, or to a file by ${file:PATH}.
 type use struct {
-	name       string
+	name       string // empty for a file
+	value      string // what the environment or the file gave
 	at         Place
 	secret     bool
 	hasDefault bool
 	fault      string // why it has no value
+	// file is set for a file, so that [Profile.Reread] can fill the setting in again.
+	file *fileUse
+}
+
+// fileUse is a setting's text that holds a ${file:PATH}.
+type fileUse struct {
+	filled string
+	refill func() (text string, secrets []string, ok bool)
 }
 
 // expansion is a value with its variables filled in.
 type expansion struct {
 	text string
 	uses []use
-	// given says that the environment supplied some of it; blank, that its variables were all empty.
-	given, blank bool
+	// given says that the environment supplied some of the text.
+	given bool
+	// blank says that the text has variables, and that all of them were empty.
+	blank bool
+}
+
+// include counts the references of a nested text, such as a default, as e's own.
+func (e *expansion) include(inner expansion) {
+	e.uses = append(e.uses, inner.uses...)
+	e.given = e.given || inner.given
 }
 
 // expand fills in ${NAME}, ${NAME:-default} and ${file:PATH}. $${ stands for ${.
+// With secret, the values that it fills in are credentials.
 func (d *decoder) expand(text string, at Place, secret bool) (expansion, error) {
+	e, err := d.fill(text, at, secret)
+	for _, u := range e.uses {
+		if u.file != nil {
+			u.file.filled = e.text
+			u.file.refill = d.refiller(text, secret)
+		}
+	}
+	return e, err
+}
+
+// refiller returns a function that fills text in anew, without touching the loaded profile.
+func (d *decoder) refiller(text string, secret bool) func() (string, []string, bool) {
+	declared, env, file := d.profile.Env, d.env, d.file
+	return func() (string, []string, bool) {
+		scratch := &decoder{profile: &Profile{Env: declared}, env: env, file: file}
+		e, err := scratch.fill(text, Place{}, secret)
+		isFaulty := slices.ContainsFunc(e.uses, func(u use) bool { return u.fault != "" })
+		return e.text, scratch.profile.Secrets, err == nil && !isFaulty && !e.blank
+	}
+}
+
+func (d *decoder) fill(text string, at Place, secret bool) (expansion, error) {
 	var e expansion
 	var out strings.Builder
-	e.blank = strings.Contains(text, "${")
+	hasValue := false
 	for {
 		before, rest, found := strings.Cut(text, "${")
 		if !found {
-			e.text, e.blank = out.String()+text, e.blank && e.uses != nil
-			return e, nil
+			break
 		}
-		if literal, escaped := strings.CutSuffix(before, "$"); escaped {
+		if literal, isEscaped := strings.CutSuffix(before, "$"); isEscaped {
 			out.WriteString(literal + "${")
 			text = rest
 			continue
 		}
-		end := closingBrace(rest)
-		if end < 0 {
+		reference, after, isClosed := cutAtClosingBrace(rest)
+		if !isClosed {
 			return e, errors.New("a ${ is not closed; write $${ for the characters themselves")
 		}
+		out.WriteString(before)
 		part := elsewhere
 		if d.inURL {
-			name, _, _ := strings.Cut(rest[:end], ":-")
-			part = partOf(out.String()+before, name, rest[end+1:])
+			name, _, _ := strings.Cut(reference, ":-")
+			part = partOf(out.String(), name, after)
 		}
-		value, err := d.reference(rest[:end], at, secret || part != elsewhere, &e)
+		value, err := d.fillReference(reference, at, secret || part != elsewhere)
 		if err != nil {
 			return e, err
-		} else if part == password {
-			value = escapePassword(value)
 		}
-		out.WriteString(before + value)
-		text, e.blank = rest[end+1:], e.blank && value == ""
+		if part == inPassword {
+			value.text = escapePassword(value.text)
+		}
+		out.WriteString(value.text)
+		e.include(value)
+		hasValue = hasValue || value.text != ""
+		text = after
 	}
+	e.text = out.String() + text
+	e.blank = len(e.uses) > 0 && !hasValue
+	return e, nil
 }
 
-func closingBrace(text string) int {
+// cutAtClosingBrace cuts text at the brace that closes one which was opened before it.
+func cutAtClosingBrace(text string) (inside, after string, found bool) {
 	depth := 1
 	for i, c := range text {
 		switch c {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
-				return i
-			}
+			depth--
+		}
+		if depth == 0 {
+			return text[:i], text[i+1:], true
 		}
 	}
-	return -1
+	return "", "", false
 }
 
-// reference returns the value of what stands between ${ and }.
-func (d *decoder) reference(body string, at Place, secret bool, e *expansion) (string, error) {
-	nested := func(text string, secret bool) (expansion, error) {
-		inner, err := d.expand(text, at, secret)
-		e.uses, e.given = append(e.uses, inner.uses...), e.given || inner.given
-		return inner, err
+// fillReference returns the value of what stands between ${ and }.
+func (d *decoder) fillReference(reference string, at Place, secret bool) (expansion, error) {
+	if name, isFile := strings.CutPrefix(reference, "file:"); isFile {
+		return d.fillFile(name, at, secret)
 	}
-	if name, isFile := strings.CutPrefix(body, "file:"); isFile {
-		inner, err := nested(name, false)
-		if err != nil || inner.text == "" {
-			return "", err
-		}
-		data, err := d.resolve(inner).Read()
-		u := use{at: at}
-		if err != nil {
-			u.fault = err.Error() + "; create the file or correct its name"
-		}
-		e.uses = append(e.uses, u)
-		return d.keep(strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF")), secret), nil
+	return d.fillVariable(reference, at, secret)
+}
+
+func (d *decoder) fillFile(name string, at Place, secret bool) (expansion, error) {
+	e, err := d.fill(name, at, false)
+	if err != nil || e.text == "" {
+		return e, err
 	}
-	name, fallback, hasFallback := strings.Cut(body, ":-")
+	path := d.resolve(e)
+	data, err := path.Read()
+	e.text = strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
+	u := use{value: e.text, at: at, secret: secret, file: &fileUse{}}
+	if err != nil {
+		u.fault = err.Error() + "; create the file or correct its name"
+	} else if secret && e.text == "" {
+		u.fault = fmt.Sprintf("the file %s is empty; put the credential in it", path)
+	}
+	e.uses = append(e.uses, u)
+	if secret {
+		d.profile.addSecret(e.text)
+	}
+	return e, nil
+}
+
+func (d *decoder) fillVariable(reference string, at Place, secret bool) (expansion, error) {
+	name, fallback, hasFallback := strings.Cut(reference, ":-")
 	if !isVariableName(name) {
-		return "", fmt.Errorf("${%s} is not a variable; write ${NAME}, ${NAME:-default} or ${file:PATH}, or $${ for the characters themselves", name)
+		return expansion{}, fmt.Errorf("${%s} is not a variable; write ${NAME}, ${NAME:-default} or ${file:PATH}, "+
+			"or $${ for the characters themselves", name)
 	}
 	declared := d.profile.Env[name]
-	if declared.Secret != nil {
-		secret = *declared.Secret
+	u := use{name: name, at: at, hasDefault: hasFallback || declared.Default != nil}
+	u.value, u.fault = d.lookup(name, u.hasDefault)
+	if secret || declared.Secret != nil || detect.Variable(name, u.value) {
+		d.profile.markSecret(&u)
 	}
-	u := use{name: name, at: at, secret: secret, hasDefault: hasFallback || declared.Default != nil}
-	value, fault := d.lookup(name, u.hasDefault)
-	u.fault = fault
-	e.uses, e.given = append(e.uses, u), e.given || value != ""
+
+	e := expansion{text: u.value, uses: []use{u}, given: u.value != ""}
 	switch {
-	case value != "":
-		return d.keep(value, secret), nil
+	case u.value != "":
 	case hasFallback:
-		inner, err := nested(fallback, secret)
-		return inner.text, err
+		inner, err := d.fill(fallback, at, u.secret)
+		if err != nil {
+			return e, err
+		}
+		e.text = inner.text
+		e.include(inner)
 	case declared.Default != nil:
-		return *declared.Default, nil
+		e.text = *declared.Default
 	}
-	return "", nil
+	return e, nil
 }
 
-// lookup returns a variable's trimmed value, or why it cannot do without one.
+// markSecret makes a credential of a variable or file, unless the profile declares that it is none.
+// A blank credential is a fault, since calls would go out without it. A default makes it optional.
+func (p *Profile) markSecret(u *use) {
+	declared := p.Env[u.name]
+	if declared.Secret != nil && !*declared.Secret {
+		return
+	}
+	u.secret = true
+	p.addSecret(u.value)
+	if u.name != "" && u.value == "" && !u.hasDefault && u.fault == "" {
+		u.fault = fmt.Sprintf("the variable %s is blank; give it the credential, or write ${%s:-} if calls may go without one",
+			p.describeVariable(u.name), u.name)
+	}
+}
+
+func (p *Profile) addSecret(value string) {
+	if value != "" && !slices.Contains(p.Secrets, value) {
+		p.Secrets = append(p.Secrets, value)
+	}
+}
+
+// lookup returns a variable's trimmed value, or why the profile cannot do without one.
 func (d *decoder) lookup(name string, hasDefault bool) (value, fault string) {
 	declared := d.profile.Env[name]
 	value, isSet := d.env(name)
-	// Some clients hand over their own reference to a variable that they do not have.
-	if value = strings.TrimSpace(value); slices.Contains([]string{"$" + name, "${" + name + "}", "${" + name + ":-}", "${env:" + name + "}", "${user_config." + name + "}"}, value) {
-		value, isSet = "", false
+	value = strings.TrimSpace(value)
+	if isUnfilledReference(name, value) {
+		value = ""
+		isSet = false
 	}
-	about := ""
-	if declared.Description != "" {
-		about = " (" + strings.TrimSuffix(declared.Description, ".") + ")"
-	}
-	if value != "" && declared.Pattern != "" {
-		if matches, _ := regexp.MatchString("^(?:"+declared.Pattern+")$", value); !matches {
-			fault = fmt.Sprintf("the variable %s%s does not match %s", name, about, declared.Pattern)
-			if !hasDefault {
-				return "", fault + "; correct it"
-			}
-			d.profile.Warnings = append(d.profile.Warnings, fault+"; its default is used")
+	if value == "" {
+		if hasDefault || (isSet && !declared.Required) {
 			return "", ""
 		}
+		return "", fmt.Sprintf("the variable %s is not set; set it in the server's environment", d.profile.describeVariable(name))
 	}
-	if value == "" && !hasDefault && (!isSet || declared.Required) {
-		return "", fmt.Sprintf("the variable %s%s is not set; set it in the server's environment", name, about)
+	if declared.accepts(value) {
+		return value, ""
 	}
-	return value, ""
+	mismatch := fmt.Sprintf("the variable %s does not match %s", d.profile.describeVariable(name), declared.Pattern)
+	if !hasDefault {
+		return "", mismatch + "; correct it"
+	}
+	d.profile.Warnings = append(d.profile.Warnings, mismatch+"; its default is used")
+	return "", ""
 }
 
-func (d *decoder) keep(value string, secret bool) string {
-	if secret && value != "" && !slices.Contains(d.profile.Secrets, value) {
-		d.profile.Secrets = append(d.profile.Secrets, value)
+// isUnfilledReference reports whether a client has handed over its own reference to a variable that it does not have.
+func isUnfilledReference(name, value string) bool {
+	switch value {
+	case "$" + name, "${" + name + "}", "${" + name + ":-}", "${env:" + name + "}", "${user_config." + name + "}":
+		return true
 	}
-	return value
+	return false
+}
+
+func (v Variable) accepts(value string) bool {
+	if v.Pattern == "" {
+		return true
+	}
+	matches, _ := regexp.MatchString("^(?:"+v.Pattern+")$", value) // A bad pattern is a fault of its own.
+	return matches
+}
+
+// describeVariable returns a variable's name with its description, for a message.
+func (p *Profile) describeVariable(name string) string {
+	description := strings.TrimSuffix(p.Env[name].Description, ".")
+	if description == "" {
+		return name
+	}
+	return name + " (" + description + ")"
 }
 
 func isVariableName(name string) bool {
 	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
-	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789") == ""
+	const digits = "0123456789"
+	if name == "" || strings.IndexByte(digits, name[0]) >= 0 {
+		return false
+	}
+	return strings.Trim(name, letters+digits) == ""
+}
+
+// keep is [Profile.addSecret].
+func (d *decoder) keep(value string, _ bool) { d.profile.addSecret(value) }
+
+// eachUse yields every reference to a variable or file with its setting, in the order of the settings' names.
+func (p *Profile) eachUse() iter.Seq2[string, *use] {
+	return func(yield func(string, *use) bool) {
+		for _, setting := range slices.Sorted(maps.Keys(p.uses)) {
+			for i := range p.uses[setting] {
+				if !yield(setting, &p.uses[setting][i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Unset returns an error for each variable that has no value and that a wanted
@@ -167,12 +290,10 @@ func isVariableName(name string) bool {
 func (p *Profile) Unset(wanted func(setting string) bool) error {
 	var faults []error
 	told := map[string]bool{}
-	for _, setting := range slices.Sorted(maps.Keys(p.uses)) {
-		for _, u := range p.uses[setting] {
-			if u.fault != "" && wanted(setting) && !told[u.fault] {
-				told[u.fault] = true
-				faults = append(faults, fmt.Errorf("%s: %s: %s", u.at, setting, u.fault))
-			}
+	for setting, u := range p.eachUse() {
+		if u.fault != "" && wanted(setting) && !told[u.fault] {
+			told[u.fault] = true
+			faults = append(faults, fmt.Errorf("%s: %s: %s", u.at, setting, u.fault))
 		}
 	}
 	return errors.Join(faults...)
@@ -181,17 +302,36 @@ func (p *Profile) Unset(wanted func(setting string) bool) error {
 // Setting names a setting for a message, with the variables that feed it.
 func (p *Profile) Setting(key string) string {
 	var names []string
-	for _, setting := range slices.Sorted(maps.Keys(p.uses)) {
-		for _, u := range p.uses[setting] {
-			if (setting == key || strings.HasPrefix(setting, key+"[")) && u.name != "" && !slices.Contains(names, u.name) {
-				names = append(names, u.name)
-			}
+	for setting, u := range p.eachUse() {
+		feedsKey := setting == key || strings.HasPrefix(setting, key+"[")
+		if feedsKey && u.name != "" && !slices.Contains(names, u.name) {
+			names = append(names, u.name)
 		}
 	}
 	if names == nil {
 		return key
 	}
 	return strings.Join(names, " or ") + " (" + key + ")"
+}
+
+// UsesVariable reports whether a setting's value comes from a variable or file, in whole or in part.
+func (p *Profile) UsesVariable(setting string) bool { return p.uses[setting] != nil }
+
+// Reread returns a value at or below a setting with its ${file:PATH} read again, and the credentials in it.
+// The value comes back as it is if it has no file, or if the file is missing or empty just now.
+func (p *Profile) Reread(key, value string) (current string, secrets []string) {
+	for setting, u := range p.eachUse() {
+		if u.file == nil || !strings.HasPrefix(setting, key) {
+			continue
+		}
+		if strings.TrimSpace(u.file.filled) != strings.TrimSpace(value) {
+			continue
+		}
+		if text, secrets, ok := u.file.refill(); ok {
+			return strings.TrimSpace(text), secrets
+		}
+	}
+	return value, nil
 }
 
 // Need is a variable that a profile reads, for docs and packages.
@@ -205,24 +345,83 @@ type Need struct {
 // Variables returns the variables that the profile declares or uses, by name.
 func (p *Profile) Variables() []Need {
 	needs := map[string]Need{}
-	for name, v := range p.Env {
-		need := Need{Name: name, Description: v.Description, Secret: v.Secret != nil && *v.Secret}
-		if v.Default != nil {
-			need.Default = *v.Default
+	for name, declared := range p.Env {
+		need := Need{Name: name, Description: declared.Description}
+		if declared.Secret != nil {
+			need.Secret = *declared.Secret
+		}
+		if declared.Default != nil {
+			need.Default = *declared.Default
 		}
 		needs[name] = need
 	}
-	for _, setting := range slices.Sorted(maps.Keys(p.uses)) {
-		for _, u := range p.uses[setting] {
-			if need := needs[u.name]; u.name != "" {
-				need.Name, need.Settings = u.name, append(need.Settings, setting)
-				need.Required, need.Secret = need.Required || !u.hasDefault, need.Secret || u.secret
-				needs[u.name] = need
-			}
+	for setting, u := range p.eachUse() {
+		if u.name == "" {
+			continue
 		}
+		need := needs[u.name]
+		need.Name = u.name
+		need.Settings = append(need.Settings, setting)
+		need.Required = need.Required || !u.hasDefault
+		need.Secret = need.Secret || u.secret
+		needs[u.name] = need
 	}
-	return slices.SortedFunc(maps.Values(needs), func(a, b Need) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.SortedFunc(maps.Values(needs), func(a, b Need) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// UsesVariable reports whether a setting's value comes from a variable or file, in whole or in part.
-func (p *Profile) UsesVariable(setting string) bool { return p.uses[setting] != nil }
+// findCredentialFields adds to the profile's secrets the credentials that stand under names of the API's
+// choosing: in fixed values, and in the login request. Only there does a setting's own name not tell.
+func (p *Profile) findCredentialFields() {
+	for i := range p.Tools {
+		p.findFixedCredentials(p.Tools[i].Fixed)
+	}
+	for i := range p.Resources {
+		p.findFixedCredentials(p.Resources[i].Fixed)
+	}
+	eachString("", p.API.Session.Fields(), func(name string, value *jsontree.Node) {
+		isWrittenOut := p.written[value] == ""
+		if isWrittenOut && detect.WrittenLoginField(name, value.Text()) {
+			p.markCredentialField(value)
+		}
+		if !isWrittenOut && detect.LoginField(name) {
+			p.markCredentialField(value)
+		}
+	})
+}
+
+func (p *Profile) findFixedCredentials(fixed *jsontree.Node) {
+	eachString("", fixed, func(name string, value *jsontree.Node) {
+		if detect.Field(name, value.Text()) {
+			p.markCredentialField(value)
+		}
+	})
+}
+
+// markCredentialField makes credentials of a string's variables and files, or with none of the string itself.
+func (p *Profile) markCredentialField(value *jsontree.Node) {
+	written := p.written[value]
+	if written == "" {
+		p.addSecret(value.Text())
+		return
+	}
+	for _, u := range p.eachUse() {
+		isVariable := strings.Contains(written, "${"+u.name+"}") || strings.Contains(written, "${"+u.name+":-")
+		isFile := u.file != nil && u.file.filled == value.Text()
+		if isVariable || isFile {
+			p.markSecret(u)
+		}
+	}
+}
+
+// eachString visits the strings in a value, each with the name of the field that holds it.
+func eachString(name string, value *jsontree.Node, visit func(name string, value *jsontree.Node)) {
+	if value.Kind() == jsontree.String {
+		visit(name, value)
+	}
+	for _, field := range value.Fields() {
+		eachString(field.Key, field.Value, visit)
+	}
+	for _, item := range value.Items() {
+		eachString(name, item.Value, visit)
+	}
+}

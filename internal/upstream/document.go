@@ -1,22 +1,20 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
@@ -26,166 +24,211 @@ type Unavailable struct{ error }
 
 func (u Unavailable) Unwrap() error { return u.error }
 
-// documentReader reads a document, and the files that it refers to inside its folder or origin.
+// documentReader reads a document, and the files that it refers to, wherever a document may reach.
 type documentReader struct {
-	*Client
-	ctx  context.Context
-	root *url.URL
-	left atomic.Int64 // of limits.document_bytes
+	client  *Client
+	profile *profile.Profile
+	ctx     context.Context
+	root    *url.URL
+	// bytesLeft is what remains of limits.document_bytes.
+	bytesLeft atomic.Int64
 }
 
 // LoadDocument reads the profile's document with its overlays.
 func (c *Client) LoadDocument(ctx context.Context) (*openapi.Document, error) {
-	api := &c.profile.API
-	spec := api.Spec
-	if spec == "" && c.base != nil && api.SpecPath != "" {
-		spec = profile.Path(c.base.JoinPath(api.SpecPath).String())
+	root, name, err := c.locateDocument()
+	if err != nil {
+		return nil, err
 	}
-	source := openapi.Source{Name: string(spec), MaxDepth: c.profile.Limits.Nesting}
-	var err error
-	switch {
-	case spec == "":
-		return nil, fmt.Errorf("no document is given; set %s", c.profile.Setting("api.spec"))
-	case spec.IsURL() || spec.IsBuiltIn():
-		if source.URL, err = url.Parse(string(spec)); err != nil {
-			return nil, fmt.Errorf("%s is not a valid URL; correct it", c.profile.Setting("api.spec"))
-		}
-		source.Name = (&url.URL{Scheme: source.URL.Scheme, Host: source.URL.Host, Path: source.URL.Path}).String()
-	default:
-		source.URL = &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(string(spec)), "/")}
+	overlays, err := readOverlays(c.profile.API.Overlays)
+	if err != nil {
+		return nil, err
 	}
-	for _, path := range api.Overlays {
-		data, err := path.Read()
-		if err != nil {
-			return nil, fmt.Errorf("an overlay cannot be read: %w; correct its name", err)
-		}
-		o, err := overlay.Parse(string(path), data)
-		if err != nil {
-			return nil, err
-		}
-		source.Overlays = append(source.Overlays, o)
-	}
-	r := &documentReader{Client: c, ctx: ctx, root: source.URL}
-	r.left.Store(c.profile.Limits.DocumentBytes)
-	source.Read = r.read
-	document, err := openapi.Load(source)
-	if err != nil && spec.IsURL() { // a proxy's error page today may be the document tomorrow
-		err = Unavailable{err}
+	reader := &documentReader{client: c, profile: c.profile, ctx: ctx, root: root}
+	reader.bytesLeft.Store(c.profile.Limits.DocumentBytes)
+	document, err := openapi.Load(openapi.Source{
+		Name:     name,
+		URL:      root,
+		MaxDepth: c.profile.Limits.Nesting,
+		Overlays: overlays,
+		Read:     reader.read,
+	})
+	if err != nil && origin.IsWeb(root) {
+		// A proxy's error page today may be the document tomorrow.
+		return nil, Unavailable{err}
 	}
 	return document, err
 }
 
+// locateDocument returns the document's URL, and a name for it that holds no credential.
+func (c *Client) locateDocument() (root *url.URL, name string, err error) {
+	api := &c.profile.API
+	spec := string(api.Spec)
+	if spec == "" && c.base != nil && api.SpecPath != "" {
+		spec = c.base.JoinPath(api.SpecPath).String()
+	}
+	if spec == "" {
+		return nil, "", fmt.Errorf("no document is given; set %s", c.profile.Setting("api.spec"))
+	}
+	if !origin.IsURL(spec) && !api.Spec.IsBuiltIn() {
+		return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(spec), "/")}, spec, nil
+	}
+	root, err = url.Parse(spec)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s is not a valid URL; correct it", c.profile.Setting("api.spec"))
+	}
+	return root, withoutCredentials(root), nil
+}
+
+func withoutCredentials(u *url.URL) string {
+	bare := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
+	return bare.String()
+}
+
+func readOverlays(paths []profile.Path) ([]*overlay.Overlay, error) {
+	var overlays []*overlay.Overlay
+	for _, path := range paths {
+		data, err := path.Read()
+		if err != nil {
+			return nil, fmt.Errorf("an overlay cannot be read: %w; correct its name", err)
+		}
+		parsed, err := overlay.Parse(string(path), data)
+		if err != nil {
+			return nil, err
+		}
+		overlays = append(overlays, parsed)
+	}
+	return overlays, nil
+}
+
+func (r *documentReader) read(u *url.URL) ([]byte, error) {
+	if u == r.root {
+		return r.readRoot()
+	}
+	if origin.IsWeb(u) && r.mayFetch(u) {
+		// References are read lazily, long after the load.
+		return r.fetch(context.WithoutCancel(r.ctx), u)
+	}
+	if u.Scheme != r.root.Scheme || u.Host != "" || !strings.HasPrefix(u.Path, "/") {
+		return nil, errors.New("it is outside the document's folder or origin; copy it there, or list its origin in api.origins")
+	}
+	file, err := r.open(u)
+	if err != nil {
+		return nil, err
+	}
+	return r.readFile(file, u)
+}
+
+func (r *documentReader) readRoot() ([]byte, error) {
+	setting := r.profile.Setting("api.spec")
+	if origin.IsURL(r.root.String()) {
+		data, err := r.fetch(r.ctx, r.root)
+		if err != nil {
+			return nil, fmt.Errorf("the document at %s could not be fetched: %w; check the URL, or give a file in %s",
+				withoutCredentials(r.root), err, setting)
+		}
+		return data, nil
+	}
+	file, err := r.profile.API.Spec.Open()
+	if err != nil {
+		return nil, fmt.Errorf("the document cannot be read: %w; check %s", err, setting)
+	}
+	return r.readFile(file, r.root)
+}
+
+// mayFetch reports whether the document may refer to a URL: on its own origin, or on a trusted one.
+func (r *documentReader) mayFetch(u *url.URL) bool {
+	if origin.Same(u, r.root) {
+		return true
+	}
+	// A file must not make us call the API itself, with the credentials and past the gates.
+	isAPI := r.client.base != nil && origin.Same(u, r.client.base)
+	if isAPI && !origin.IsWeb(r.root) {
+		return false
+	}
+	return r.client.trusts(u)
+}
+
+// open opens a file that the document refers to. No link leads out of the folder that allows it.
+func (r *documentReader) open(u *url.URL) (fs.File, error) {
+	if u.Scheme != "file" {
+		return profile.Path(u.Scheme + ":" + u.Path).Open()
+	}
+	document := localName(r.root)
+	target := localName(u)
+	if name, ok := nameBelow(filepath.Dir(document), target); ok {
+		return os.OpenInRoot(filepath.Dir(document), name)
+	}
+	// Shared schemas often lie beside the document's folder, in a project that has the profile at its top.
+	for _, source := range r.profile.Sources {
+		folder := filepath.Dir(string(source))
+		_, holdsDocument := nameBelow(folder, document)
+		name, holdsTarget := nameBelow(folder, target)
+		if holdsDocument && holdsTarget && mayBeSchemaFile(name) {
+			return os.OpenInRoot(folder, name)
+		}
+	}
+	return nil, errors.New("it is outside the document's folder; copy it there, " +
+		"or for a JSON or YAML file that is not hidden, keep the profile in a folder above both")
+}
+
+// nameBelow returns the name of a file relative to a folder, if the folder holds it.
+func nameBelow(folder, file string) (name string, ok bool) {
+	name, err := filepath.Rel(folder, file)
+	return name, err == nil && filepath.IsLocal(name)
+}
+
+// mayBeSchemaFile keeps a document from reading the likes of .env or .kube/config beside a profile.
+func mayBeSchemaFile(name string) bool {
+	if strings.Contains("/"+filepath.ToSlash(name), "/.") {
+		return false
+	}
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".json", ".yaml", ".yml":
+		return true
+	}
+	return false
+}
+
+// localName returns the path of a file: URL. On Windows, /C:/a is C:\a.
 func localName(u *url.URL) string {
 	name := filepath.FromSlash(u.Path)
-	if filepath.VolumeName(name[1:]) != "" {
-		return name[1:]
+	if withoutSlash := name[1:]; filepath.VolumeName(withoutSlash) != "" {
+		return withoutSlash
 	}
 	return name
 }
 
-func (r *documentReader) read(u *url.URL) ([]byte, error) {
-	isRoot := u == r.root
-	var file fs.File
-	var err error
-	switch {
-	case (u.Scheme == "http" || u.Scheme == "https") && (originOf(u) == originOf(r.root) || r.isListed(u)):
-		data, err := r.fetch(u, isRoot)
-		if err != nil && isRoot {
-			err = fmt.Errorf("the document at %s://%s%s could not be fetched: %w; check the URL, or give a file in %s",
-				u.Scheme, u.Host, u.EscapedPath(), err, r.profile.Setting("api.spec"))
-		}
-		return data, err
-	case u.Scheme != r.root.Scheme || u.Host != "" || !strings.HasPrefix(u.Path, "/"):
-		return nil, errors.New("it is outside the document's folder or origin; copy it there, or list its origin in api.origins")
-	case u.Scheme != "file":
-		file, err = profile.Path(u.Scheme + ":" + u.Path).Open()
-	case isRoot:
-		file, err = os.Open(localName(u))
-	default:
-		folder := filepath.Dir(localName(r.root))
-		name, _ := filepath.Rel(folder, localName(u))
-		if file, err = os.OpenInRoot(folder, name); !filepath.IsLocal(name) {
-			err = errors.New("it is outside the document's folder; copy it there")
-		}
-	}
-	if err != nil && isRoot {
-		return nil, fmt.Errorf("the document cannot be read: %w; check %s", err, r.profile.Setting("api.spec"))
-	} else if err != nil {
+// readFile reads and closes a file.
+func (r *documentReader) readFile(file fs.File, u *url.URL) ([]byte, error) {
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	var size int64
-	if info, err := file.Stat(); err == nil && info.IsDir() {
+	if info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder; give the OpenAPI file inside it", localName(u))
-	} else if err == nil {
-		size = info.Size()
 	}
-	return r.readAll(file, size)
+	return r.readAll(file, info.Size())
 }
 
-func (r *documentReader) isListed(u *url.URL) bool {
-	return r.trusted[originOf(u)] && (r.base == nil || originOf(u) != originOf(r.base) || r.root.Host != "")
-}
-
-func (r *documentReader) readAll(source io.Reader, size int64) (data []byte, err error) {
-	if left := r.left.Load(); size <= left {
-		if data, size, err = jsontree.ReadFile(io.LimitReader(source, left+1), size); err != nil {
-			return nil, err
-		}
+// readAll reads a source of about this size, within what is left of the limit.
+func (r *documentReader) readAll(source io.Reader, size int64) ([]byte, error) {
+	left := r.bytesLeft.Load()
+	if size > left {
+		return nil, r.tooLarge()
 	}
-	if r.left.Add(-size) < 0 {
-		return nil, fmt.Errorf("the document is larger than the limit of %d bytes; raise limits.document_bytes if it is sound", r.profile.Limits.DocumentBytes)
+	data, read, err := jsontree.ReadFile(io.LimitReader(source, left+1), size)
+	if err != nil {
+		return nil, err
+	}
+	if r.bytesLeft.Add(-read) < 0 {
+		return nil, r.tooLarge()
 	}
 	return data, nil
 }
 
-// fetch gets a file of the document. With no base URL, the document's host may not be the API's,
-// so it gets the credentials only if it asks for them.
-func (r *documentReader) fetch(u *url.URL, isRoot bool) ([]byte, error) {
-	ctx := r.ctx
-	if !isRoot { // references are read lazily, long after the load
-		ctx = context.WithoutCancel(ctx)
-	}
-	limit := min(r.profile.API.Timeout, time.Minute)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than %s", limit))
-	defer cancel()
-	asked := false
-	for redirects := 0; ; {
-		target := *u
-		request := (&http.Request{Method: "GET", URL: &target, Header: http.Header{
-			"Accept": {"application/json, application/yaml, */*;q=0.8"}, "Accept-Encoding": {"gzip"}, "User-Agent": {r.userAgent},
-		}}).WithContext(ctx)
-		transport, isOwn := r.transport, originOf(u) == originOf(r.root)
-		if r.trusted[originOf(u)] || asked && isOwn {
-			credentials, err := r.Authorize(ctx, nil, Identity{})
-			if err != nil {
-				return nil, err
-			}
-			credentials.addTo(request)
-		} else if !isOwn {
-			transport = r.guarded
-		}
-		if password, _ := r.root.User.Password(); r.root.User != nil && isOwn {
-			request.SetBasicAuth(r.root.User.Username(), password)
-		}
-		reply, err := transport.RoundTrip(request) //nolint:bodyclose // Response.Close does
-		if err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
-		}
-		response := newResponse(ctx, reply, "GET", nil, 0, nil)
-		if reply.StatusCode == http.StatusOK {
-			defer response.Close()
-			return r.readAll(response, response.Length)
-		}
-		response.Close()
-		next, err := u.Parse(reply.Header.Get("Location"))
-		switch status := reply.StatusCode; {
-		case (status == 401 || status == 403) && !asked && isOwn && r.profile.API.URL == "" && r.hasCredentials():
-			asked = true
-		case status/100 == 3 && err == nil && redirects < r.profile.Limits.Redirects && (isRoot || originOf(next) == originOf(u)):
-			u, redirects = next, redirects+1
-		default:
-			return nil, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
-		}
-	}
+func (r *documentReader) tooLarge() error {
+	return fmt.Errorf("the document is larger than the limit of %d bytes; raise limits.document_bytes if it is sound",
+		r.profile.Limits.DocumentBytes)
 }

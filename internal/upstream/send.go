@@ -1,28 +1,26 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strconv"
-	"strings"
-	"sync/atomic"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/internal/credential"
 	"github.com/toolgate-mcp/toolgate/internal/request"
 )
 
+// longestWait is the longest Retry-After for which a read is held back and repeated.
+const longestWait = 3 * time.Second
+
 // Call is a request that has passed the gates.
 type Call struct {
-	Request     *request.Request
-	Payload     *request.Payload // nil for no body
-	Credentials *Credentials
+	Request *request.Request
+	Payload *request.Payload // nil for no body
+	// Credentials may be renewed by [Client.Send], which then adds to their Secrets.
+	Credentials *credential.Credentials
 	// Redirect judges a redirect to a trusted origin, whose routes start at the path base.
 	Redirect func(method string, target *url.URL, base string) error
 	// Leaks reports whether text holds a credential.
@@ -41,188 +39,136 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Cause.Error() }
 func (f *Failure) Unwrap() error { return f.Cause }
 
-// URL returns where a request goes, without credentials.
-func (c *Client) URL(r *request.Request) *url.URL {
-	base := c.baseFor(r.Tool.Operation)
-	target := &url.URL{Scheme: base.Scheme, Host: base.Host, RawPath: strings.TrimRight(base.EscapedPath(), "/") + r.Path}
-	target.Path, _ = url.PathUnescape(target.RawPath) // both parts are validly escaped
-	target.RawQuery = strings.Trim(base.RawQuery+"&"+r.Query, "&")
-	return target
-}
+// exchange is the requests and replies of one call.
+type exchange struct {
+	client *Client
+	call   *Call
+	hop    hop
 
-// hop is one request of a call.
-type hop struct {
-	method  string
-	target  *url.URL
-	hasBody bool
-	// astray says that a redirect has left the trusted origins. It never earns the credentials back.
-	astray bool
-}
+	redirects int
+	// A read is repeated once after a renewal, and once after a short wait.
+	hasRenewed, hasWaited bool
+	// hasWritten says that a write has been answered with a redirect, so the API may have acted on it.
+	hasWritten bool
 
-// First returns the request that starts a call.
-func (c *Client) First(ctx context.Context, call *Call) *http.Request {
-	return c.build(ctx, call, c.firstHop(call))
-}
-
-func (c *Client) firstHop(call *Call) hop {
-	return hop{method: call.Request.Tool.Operation.Method, target: c.URL(call.Request), hasBody: call.Payload != nil}
-}
-
-func (c *Client) build(ctx context.Context, call *Call, h hop) *http.Request {
-	t, target := call.Request.Tool, *h.target
-	r := (&http.Request{Method: h.method, URL: &target, Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{
-		"Accept": {t.Replies().Accept}, "Accept-Encoding": {"gzip"}, "User-Agent": {c.userAgent},
-	}}).WithContext(ctx)
-	if !h.astray {
-		maps.Copy(r.Header, call.Request.Header)
-	}
-	if !h.astray && (!c.hasCredentials() || c.trusted[originOf(&target)]) {
-		call.Credentials.addTo(r)
-	}
-	if h.hasBody {
-		r.Header.Set("Content-Type", call.Payload.ContentType)
-	}
-	if h.hasBody && call.Payload.Length > 0 {
-		r.GetBody = func() (io.ReadCloser, error) {
-			body := call.Payload.Reader()
-			if call.Progress != nil && call.Payload.Files != nil {
-				body = Counting(body, call.Payload.Length, call.Progress)
-			}
-			return io.NopCloser(body), nil
-		}
-		r.Body, _ = r.GetBody()
-		r.ContentLength = call.Payload.Length
-	}
-	if !t.Hints.ReadOnly {
-		forbidReplay(r)
-	}
-	return r
-}
-
-// forbidReplay stops net/http from sending a write again when a reused connection fails,
-// which it does for one with an idempotency key, and for the safe methods.
-func forbidReplay(r *http.Request) {
-	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
-		if values, ok := r.Header[name]; ok {
-			delete(r.Header, name)
-			r.Header[strings.ToLower(name)] = values
-		}
-	}
-	if r.Method == "GET" || r.Method == "HEAD" || r.Method == "OPTIONS" || r.Method == "TRACE" {
-		r.GetBody, r.Body = nil, cmp.Or(r.Body, io.NopCloser(strings.NewReader("")))
-	}
+	// What the last reply is returned with.
+	unfollowed error
+	advice     string
 }
 
 // Send makes a call and returns its last reply, which the caller closes. Its error is a [*Failure].
 func (c *Client) Send(ctx context.Context, call *Call, held *Budget) (*Response, error) {
-	t := call.Request.Tool
-	isRead := t.Hints.ReadOnly && t.Operation.IsRead()
-	var connected atomic.Bool
-	if c.transport == c.network && !t.Hints.ReadOnly {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	} else {
-		connected.Store(!t.Hints.ReadOnly)
-	}
-	h, redirects, retried := c.firstHop(call), 0, false
+	e := &exchange{client: c, call: call, hop: c.firstHop(call)}
 	for {
-		transport := c.transport
-		if h.astray {
-			transport = c.guarded
+		reply, err := e.roundTrip(ctx)
+		if err != nil {
+			return nil, err
 		}
-		reply, err := transport.RoundTrip(c.build(ctx, call, h))
-		if err != nil && h.astray {
-			return nil, &Failure{Cause: cmp.Or(context.Cause(ctx), fmt.Errorf("the API redirected to another origin: %w", err))}
-		} else if err != nil {
-			return nil, &Failure{cmp.Or(context.Cause(ctx), fmt.Errorf("the API at %s did not answer: %w; if that lasts, the operator should check its URL", h.target.Host, err)), connected.Load()}
-		}
-		if reply.StatusCode == http.StatusUnauthorized && call.Credentials.refused != nil {
-			call.Credentials.refused()
-		}
-		if wait, ok := shortWait(reply); ok && isRead && !retried {
-			discard(reply)
-			select {
-			case <-ctx.Done():
-				return nil, &Failure{Cause: context.Cause(ctx)}
-			case <-time.After(wait):
-			}
-			retried = true
-			continue
-		}
-		next, isRedirect, unfollowed := c.follow(call, h, reply, redirects)
-		if !isRedirect || unfollowed != nil {
-			response := newResponse(ctx, reply, h.method, unfollowed, c.profile.Limits.ReplyBytes, held)
-			response.FollowsWrite = !t.Hints.ReadOnly && h.method != t.Operation.Method
+		wait, goesOn := e.next(ctx, reply)
+		if !goesOn {
+			response := newResponse(ctx, reply, e.hop.method, e.unfollowed, c.profile.Limits.ReplyBytes, held)
+			response.FollowsWrite = e.hasWritten && !e.hop.isWrite
 			return response, nil
 		}
-		discard(reply)
-		h, redirects = next, redirects+1
+		_ = reply.Body.Close() // Unread, since it may never end.
+		select {
+		case <-ctx.Done():
+			return nil, &Failure{Cause: context.Cause(ctx), MayHaveArrived: e.hasWritten}
+		case <-time.After(wait):
+		}
 	}
 }
 
-// discard closes a reply without waiting for a body that may never end.
-func discard(reply *http.Response) { _ = reply.Body.Close() }
+// roundTrip sends the current hop.
+func (e *exchange) roundTrip(ctx context.Context) (*http.Response, error) {
+	transport := e.client.transport
+	if e.hop.isForeign {
+		transport = e.client.guarded
+	}
+	var guard *writeGuard
+	if e.hop.isWrite {
+		ctx, guard = guardWrite(ctx)
+	}
+	reply, err := transport.RoundTrip(e.client.build(ctx, e.call, e.hop))
+	if err == nil {
+		return reply, nil
+	}
 
-func shortWait(reply *http.Response) (time.Duration, bool) {
-	const longest = 3 * time.Second
+	failure := &Failure{MayHaveArrived: e.hasWritten}
+	if e.hop.isWrite && (e.client.isInProcess || guard.connected.Load()) {
+		failure.MayHaveArrived = true
+	}
+	switch {
+	case ctx.Err() != nil:
+		failure.Cause = context.Cause(ctx)
+	case e.hop.isForeign:
+		failure.Cause = fmt.Errorf("the API redirected to another origin: %w", err)
+	default:
+		failure.Cause = fmt.Errorf("the API at %s did not answer: %w; if that lasts, the operator should check its URL",
+			e.hop.target.Host, err)
+	}
+	return nil, failure
+}
+
+// next decides whether another request follows a reply, and after how long. If one does, e.hop is that request.
+func (e *exchange) next(ctx context.Context, reply *http.Response) (wait time.Duration, goesOn bool) {
+	if e.client.carriesCredentials(e.hop) {
+		e.call.Credentials.Observe(reply)
+		if e.renew(ctx, reply) {
+			return 0, true
+		}
+	}
+	tool := e.call.Request.Tool
+	if wait, ok := shortWait(reply); ok && !e.hasWaited && tool.Hints.ReadOnly && tool.Operation.IsRead() {
+		e.hasWaited = true
+		return wait, true
+	}
+	if !isRedirect(reply) {
+		return 0, false
+	}
+	next, err := e.follow(reply)
+	if err != nil {
+		e.unfollowed = err
+		return 0, false
+	}
+	e.hasWritten = e.hasWritten || e.hop.isWrite
+	e.hop = next
+	e.redirects++
+	return 0, true
+}
+
+// renew renews the credentials if a reply refuses them, and reports whether the request is to be repeated.
+func (e *exchange) renew(ctx context.Context, reply *http.Response) (repeat bool) {
+	if e.hasRenewed {
+		return false
+	}
+	renewed, err := e.client.credentials.Renew(ctx, e.call.Credentials, reply)
+	if err != nil {
+		e.advice = "The credential could not be renewed: " + err.Error() + "."
+		return false
+	}
+	e.hasRenewed = renewed
+	if renewed && e.hop.isWrite {
+		e.advice = "The write was refused, and was not repeated. The credential has now been renewed, " +
+			"so the call can be made again. If it is refused again, the cause is another."
+		return false
+	}
+	return renewed
+}
+
+// shortWait returns how long a busy API asks us to wait, if that is short enough.
+func shortWait(reply *http.Response) (wait time.Duration, ok bool) {
 	if reply.StatusCode != http.StatusTooManyRequests && reply.StatusCode != http.StatusServiceUnavailable {
 		return 0, false
 	}
 	value := reply.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 16); err == nil {
-		return time.Duration(seconds) * time.Second, time.Duration(seconds)*time.Second <= longest
+		wait = time.Duration(seconds) * time.Second
+		return wait, wait <= longestWait
 	}
-	at, err := http.ParseTime(value)
-	return time.Until(at), err == nil && time.Until(at) <= longest
-}
-
-// follow returns the hop that a redirect asks for, or why it is not taken.
-func (c *Client) follow(call *Call, h hop, reply *http.Response, count int) (next hop, isRedirect bool, unfollowed error) {
-	status, location := reply.StatusCode, reply.Header.Get("Location")
-	if location == "" || status != 301 && status != 302 && status != 303 && status != 307 && status != 308 {
-		return h, false, nil
+	if at, err := http.ParseTime(value); err == nil {
+		wait = time.Until(at)
+		return wait, wait <= longestWait
 	}
-	target, err := h.target.Parse(location)
-	if err != nil || target.Host == "" || target.User != nil || target.Scheme != "http" && target.Scheme != "https" {
-		return h, true, errors.New("its Location is not a plain http or https URL")
-	}
-	target.Fragment, target.RawQuery = "", strings.ReplaceAll(call.Credentials.withoutQuery(target.RawQuery), " ", "%20")
-	next = hop{method: h.method, target: target, hasBody: h.hasBody}
-	if status == http.StatusSeeOther && h.method != "HEAD" {
-		next.method, next.hasBody = "GET", false
-	}
-	base := c.baseFor(call.Request.Tool.Operation)
-	isHome := c.trusted[originOf(target)] || originOf(target) == originOf(base)
-	next.astray = h.astray || !isHome
-	onlyReads := h.method == "GET" || h.method == "HEAD" || h.method == "QUERY"
-	switch limit := c.profile.Limits.Redirects; {
-	case count >= limit:
-		return h, true, fmt.Errorf("there were more than %d redirects (limits.redirects)", limit)
-	case status < http.StatusSeeOther && !onlyReads:
-		return h, true, errors.New("it does not say whether the write was done, so look before you repeat it; the operator should check the base URL")
-	case next.astray && (!call.Request.Tool.Hints.ReadOnly || next.hasBody || next.method != "GET" && next.method != "HEAD"):
-		return h, true, errors.New("it leads to another origin, where only a read is followed; the operator can list that origin in api.origins")
-	case next.astray && call.Leaks([]byte(target.String())):
-		return h, true, errors.New("it would carry a credential to another origin")
-	case isHome:
-		return next, true, call.Redirect(next.method, target, base.EscapedPath())
-	}
-	return next, true, nil
-}
-
-// Counting returns a reader that reports how much of total has been read.
-func Counting(r io.Reader, total int64, progress func(done, total int64)) io.Reader {
-	return &counter{Reader: r, total: total, progress: progress}
-}
-
-type counter struct {
-	io.Reader
-	done, total int64
-	progress    func(done, total int64)
-}
-
-func (c *counter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.done += int64(n)
-	c.progress(c.done, c.total)
-	return n, err
+	return 0, false
 }
