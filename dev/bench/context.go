@@ -25,7 +25,7 @@ func rows(path string) [][]string {
 }
 
 func (b *bench) searchData(name string) string {
-	return filepath.Join(testkit.Root(b), "internal", "search", "testdata", name)
+	return filepath.Join(testkit.Root(b), "dev", "e2e", "search", "testdata", name)
 }
 
 // queriesOf returns the model-labelled queries for an API.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -18,12 +19,16 @@ const (
 	performs
 	// probes is HEAD and OPTIONS, which a query seldom means.
 	probes
+	// unstated stands for the action of an operation whose words have no verb.
+	unstated
 )
+
+func (a action) isWrite() bool { return creates <= a && a <= performs }
 
 // intent is how well each action fits a query, from 0 to 1.
 type intent [probes + 1]float32
 
-// best does not take "get" for a list, though it fits one as well.
+// best returns the action that fits most. A tie goes to reading, so that "get" is not taken for a list.
 func (in intent) best() action {
 	most := slices.Max(in[:])
 	if in[reads] == most {
@@ -36,22 +41,24 @@ func (in intent) best() action {
 // APIs read, update and delete with POST, and some do it all with GET.
 func actionOf(method string, r route, name, summary []string) action {
 	method = strings.ToUpper(method)
-	stated, isStated := statedAction(method, name, summary)
-	switch {
-	case method == "HEAD", method == "OPTIONS", method == "TRACE":
+	stated := statedAction(method, name, summary)
+	switch method {
+	case http.MethodHead, http.MethodOptions, http.MethodTrace:
 		return probes
-	case method == "DELETE":
+	case http.MethodDelete:
 		return deletes
-	case method == "GET", method == "QUERY":
-		if isStated && (stated == lists || stated > reads && opensWithWrite(summary)) {
-			return stated
+	case http.MethodGet, "QUERY":
+		if stated == lists {
+			return lists
 		}
 		return readAction(r, summary)
-	case isStated && stated == reads:
+	}
+	switch {
+	case stated == reads:
 		return readAction(r, summary)
-	case isStated:
+	case stated != unstated:
 		return stated
-	case method != "POST", r.item:
+	case method != http.MethodPost, r.isItem:
 		return updates
 	case r.isCollection():
 		return creates
@@ -60,32 +67,35 @@ func actionOf(method string, r route, name, summary []string) action {
 }
 
 // statedAction reads the verb that opens the summary, or else a generic one in the name.
-func statedAction(method string, name, summary []string) (stated action, ok bool) {
+func statedAction(method string, name, summary []string) action {
 	l := english()
 	if len(summary) > 0 {
-		// Many a noun is also a verb that reads, as in "Track an event".
 		verb := singular(summary[0])
-		if fit, ok := l.verbs[verb]; ok && (l.generic[verb] || verb == "search" || fit.best() > reads) {
-			return fit.best(), true
+		// Of the verbs that read, only the plainest are believed. The "track" of "Track an event" writes.
+		isBelieved := l.generic[verb] || verb == "search" || l.verbs[verb].best().isWrite()
+		if l.isVerb(verb) && isBelieved {
+			return l.verbs[verb].best()
 		}
 	}
 	for _, word := range name {
-		if fit, ok := l.verbs[word]; ok && l.generic[word] && !strings.EqualFold(word, method) {
-			return fit.best(), true
+		// A generated name such as post_refunds only repeats the method.
+		if l.isVerb(word) && l.generic[word] && !strings.EqualFold(word, method) {
+			return l.verbs[word].best()
 		}
 	}
-	return 0, false
-}
-
-// opensWithWrite tells "Deletes the user" from the nouns of "Delete history".
-func opensWithWrite(summary []string) bool {
-	return len(summary) > 1 && english().verbs[singular(summary[0])].best() > reads && english().determiner[summary[1]]
+	return unstated
 }
 
 // readAction lists if the path or the summary names several things.
 func readAction(r route, summary []string) action {
+	if r.isItem {
+		return reads
+	}
+	if r.isCollection() {
+		return lists
+	}
 	object := objectFrom(summary, 0, func(i int) bool { return !english().isGeneric(singular(summary[i])) })
-	if r.isCollection() || !r.item && object > 0 && isPlural(summary[object]) {
+	if object > 0 && isPlural(summary[object]) {
 		return lists
 	}
 	return reads
@@ -96,5 +106,5 @@ func isBulk(a action, r route) bool {
 	if (a == updates || a == deletes) && r.isCollection() {
 		return true
 	}
-	return a > reads && a != probes && slices.ContainsFunc(r.resource, func(word string) bool { return english().bulk[word] })
+	return a.isWrite() && slices.ContainsFunc(r.resource, func(word string) bool { return english().bulk[word] })
 }

@@ -3,78 +3,72 @@ package search
 import (
 	"slices"
 	"strings"
-
-	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // mostQueryWords bounds the work for a query.
 const mostQueryWords = 40
 
-// query is a request, understood.
+// query is what a search text asks for.
 type query struct {
-	concepts []concept
-	intent   intent
-	many     bool
+	concepts    []concept
+	intent      intent
+	isAboutMany bool
 }
 
-// role is the part that a word plays in a query.
-type role int
-
-const (
-	modifierRole role = iota
-	verbRole
-	objectRole
-	// contextRole follows the object: "issue" in "add a label to an issue".
-	contextRole
-	roles
-)
-
-// concept is one word of a query that carries meaning.
+// concept is one word of a query that carries meaning, with the terms that it may stand for.
 type concept struct {
 	readings []reading
-	role     role
 	weight   float32
-	exists   bool
+	// isContext is true for a word after the object, such as "issue" in "add a label to an issue".
+	isContext bool
 }
 
 func (v *vocabulary) parse(text string) query {
-	// "Like" is a verb of its own, except in "I would like to".
-	said := words.Split(strings.ReplaceAll(clip(text, longestText), "d like ", "d "))
-	said = slices.DeleteFunc(said, func(word string) bool { return len(word) > longestWord })
-	said = said[:min(len(said), mostQueryWords)]
-	for i, word := range said {
-		said[i] = v.respell(word)
-	}
+	said := v.queryWords(text)
 	readings := v.readingsByWord(said)
-	s := readSentence(said, func(i int) bool { return len(readings[i]) > 0 && !v.isGeneric(singular(said[i])) })
-	if s.verb >= 0 {
-		if particle := particleAfter(said, s.verb); particle != "" && said[s.verb+1] != particle {
-			readings[s.verb] = append(readings[s.verb], v.readings([]string{said[s.verb], particle})...)
-		}
+	namesAThing := func(i int) bool { return len(readings[i]) > 0 && !v.isGeneric(singular(said[i])) }
+	s := readSentence(said, namesAThing)
+	if s.verb != nowhere {
+		readings[s.verb] = append(readings[s.verb], v.readingsWithParticle(said, s.verb)...)
 	}
-	q := query{intent: s.intent, many: s.many}
+
+	q := query{intent: s.intent, isAboutMany: s.isAboutMany}
 	for i, word := range said {
-		c := concept{readings: readings[i], weight: modifierWeight, exists: exists(said, i)}
-		switch {
-		case len(c.readings) == 0, i == s.verb && v.nouns[word] && s.object >= 0:
+		if len(readings[i]) == 0 {
 			continue
-		case i == s.verb:
-			c.role, c.weight = verbRole, verbWeight
-		case i == s.object:
-			c.role, c.weight = objectRole, 1
-		case i > s.object:
-			c.role, c.weight = contextRole, contextWeight
 		}
-		if v.isGeneric(singular(word)) {
-			// That a description says "show" is chance.
-			c.readings = slices.DeleteFunc(c.readings, func(r reading) bool { return !v.terms[r.terms[0]].names })
-			c.weight = genericWeight
-		} else if english().filler[word] || english().determiner[word] {
-			c.weight = pronounWeight
+		// In an API that has lists, the verb of "list users" must not find them.
+		if i == s.verb && s.object != nowhere && v.nouns[word] {
+			continue
+		}
+		c := concept{readings: readings[i], weight: 1, isContext: i > s.object && i != s.verb}
+		if c.isContext || v.isGeneric(singular(word)) {
+			c.weight = sideWordWeight
 		}
 		q.concepts = append(q.concepts, c)
 	}
 	return q
+}
+
+// queryWords returns the words of a query that count, with their spelling corrected.
+func (v *vocabulary) queryWords(text string) []string {
+	// "Like" is a verb of its own, except in "I would like to".
+	text = strings.ReplaceAll(clip(text, longestText), "d like ", "d ")
+	said := slices.DeleteFunc(split(text), func(word string) bool { return len(word) > longestWord })
+	said = said[:min(len(said), mostQueryWords)]
+	for i, word := range said {
+		said[i] = v.respell(word)
+	}
+	return said
+}
+
+// readingsWithParticle reads the verb of "turn the alarm off" as "turn off".
+func (v *vocabulary) readingsWithParticle(said []string, verb int) []reading {
+	particle := particleAfter(said, verb)
+	if particle == "" || said[verb+1] == particle {
+		return nil // A particle next to its verb has been read as a phrase already.
+	}
+	return v.readings([]string{said[verb], particle})
 }
 
 // readingsByWord gives each word its own readings, and those of the phrases that it is in.
@@ -84,15 +78,13 @@ func (v *vocabulary) readingsByWord(said []string) [][]reading {
 	for start := range said {
 		for end := start + 1; end <= min(start+longestPhrase, len(said)); end++ {
 			phrase := said[start:end]
-			// "A user" and "an other" spell no compound.
-			if l.filler[phrase[0]] && l.synonyms[joinedKey(phrase)] == nil {
-				continue
+			if l.filler[phrase[0]] {
+				if l.synonyms[joinedKey(phrase)] == nil {
+					continue // "A user" and "an other" spell no compound.
+				}
+				readings[start] = nil // "Who am I" is one idiom, whatever "who" means alone.
 			}
 			found := v.readings(phrase)
-			// "Who am I" is one idiom, whatever "who" means alone.
-			if l.filler[phrase[0]] {
-				readings[start] = nil
-			}
 			for i := start; i < end; i++ {
 				if i == start || !l.filler[said[i]] {
 					readings[i] = append(readings[i], found...)

@@ -15,29 +15,33 @@ func (x *Index) Search(query string, limit int, allowed func(i int) bool) []int 
 	if allowed == nil {
 		allowed = func(int) bool { return true }
 	}
-	found := slices.DeleteFunc(x.exactMatches(query), func(i int) bool { return !allowed(i) })
-	exact := len(found)
-	for _, h := range x.rank(x.parse(query), allowed) {
-		if len(found) >= limit {
+	exact := x.exactMatches(query, allowed)
+	found := slices.Clone(exact[:min(limit, len(exact))])
+	for _, h := range x.rank(x.vocabulary.parse(query), allowed) {
+		if len(found) == limit {
 			break
 		}
-		if !slices.Contains(found[:exact], h.entry) {
+		if !slices.Contains(exact, h.entry) {
 			found = append(found, h.entry)
 		}
 	}
-	return found[:min(limit, len(found))]
+	return found
 }
 
-// exactMatches returns the entries that query names, with one spelt just so first.
-func (x *Index) exactMatches(query string) []int {
-	var found []int
-	for _, match := range x.exact[exactKey(query)] {
-		found = append(found, match.entry)
-		if last := len(found) - 1; match.text == query {
-			found[0], found[last] = found[last], found[0]
+// exactMatches returns the entries that the query names, with one that is spelt just so first.
+func (x *Index) exactMatches(query string, allowed func(i int) bool) []int {
+	var sameSpelling, otherSpelling []int
+	for _, match := range x.labels[exactKey(query)] {
+		switch {
+		case !allowed(match.entry):
+			continue
+		case match.text == query:
+			sameSpelling = append(sameSpelling, match.entry)
+		default:
+			otherSpelling = append(otherSpelling, match.entry)
 		}
 	}
-	return found
+	return append(sameSpelling, otherSpelling...)
 }
 
 type hit struct {
@@ -45,31 +49,39 @@ type hit struct {
 	score float32
 }
 
+// rank returns the allowed entries that share a word with the query, best first.
 func (x *Index) rank(q query, allowed func(i int) bool) []hit {
 	var hits []hit
-	var best float32
+	var bestText float32
 	for entry, score := range x.textScores(q) {
 		if score > 0 && allowed(entry) {
 			hits = append(hits, hit{entry, score})
-			best = max(best, score)
+			bestText = max(bestText, score)
 		}
 	}
-	shape := newShapeScorer(q, x.terms)
+	fit := newFitScorer(q, x.vocabulary.terms)
 	for i, h := range hits {
-		hits[i].score = h.score/best + shape.score(&x.operations[h.entry])
+		hits[i].score = h.score/bestText + fit.score(&x.operations[h.entry])
 	}
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.entry-b.entry) })
+	slices.SortFunc(hits, func(a, b hit) int {
+		if a.score == b.score {
+			return cmp.Compare(a.entry, b.entry)
+		}
+		return cmp.Compare(b.score, a.score)
+	})
 	return hits
 }
 
 // textScores returns each entry's BM25F score. A concept counts once, by its best reading.
 func (x *Index) textScores(q query) []float32 {
-	total, best := make([]float32, len(x.operations)), make([]float32, len(x.operations))
+	v := x.vocabulary
+	total := make([]float32, len(x.operations))
+	best := make([]float32, len(x.operations))
 	for _, c := range q.concepts {
-		ceiling := x.ceiling(c)
+		mostRarity := v.mostRarity(c)
 		for _, r := range c.readings {
-			worth := c.weight * r.closeness * min(ceiling, x.rarity(r))
-			for _, p := range x.postings(r) {
+			worth := c.weight * r.closeness * min(mostRarity, v.rarity(r))
+			for _, p := range v.postings(r) {
 				best[p.entry] = max(best[p.entry], worth*p.strength)
 			}
 		}
@@ -81,22 +93,19 @@ func (x *Index) textScores(q query) []float32 {
 	return total
 }
 
-// ceiling keeps a rare synonym from outweighing the common word that was said,
-// or the commoner synonyms of a word that the API does not use.
-func (v *vocabulary) ceiling(c concept) float32 {
-	ceiling := float32(1)
+// mostRarity returns the rarity of a concept's commonest reading. No reading counts for more,
+// so that a rare synonym cannot outweigh the common word that was said.
+func (v *vocabulary) mostRarity(c concept) float32 {
+	most := float32(1)
 	for _, r := range c.readings {
-		switch {
-		case !v.terms[r.terms[0]].names:
-		case r.closeness >= sameCloseness:
-			ceiling = min(ceiling, v.rarity(r))
-		default:
-			ceiling = min(ceiling, v.rarity(r)+rarityMargin)
+		if v.terms[r.terms[0]].isNaming {
+			most = min(most, v.rarity(r))
 		}
 	}
-	return ceiling
+	return most
 }
 
+// rarity returns that of a reading's rarest term.
 func (v *vocabulary) rarity(r reading) float32 {
 	var rarest float32
 	for _, id := range r.terms {
@@ -105,14 +114,15 @@ func (v *vocabulary) rarity(r reading) float32 {
 	return rarest
 }
 
-// postings returns the entries that have every term of r, each as strong as its weakest.
+// postings returns the entries that have every term of a reading, each as strong as its weakest.
 func (v *vocabulary) postings(r reading) []posting {
+	byEntry := func(a, b posting) int { return cmp.Compare(a.entry, b.entry) }
 	common := v.terms[r.terms[0]].postings
 	for _, id := range r.terms[1:] {
 		var both []posting
 		others := v.terms[id].postings
 		for _, p := range common {
-			if i, ok := slices.BinarySearchFunc(others, p, func(a, b posting) int { return int(a.entry - b.entry) }); ok {
+			if i, ok := slices.BinarySearchFunc(others, p, byEntry); ok {
 				both = append(both, posting{p.entry, min(p.strength, others[i].strength)})
 			}
 		}

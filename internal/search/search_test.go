@@ -68,6 +68,31 @@ func TestBestHit(t *testing.T) {
 	}
 }
 
+func TestOtherScripts(t *testing.T) {
+	for _, tt := range []struct{ name, wanted, other, query string }{
+		{"Japanese, with a particle moved", "花壇一覧の取得", "道具の貸出状況", "花壇の一覧"},
+		{"Japanese, in half-width kana", "ユーザーを削除する", "グループを削除する", "ﾕｰｻﾞｰ削除"},
+		{"Chinese, in another order", "查询订单列表", "查询用户列表", "列出所有订单"},
+		{"Chinese, by one character", "添加一本书", "添加一个人", "书"},
+		{"Chinese beside Latin letters", "获取SSH密钥", "获取GPG密钥", "ssh的密钥"},
+		{"Korean, with other particles", "주문을 취소합니다", "회원을 등록합니다", "주문취소"},
+		{"Thai", "ดึงรายการคำสั่งซื้อ", "ดึงรายการสินค้า", "ดูคำสั่งซื้อทั้งหมด"},
+		{"Arabic, without the article", "عرض الطلبات", "عرض المستخدمين", "طلبات"},
+		{"Hindi", "किताबें दिखाएँ", "कुत्ते दिखाएँ", "किताब"},
+		{"Russian, in another case", "Список пользователей", "Список заказов", "ПОЛЬЗОВАТЕЛЬ"},
+		{"French, without accents", "Lister les élèves", "Lister les salles", "eleve"},
+		{"German, with a separate accent", "Bücher auflisten", "Hefte auflisten", "Bu\u0308cher"},
+	} {
+		index := NewIndex([]Entry{
+			{Name: "op1", Method: "GET", Path: "/x", Summary: tt.other},
+			{Name: "op2", Method: "GET", Path: "/y", Summary: tt.wanted},
+		})
+		if found := index.Search(tt.query, 1, nil); !slices.Equal(found, []int{1}) {
+			t.Errorf("%s: %q found %v; want %q", tt.name, tt.query, found, tt.wanted)
+		}
+	}
+}
+
 func TestNothingFound(t *testing.T) {
 	for _, query := range []string{"", " ?! ", "of the", "zebra", "\xff", strings.Repeat("z", 1<<22), strings.Repeat("zebra ", mostQueryWords) + "book"} {
 		if found := NewIndex(library()).Search(query, 5, nil); len(found) > 0 {
@@ -80,7 +105,7 @@ func TestNothingFound(t *testing.T) {
 }
 
 func TestAnyQueryOnAnyEntries(t *testing.T) {
-	pieces := strings.Fields("get list lists post posts a the my who what is in how to up off new s ies book books bookk é 語 \xff v1 { } {id} / _ GET")
+	pieces := strings.Fields("get list lists post posts a the my who what is in how to up off new s ies book books bookk é 語 一覧 книги ก่ \u0301 \xff v1 { } {id} / _ GET")
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func() (joined string) {
 		for range random.IntN(6) {
@@ -129,7 +154,8 @@ func TestConcurrentSearchesAgree(t *testing.T) {
 
 func TestLexiconIsWellFormed(t *testing.T) {
 	seen := map[string]bool{}
-	for digits, list := range rules(verbsFile) {
+	for _, r := range rulesOf(verbsFile) {
+		digits, list := r.left, r.right
 		if len(strings.Fields(digits)) != int(probes) {
 			t.Errorf("%q needs a digit for each action", digits)
 		}
@@ -140,7 +166,8 @@ func TestLexiconIsWellFormed(t *testing.T) {
 			seen[verb] = true
 		}
 	}
-	for left, right := range rules(synonymsFile) {
+	for _, r := range rulesOf(synonymsFile) {
+		left, right := r.left, r.right
 		for _, phrase := range phrases(left) {
 			if len(strings.Fields(phrase)) > longestPhrase || strings.Contains(right, ":") {
 				t.Errorf("the rule for %q can never apply", phrase)

@@ -5,65 +5,81 @@ import (
 	"strings"
 )
 
-// sentence is the little grammar that ranking needs. A position is -1 if there is none.
+// nowhere is the position of a word that a sentence lacks.
+const nowhere = -1
+
+// sentence is the little grammar that ranking needs.
 type sentence struct {
-	// object is the word that names what is wanted: "label" in "add a label to an issue".
-	verb, object int
-	// many is true when the query is about several things.
-	many   bool
-	intent intent
+	// verb is the position of the verb, and afterVerb that of the first word after it.
+	verb      int
+	afterVerb int
+	// object is the position of the word for what is wanted: "label" in "add a label to an issue".
+	object      int
+	isAboutMany bool
+	intent      intent
 }
 
-// readSentence passes over words that cannot name a thing of the API, such as a thing's own name.
-func readSentence(said []string, meaningful func(i int) bool) sentence {
+// readSentence finds a query's verb and object. namesAThing reports whether the word at a
+// position can name a thing of the API, which a thing's own name, for one, cannot.
+func readSentence(said []string, namesAThing func(i int) bool) sentence {
 	l := english()
-	s := sentence{verb: -1, object: -1, intent: l.verbs["(none)"]}
-	first := slices.IndexFunc(said, func(word string) bool { return !l.filler[word] })
-	if first < 0 {
+	s := readVerb(said)
+	s.object = objectFrom(said, s.afterVerb, namesAThing)
+	if s.object == nowhere {
 		return s
-	}
-	after := 0
-	if isQuestion(said) {
-		s.intent = l.verbs["(question)"]
-	} else if fit, length := verbAt(said, first); length > 0 && (first == 0 || !l.determiner[said[first-1]]) {
-		s.verb, s.intent, after = first, fit, first+length
-	} else if actsLikeVerb(said[first:]) {
-		s.verb, s.intent, after = first, l.verbs["(unknown)"], first+1
-	} else if i := slices.IndexFunc(said, func(word string) bool { return l.generic[word] && l.verbs[word] != intent{} }); i >= 0 && !meaningful(i) {
-		s.verb, s.intent = i, l.verbs[said[i]]
-	}
-	if s.object = objectFrom(said, after, meaningful); s.object < 0 {
-		return s
-	}
-	// "Open a new account" creates, whatever else "open" can mean.
-	if s.verb >= 0 && s.intent[creates] > 0 && slices.Contains(said[after:s.object], "new") {
-		s.intent = l.verbs["create"]
 	}
 	// "Make the disk bigger" makes no disk.
-	if s.verb >= 0 && said[s.verb] == "make" && l.quality[said[len(said)-1]] {
+	if s.verb != nowhere && said[s.verb] == "make" && l.quality[said[len(said)-1]] {
 		s.intent = l.verbs["mark"]
 	}
-	s.many = isPlural(said[s.object]) || asksForContents(said[:s.object]) ||
-		slices.ContainsFunc(said[:s.object+1], func(word string) bool { return l.quantity[word] })
-	// In "open orders" the first word only says which; in "send orders" it cannot read, and stays a verb.
-	if s.verb == 0 && s.object == 1 && len(said) == 2 && s.many && s.intent[lists] > 0 && s.intent.best() == creates {
-		s.verb = -1
+
+	hasQuantity := slices.ContainsFunc(said[:s.object+1], func(word string) bool { return l.quantity[word] })
+	s.isAboutMany = hasQuantity || isPlural(said[s.object])
+	if s.isAboutMany && s.verb == nowhere {
+		s.intent = l.verbs[forQuestion]
 	}
-	if s.many && s.verb < 0 {
-		s.intent = l.verbs["(question)"]
-	}
-	if s.many {
+	switch {
+	case s.isAboutMany:
 		s.intent[reads] *= otherNumberFit
-	} else if s.intent[reads] >= s.intent[lists] {
+	case s.intent[reads] >= s.intent[lists]:
 		s.intent[lists] *= otherNumberFit
 	}
 	return s
 }
 
-// isQuestion tells "how many users" from "how do I add a user".
+// readVerb returns a sentence with its verb and intent, and no object yet.
+func readVerb(said []string) sentence {
+	l := english()
+	s := sentence{verb: nowhere, object: nowhere, intent: l.verbs[forNoVerb]}
+	first := slices.IndexFunc(said, func(word string) bool { return !l.filler[word] })
+	if first == nowhere {
+		return s
+	}
+	if isQuestion(said) {
+		s.intent = l.verbs[forQuestion]
+		return s
+	}
+	// The "report" of "the report" is a noun.
+	followsDeterminer := first > 0 && l.determiner[said[first-1]]
+	verbIntent, length := verbAt(said, first)
+	switch {
+	case length > 0 && !followsDeterminer:
+		return sentence{verb: first, afterVerb: first + length, object: nowhere, intent: verbIntent}
+	case actsLikeVerb(said[first:]):
+		return sentence{verb: first, afterVerb: first + 1, object: nowhere, intent: l.verbs[forUnknownVerb]}
+	}
+	return s
+}
+
+// isQuestion tells "how many users", which a read answers, from "how do I add a user".
 func isQuestion(said []string) bool {
-	opening := " " + strings.Join(said[:min(len(said), 6)], " ") + " "
-	for _, request := range []string{" how to ", " how do i ", " how can i ", " how do we ", " how can we ", " how do you ", " how would i ", " way to ", " possible to "} {
+	const openingWords = 6
+	opening := " " + strings.Join(said[:min(len(said), openingWords)], " ") + " "
+	requests := []string{
+		" how to ", " how do i ", " how can i ", " how do we ", " how can we ", " how do you ", " how would i ",
+		" way to ", " possible to ",
+	}
+	for _, request := range requests {
 		if strings.Contains(opening, request) {
 			return false
 		}
@@ -71,33 +87,31 @@ func isQuestion(said []string) bool {
 	return english().question[said[0]]
 }
 
-// asksForContents finds "what is in".
-func asksForContents(opening []string) bool {
-	i := slices.Index(opening, "what")
-	return i >= 0 && i+2 < len(opening) && english().preposition[opening[i+2]]
-}
-
-// verbAt returns the fit and length of the longest verb that starts at a position.
-func verbAt(said []string, start int) (fit intent, length int) {
+// verbAt returns the intent of the longest verb that starts at a position, and its number of words.
+func verbAt(said []string, start int) (intent, int) {
 	l := english()
-	if fit, ok := l.verbs[said[start]+" "+particleAfter(said, start)]; ok {
-		return fit, 1
+	if found, ok := l.verbs[said[start]+" "+particleAfter(said, start)]; ok {
+		return found, 1 // The particle may come after the object.
 	}
 	for length := min(longestPhrase, len(said)-start); length > 0; length-- {
-		if fit, ok := l.verbs[strings.Join(said[start:start+length], " ")]; ok {
-			return fit, length
+		if found, ok := l.verbs[strings.Join(said[start:start+length], " ")]; ok {
+			return found, length
 		}
 	}
 	// "Updates the user" has a verb, and "updates for the user" has none.
-	if fit, ok := l.verbs[singular(said[start])]; ok && start+1 < len(said) && l.determiner[said[start+1]] {
-		return fit, 1
+	beforeDeterminer := start+1 < len(said) && l.determiner[said[start+1]]
+	if found, ok := l.verbs[singular(said[start])]; ok && beforeDeterminer {
+		return found, 1
 	}
 	return intent{}, 0
 }
 
-// actsLikeVerb finds the "cordon" of "cordon a node".
+// actsLikeVerb finds a verb that the lexicon lacks, such as the "cordon" of "cordon a node".
 func actsLikeVerb(said []string) bool {
-	return len(said) > 1 && (english().determiner[said[1]] || english().particle[said[1]]) && !isPlural(said[0]) && !strings.HasSuffix(said[0], "ed")
+	if len(said) < 2 || isPlural(said[0]) || strings.HasSuffix(said[0], "ed") {
+		return false
+	}
+	return english().determiner[said[1]] || english().particle[said[1]]
 }
 
 // particleAfter returns the "off" of "turn the alarm off", or "".
@@ -110,35 +124,31 @@ func particleAfter(said []string, verb int) string {
 	return ""
 }
 
-// objectFrom returns the last word of the first noun phrase at or after start.
-func objectFrom(said []string, start int, meaningful func(i int) bool) int {
-	l, object := english(), -1
+// objectFrom returns the position of the last word of the first noun phrase at or after start.
+func objectFrom(said []string, start int, namesAThing func(i int) bool) int {
+	l := english()
+	object := nowhere
 	for i := start; i < len(said); i++ {
-		word := said[i]
-		if object >= 0 && (l.filler[word] && word != "s" || l.preposition[word] || l.determiner[word] || isParticiple(word) && isPlural(said[object])) {
+		if object != nowhere && l.endsNounPhrase(said[i]) {
 			break
 		}
-		if meaningful(i) && !l.determiner[word] && (!l.filler[word] || l.person[word]) {
+		if namesAThing(i) && l.canBeObject(said[i]) {
 			object = i
 		}
 	}
 	return object
 }
 
-// exists reports whether the word at a position ends a phrase such as "the invoice" or "to a webinar".
-func exists(said []string, at int) bool {
-	l := english()
-	if next := at + 1; next < len(said) && !l.filler[said[next]] {
-		return false
+func (l *lexicon) endsNounPhrase(word string) bool {
+	if word == "s" {
+		return false // It is what is left of the possessive in "a page's title".
 	}
-	for i := at - 1; i >= 0 && said[i] != "new"; i-- {
-		if l.determiner[said[i]] {
-			return l.definite[said[i]] || i > 1 && l.preposition[said[i-1]] && said[i-1] != "as" && said[i-1] != "with" && !l.filler[said[i-2]]
-		}
-	}
-	return false
+	return l.filler[word] || l.preposition[word] || l.determiner[word]
 }
 
-func isParticiple(word string) bool {
-	return strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") && len(word) > len("thing")
+func (l *lexicon) canBeObject(word string) bool {
+	if l.determiner[word] {
+		return false
+	}
+	return !l.filler[word] || l.person[word]
 }

@@ -2,37 +2,43 @@ package search
 
 import "strings"
 
+// termID is a term's position in its vocabulary.
 type termID int32
 
+// noTerm stands for a word that is not indexed, such as "the".
 const noTerm termID = -1
 
 // term is a word of the API, in the singular.
 type term struct {
-	text     string
+	text string
+	// postings are in the order of the entries.
 	postings []posting
 	// rarity is the inverse document frequency, from 0 to 1.
 	rarity float32
-	// names is false for a word that only descriptions and arguments use.
-	names   bool
-	generic bool
+	// isNaming is false for a word that only descriptions and arguments use.
+	isNaming bool
+	// isGeneric is true for a word such as "get", which says nothing of what an entry is about.
+	isGeneric bool
 }
 
+// posting says that an entry has a term.
 type posting struct {
 	entry int32
 	// strength is the saturated term frequency, from 0 to 1.
 	strength float32
 }
 
+// vocabulary holds the words of an API.
 type vocabulary struct {
 	terms []term
 	ids   map[string]termID
 	stems map[string][]termID
-	// nouns holds the generic words that are resources here, such as "post".
+	// nouns holds the generic words that are resources in this API, such as "post".
 	nouns map[string]bool
 	// compounds holds each resource of several words, written as one.
 	compounds map[string]bool
-	// initials holds the resources that each acronym may stand for.
-	initials map[string][][]termID
+	// acronyms holds the resources that each acronym may stand for.
+	acronyms map[string][][]termID
 }
 
 func (v *vocabulary) isGeneric(word string) bool { return english().isGeneric(word) && !v.nouns[word] }
@@ -43,103 +49,84 @@ type reading struct {
 	closeness float32
 }
 
-// The shortest words that are worth a guess.
-const (
-	shortestPart     = 3
-	shortestMisspelt = 4
-	longWord         = 7
-)
-
 // readings returns what a word or short phrase may stand for.
 func (v *vocabulary) readings(phrase []string) []reading {
 	joined := singular(strings.Join(phrase, ""))
-	found := v.forms(joined, 1)
-	synonyms := english().synonyms[joinedKey(phrase)]
-	if len(phrase) == 1 {
-		found = append(found, v.guesses(joined)...)
-		if synonyms == nil {
-			synonyms = inflectedSynonyms(joined)
-		}
+	if len(phrase) > 1 && !isEnglish(joined) {
+		return nil // Its stem would be that of its first word alone.
 	}
-	_, isTerm := v.named(joined)
-	for _, other := range synonyms {
-		// A word that the API uses most likely means just that.
-		if isTerm && other.closeness < sameCloseness {
-			other.closeness *= usedWordFit
-		}
+	found := v.forms(joined, 1)
+	if len(phrase) == 1 && isEnglish(joined) {
+		found = append(found, v.expansions(joined)...)
+	}
+	for _, other := range english().synonyms[joinedKey(phrase)] {
 		parts := strings.Fields(other.phrase)
 		found = append(found, v.forms(strings.Join(parts, ""), other.closeness)...)
-		if terms := v.all(parts); len(parts) > 1 && terms != nil {
+		if terms := v.termsOf(parts); len(parts) > 1 && terms != nil {
 			found = append(found, reading{terms, other.closeness})
 		}
 	}
 	return found
 }
 
-// inflectedSynonyms finds the synonyms of "hiring" under "hire".
-func inflectedSynonyms(word string) []synonym {
-	if strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") {
-		return english().synonyms[stem(word)]
-	}
-	return nil
-}
-
-// forms returns word itself and the terms that share its stem.
+// forms returns the word itself and the terms that share its stem.
 func (v *vocabulary) forms(word string, closeness float32) []reading {
 	var found []reading
 	for _, id := range v.stems[stem(word)] {
-		if v.terms[id].text == word {
-			found = append(found, reading{[]termID{id}, closeness})
-		} else {
-			found = append(found, reading{[]termID{id}, closeness * stemCloseness})
+		form := reading{terms: []termID{id}, closeness: closeness}
+		if v.terms[id].text != word {
+			form.closeness *= formCloseness
 		}
+		found = append(found, form)
 	}
 	return found
 }
 
-// all returns the terms of a phrase, or nil if the API lacks one.
-func (v *vocabulary) all(phrase []string) []termID {
+// termsOf returns the terms of a phrase, or nil if the API lacks one.
+func (v *vocabulary) termsOf(phrase []string) []termID {
 	var terms []termID
 	for _, word := range phrase {
-		if id, ok := v.ids[word]; ok {
+		id, isKnown := v.ids[word]
+		switch {
+		case isKnown:
 			terms = append(terms, id)
-		} else if !english().filler[word] {
+		case !english().filler[word]:
 			return nil
 		}
 	}
 	return terms
 }
 
-// guesses reads word as an acronym, as a compound, or as part of a longer term.
-func (v *vocabulary) guesses(word string) []reading {
+// expansions reads a word as an acronym, and as several words written as one.
+func (v *vocabulary) expansions(word string) []reading {
+	const mostParts = 4
 	var found []reading
-	if _, isTerm := v.named(word); !isTerm {
-		for _, terms := range v.initials[word] {
-			found = append(found, reading{terms, compoundCloseness})
+	if v.namingTerm(word) == noTerm {
+		for _, terms := range v.acronyms[word] {
+			found = append(found, reading{terms, formCloseness})
 		}
 	}
-	if parts := v.parts(word, 4); len(parts) > 1 {
-		found = append(found, reading{parts, compoundCloseness})
-	}
-	if len(word) < shortestMisspelt || english().isGeneric(word) {
-		return found
-	}
-	for id, t := range v.terms {
-		if t.names && len(t.text) >= len(word)+shortestPart && (strings.HasPrefix(t.text, word) || strings.HasSuffix(t.text, word)) {
-			found = append(found, reading{[]termID{termID(id)}, partCloseness})
-		}
+	if parts := v.parts(word, mostParts); parts != nil {
+		found = append(found, reading{parts, formCloseness})
 	}
 	return found
 }
 
-// parts divides word into at most limit terms, or returns nil.
+// parts divides a word into two or more terms, up to limit, or returns nil.
 func (v *vocabulary) parts(word string, limit int) []termID {
-	for cut := len(word) - 2; cut >= shortestPart && limit > 1; cut-- {
-		first, ok := v.named(word[:cut])
-		if !ok {
+	const (
+		shortestFirst = 3
+		shortestLast  = 2
+	)
+	if limit < 2 {
+		return nil
+	}
+	for cut := len(word) - shortestLast; cut >= shortestFirst; cut-- {
+		first := v.namingTerm(word[:cut])
+		if first == noTerm {
 			continue
 		}
-		if second, ok := v.named(word[cut:]); ok {
+		if second := v.namingTerm(word[cut:]); second != noTerm {
 			return []termID{first, second}
 		}
 		if rest := v.parts(word[cut:], limit-1); rest != nil {
@@ -149,62 +136,11 @@ func (v *vocabulary) parts(word string, limit int) []termID {
 	return nil
 }
 
-func (v *vocabulary) named(word string) (termID, bool) {
-	id, ok := v.ids[word]
-	return id, ok && v.terms[id].names
-}
-
-// respell returns the most used term or verb one slip away from a word that
-// neither the API nor the lexicon knows, and otherwise the word.
-func (v *vocabulary) respell(word string) string {
-	base, l := singular(word), english()
-	if _, isVerb := l.verbs[base]; isVerb || len(word) < shortestMisspelt || l.filler[word] || l.synonyms[base] != nil || v.initials[base] != nil || v.compounds[base] || v.stems[stem(base)] != nil {
-		return word
+// namingTerm returns the term of a word that names some entry, or noTerm.
+func (v *vocabulary) namingTerm(word string) termID {
+	id, isKnown := v.ids[word]
+	if !isKnown || !v.terms[id].isNaming {
+		return noTerm
 	}
-	best, uses := word, 0
-	consider := func(other string, count int) {
-		// People seldom get the first letter wrong, and in a short word a changed letter makes another word.
-		if other[0] != word[0] || count < uses || count == uses && other > best || len(base) < longWord && changesOneLetter(base, other) {
-			return
-		}
-		if oneSlipApart(base, other) {
-			best, uses = other+word[min(len(base), len(word)):], count
-			if singular(best) != other {
-				best = other
-			}
-		} else if oneSlipApart(word, other) {
-			best, uses = other, count
-		}
-	}
-	for _, t := range v.terms {
-		if t.names {
-			consider(t.text, len(t.postings))
-		}
-	}
-	for compound := range v.compounds {
-		consider(compound, 0)
-	}
-	for verb := range l.verbs {
-		consider(verb, 0)
-	}
-	// A misspelt synonym is a guess upon a guess, so it takes a long word.
-	for phrase := range l.synonyms {
-		if len(phrase) >= longWord {
-			consider(phrase, 0)
-		}
-	}
-	return best
-}
-
-func changesOneLetter(a, b string) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	changed := 0
-	for i := range len(a) {
-		if a[i] != b[i] {
-			changed++
-		}
-	}
-	return changed == 1
+	return id
 }

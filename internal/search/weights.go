@@ -1,71 +1,44 @@
 package search
 
-// The values in this file are fitted to the queries in testdata/tuning, never to
-// those in testdata/heldout.
+// These are all the numbers that ranking depends on. To change or add one, first see what it does
+// to the held-out queries in dev/e2e/search.
 
-// How much a word counts in each field.
+// The text score is BM25F's.
 const (
-	resourceFrequency    = 3.5
-	parentFrequency      = 2.7
-	nameFrequency        = 1.5
-	summaryFrequency     = 4.2
-	keywordFrequency     = 8.0
-	tagFrequency         = 0.56
-	argumentFrequency    = 0.42
-	descriptionFrequency = 0.72
-)
-
-// BM25's k1 and b, and the entries added to each word's count.
-const (
-	saturation    = 0.67
-	lengthEffect  = 0.23
-	rarityMargin  = 0.076
+	// namingFrequency is what a word counts in a path, name, summary or keyword.
+	namingFrequency = 3.5
+	// mentionFrequency is what it counts in a tag, argument or description.
+	mentionFrequency = 0.7
+	// saturation and lengthEffect are BM25's k1 and b.
+	saturation   = 0.67
+	lengthEffect = 0.23
+	// rarityDamping is added to each word's count of entries, so that a word used once is not too rare.
 	rarityDamping = 2.0
 )
 
-// How near a reading is to the word that was said.
+// A reading of a query's word counts by how close it is. The word itself, or a synonym that means the same, has 1.
 const (
-	sameCloseness     = 0.95
-	compoundCloseness = 0.9
-	stemCloseness     = 0.85
-	relatedCloseness  = 0.65
-	usedWordFit       = 0.84
-	partCloseness     = 0.55
+	// formCloseness is for another form of the word: its stem, its parts or what it abbreviates.
+	formCloseness = 0.85
+	// relatedCloseness is for a synonym that may mean the same.
+	relatedCloseness = 0.6
 )
 
-// How much a query's word counts, by its part in the sentence.
-const (
-	genericWeight  = 0.5
-	pronounWeight  = 0.84
-	modifierWeight = 0.87
-	verbWeight     = 0.72
-	contextWeight  = 0.5
-)
+// sideWordWeight is what a query's word counts if it is generic, as "get" is, or follows the object.
+const sideWordWeight = 0.5
 
-// What is added to a text score of at most 1.
+// These are added to a text score, which is at most 1.
 const (
-	actionWeight        = 0.47
-	otherNumberFit      = 0.58
-	resourceWeight      = 0.13
-	summaryWeight       = 0.12
-	nameWeight          = 0.08
-	keywordWeight       = 1.5
-	objectWeight        = 0.053
-	parentWeight        = 0.38
-	possessorFit        = 0.3
-	ownVerbWeight       = 0.05
-	ownerWeight         = 0.1
-	coverageGain        = 1.9
-	askedResourceRelief = 0.14
-	existingPenalty     = 0.15
-	bulkWeight          = 0.06
-	bulkPenalty         = 0.24
-	familyWeight        = 0.013
-	parentPenalty       = 0.19
-	namePenalty         = 0.19
-	mostUnasked         = 2.5
-	deprecatedPenalty   = 0.12
+	// actionWeight is for an operation that does what the query's verb asks.
+	actionWeight = 0.55
+	// otherNumberFit is what is left of that when one acts on many things and the other on one.
+	otherNumberFit = 0.6
+	// coverageWeight is gained for words of the operation that the query has, and lost for those that it lacks.
+	coverageWeight = 0.2
+	// contextWeight is for a route that lies under the thing which the query names after its object.
+	contextWeight = 0.4
+	// keywordWeight lets a profile's keyword outweigh the whole text score.
+	keywordWeight = 1.5
+	// deprecatedPenalty puts a deprecated operation after its successor.
+	deprecatedPenalty = 0.12
 )
-
-// field is a part of an entry. A text longer than usual dilutes its words.
-type field struct{ frequency, usualLength float32 }

@@ -1,4 +1,6 @@
-package search
+//go:build e2e
+
+package search_test
 
 import (
 	"cmp"
@@ -8,16 +10,26 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+
+	"github.com/toolgate-mcp/toolgate/internal/search"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-func topFive(entries []Entry) func(query string) []int {
-	index := NewIndex(entries)
+func topFive(entries []search.Entry) func(query string) []int {
+	index := search.NewIndex(entries)
 	return func(query string) []int { return index.Search(query, 5, nil) }
 }
 
+func stem(word string) string {
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
+
 // plainBM25 is the baseline: each entry is one bag of stemmed words, with k1 = 1.2 and b = 0.75.
-func plainBM25(entries []Entry) func(query string) []int {
+func plainBM25(entries []search.Entry) func(query string) []int {
 	counts, lengths, total := map[string]map[int]float64{}, make([]float64, len(entries)), 0.0
 	for i, e := range entries {
 		for _, word := range words.Split(strings.Join(append([]string{e.Name, e.Method, e.Path, e.Summary, e.Description}, e.Tags...), " ")) {
@@ -55,12 +67,12 @@ func TestQualityFloor(t *testing.T) {
 	for _, floor := range []struct {
 		folder         string
 		first, topFive float64
-	}{{"tuning", 83, 96.4}, {"heldout", 74.1, 94.1}} {
+	}{{"tuning", 79.6, 95.8}, {"heldout", 80, 95.7}, {"unseen", 88.8, 96.6}} {
 		var all tally
 		for _, set := range readSets(t, floor.folder) {
 			all.add(set, topFive(set.entries))
 			for _, query := range set.queries {
-				if !slices.ContainsFunc(set.entries, func(e Entry) bool { return slices.Contains(query.accepted, e.Method+" "+e.Path) }) {
+				if !slices.ContainsFunc(set.entries, func(e search.Entry) bool { return slices.Contains(query.accepted, e.Method+" "+e.Path) }) {
 					t.Errorf("%s: the document has no route for %q", set.name, query.text)
 				}
 			}
@@ -72,10 +84,10 @@ func TestQualityFloor(t *testing.T) {
 }
 
 // BenchmarkQuality reports how often a right route is first, and in the top five.
-// The held-out sets are for other APIs than the tuning sets, and were written after the
-// ranking. Once a set's misses have been read, it belongs in testdata/tuning.
+// Each folder is for other APIs. The weights were fitted to tuning, and heldout decided which
+// signals stay. The unseen sets have decided nothing; once one has, it belongs in another folder.
 func BenchmarkQuality(b *testing.B) {
-	for _, folder := range []string{"tuning", "heldout"} {
+	for _, folder := range []string{"tuning", "heldout", "unseen"} {
 		sets := readSets(b, folder)
 		for _, set := range sets {
 			b.Run(folder+"/"+set.name, func(b *testing.B) { reportQuality(b, set) })
@@ -101,20 +113,20 @@ func reportQuality(b *testing.B, sets ...querySet) {
 func BenchmarkSpeed(b *testing.B) {
 	github := readEntries(b, "github")
 	for _, copies := range []int{1, 20} {
-		var entries []Entry
+		var entries []search.Entry
 		for n := range copies {
 			for _, entry := range github {
 				entry.Name, entry.Path = fmt.Sprint("area", n, "_", entry.Name), fmt.Sprint("/area", n, entry.Path)
 				entries = append(entries, entry)
 			}
 		}
-		index := NewIndex(entries)
+		index := search.NewIndex(entries)
 		huge := strings.Repeat("list repo user org isssue pull request commment team get ", 70000)
 		for _, step := range []struct {
 			name string
 			run  func()
 		}{
-			{"index", func() { NewIndex(entries) }},
+			{"index", func() { search.NewIndex(entries) }},
 			{"search", func() { index.Search("add a label to an isssue", 10, nil) }},
 			{"search-4MB", func() { index.Search(huge, 10, nil) }},
 		} {

@@ -1,7 +1,10 @@
-package search
+//go:build e2e
+
+package search_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/internal/search"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
@@ -17,7 +21,7 @@ import (
 // querySet is one API with its model-labelled queries.
 type querySet struct {
 	name    string
-	entries []Entry
+	entries []search.Entry
 	queries []labelledQuery
 }
 
@@ -75,7 +79,7 @@ func (n node) resolve(value any) node {
 	return object
 }
 
-func readEntries(t testing.TB, api string) (entries []Entry) {
+func readEntries(t testing.TB, api string) (entries []search.Entry) {
 	t.Helper()
 	documents := readTable(t, filepath.Join("testdata", "documents.tsv"))
 	row := documents[slices.IndexFunc(documents, func(row []string) bool { return row[0] == api })]
@@ -100,9 +104,9 @@ func readEntries(t testing.TB, api string) (entries []Entry) {
 			if name == "" {
 				name = method + " " + path
 			}
-			entry := Entry{
+			entry := search.Entry{
 				Name: strings.Join(words.Split(name), "_"), Method: strings.ToUpper(method), Path: path,
-				Summary: op.text("summary"), Description: clip(markup.ReplaceAllString(op.text("description"), ""), 1000),
+				Summary: op.text("summary"), Description: fmt.Sprintf("%.1000s", markup.ReplaceAllString(op.text("description"), "")),
 				Deprecated: op["deprecated"] == true, Arguments: argumentNames(document, item, op),
 			}
 			for _, tag := range op.list("tags") {
@@ -129,10 +133,10 @@ func argumentNames(document, item, op node) (names []string) {
 // tally counts the queries with a right route first, and in the top five.
 type tally struct{ queries, first, topFive int }
 
-func (c *tally) add(set querySet, search func(query string) []int) {
+func (c *tally) add(set querySet, find func(query string) []int) {
 	for _, query := range set.queries {
 		c.queries++
-		switch rank := set.rankOf(query, search(query.text)); {
+		switch rank := set.rankOf(query, find(query.text)); {
 		case rank == 0:
 			c.first++
 			c.topFive++
