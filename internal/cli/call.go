@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,38 +22,61 @@ func callCommand(system System) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call SOURCE TOOL [JSON]",
 		Short: "Make one call, and print what the model would see",
-		Long:  "Make one call, and print what the model would see. JSON is the arguments, or - to read them from standard input.",
+		Long: `Make one call, and print what the model would see.
+JSON is the arguments, or - to read them from standard input.`,
 		Example: `  toolgate call toolgate.yaml list_tasks '{"status":"open"}'
   toolgate call --spec openapi.yaml --all create_task '{"title":"Sow beans"}' --dry-run`,
 	}
 	s := newSource(cmd, system)
 	s.addCallFlags(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "print the request, without its secrets, in place of sending it")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		call := gateway.Call{Caller: access.Local(), DryRun: *dryRun}
-		if last := len(args) - 1; last > 0 && (args[last] == "-" || !profile.IsToolName(args[last])) {
-			call.Arguments, args = []byte(args[last]), args[:last]
-		}
-		if len(args) == 0 || len(args) == 1 && !s.has("api.spec=") {
-			return errors.New("name a source and a tool, as in: toolgate call toolgate.yaml list_tasks '{}'")
-		}
-		call.Name = args[len(args)-1]
-		g, release, err := s.open(cmd.Context(), args[:len(args)-1], gateway.ForCalls)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return s.call(cmd.Context(), args, *dryRun) }
+	return cmd
+}
+
+func (s *source) call(ctx context.Context, args []string, dryRun bool) error {
+	names, arguments := cutArguments(args)
+	lacksSource := len(names) == 1 && !s.has("api.spec=")
+	if len(names) == 0 || lacksSource {
+		return errors.New("name a source and a tool, as in: toolgate call toolgate.yaml list_tasks '{}'")
+	}
+	last := len(names) - 1
+	g, release, err := s.open(ctx, names[:last], gateway.ForCalls)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	call := gateway.Call{
+		Caller:    access.Local(),
+		Name:      names[last],
+		Arguments: []byte(arguments),
+		DryRun:    dryRun,
+	}
+	if arguments == standardStream {
+		// One byte past the limit is enough for the gateway to refuse the call.
+		limit := g.APIs[0].Profile.Limits.CallBytes + 1
+		call.Arguments, err = io.ReadAll(io.LimitReader(s.system.In, limit))
 		if err != nil {
 			return err
 		}
-		defer release()
-		if string(call.Arguments) == "-" {
-			if call.Arguments, err = io.ReadAll(io.LimitReader(system.In, g.APIs[0].Profile.Limits.CallBytes+1)); err != nil {
-				return err
-			}
-		}
-		if !g.Lists(call.Caller, call.Name) && g.Find(call.Name) == nil {
-			g.Report() // it may say why the tool is missing
-		}
-		return printOutcome(system, g.CallAsking(cmd.Context(), call, asker(system)))
 	}
-	return cmd
+	if !g.Lists(call.Caller, call.Name) && g.Find(call.Name) == nil {
+		g.Report() // It may say why the tool is missing.
+	}
+	return printResult(s.system, g.CallAsking(ctx, call, terminalAsker(s.system)))
+}
+
+// cutArguments splits the JSON, if there is any, from the names of the profiles and the tool before it.
+func cutArguments(args []string) (names []string, arguments string) {
+	last := len(args) - 1
+	if last < 1 {
+		return args, ""
+	}
+	if args[last] != standardStream && profile.IsToolName(args[last]) {
+		return args, ""
+	}
+	return args[:last], args[last]
 }
 
 func isTerminal(stream any) bool {
@@ -60,8 +84,8 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// asker returns a way to ask the person at the terminal, or nil. A pipe is no person.
-func asker(system System) func(string) bool {
+// terminalAsker returns a way to ask the person at the terminal, or nil. A pipe is no person.
+func terminalAsker(system System) func(message string) bool {
 	if !isTerminal(system.In) {
 		return nil
 	}
@@ -73,13 +97,17 @@ func asker(system System) func(string) bool {
 	}
 }
 
-func printOutcome(system System, out gateway.Outcome) error {
-	text := out.Text
+func printResult(system System, result gateway.Result) error {
+	text := result.Text
 	if isTerminal(system.Out) {
+		// An API's reply must not be able to steer the terminal.
 		text = plain.Visible(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
-	if _, err := fmt.Fprintln(system.Out, text); err != nil || !out.IsError {
+	if _, err := fmt.Fprintln(system.Out, text); err != nil {
 		return err
 	}
-	return errReported
+	if result.IsError {
+		return errReported
+	}
+	return nil
 }

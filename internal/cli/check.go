@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,22 +35,14 @@ The exit status is 1 after an error, and with --strict after advice too.`,
 	asJSON := cmd.Flags().Bool("json", false, "print every finding as JSON")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		outcome := s.check(cmd.Context(), names, *update)
-		passed := outcome.Count(check.Error) == 0 && (!*strict || outcome.Count(check.Advice) == 0)
-		var err error
-		if *asJSON {
-			err = printJSON(system, struct {
-				OK     bool `json:"ok"`
-				Errors int  `json:"errors"`
-				Advice int  `json:"advice"`
-				*check.Outcome
-			}{passed, outcome.Count(check.Error), outcome.Count(check.Advice), outcome})
-		} else {
-			printFindings(system, outcome)
+		passed := outcome.Passes(*strict)
+		if err := printOutcome(system, outcome, passed, *asJSON); err != nil {
+			return err
 		}
-		if err == nil && !passed {
+		if !passed {
 			return errReported
 		}
-		return err
+		return nil
 	}
 	return cmd
 }
@@ -61,34 +53,67 @@ func (s *source) check(ctx context.Context, names []string, update bool) *check.
 		return check.Stopped(err)
 	}
 	defer release()
-	for _, a := range g.APIs {
-		if update && a.Profile.Lock == "" {
-			return check.Stopped(errors.New("--update needs a lock file to write; give --lock FILE, or set lock in the profile " + a.Profile.Name))
+	for _, api := range g.APIs {
+		if update && api.Profile.Lock == "" {
+			return check.Stopped(fmt.Errorf("--update needs a lock file to write; "+
+				"give --lock FILE, or set lock in the profile %s", api.Profile.Name))
 		}
 	}
 	return check.Run(g, update)
 }
 
-func printFindings(system System, outcome *check.Outcome) {
-	const mostOfAKind = 10 // errors are all shown
+// outcomeJSON is what check --json prints.
+type outcomeJSON struct {
+	OK     bool `json:"ok"`
+	Errors int  `json:"errors"`
+	Advice int  `json:"advice"`
+	*check.Outcome
+}
+
+func printOutcome(system System, outcome *check.Outcome, passed, asJSON bool) error {
+	if asJSON {
+		return printJSON(system, outcomeJSON{
+			OK:      passed,
+			Errors:  outcome.Count(check.Error),
+			Advice:  outcome.Count(check.Advice),
+			Outcome: outcome,
+		})
+	}
+	_, err := io.WriteString(system.Out, outcomeText(outcome))
+	return err
+}
+
+// outcomeText shows every error, and the first few of each other kind of finding.
+func outcomeText(outcome *check.Outcome) string {
+	const mostOfAKind = 10
 	var text strings.Builder
-	seen, unshown, hasDrift := map[string]int{}, 0, false
+	seen := map[string]int{}
+	unshown := 0
+	hasDrift := false
 	for _, f := range outcome.Findings {
-		if seen[f.Kind]++; f.Level != check.Error && seen[f.Kind] > mostOfAKind {
+		if f.Level != check.Error {
+			seen[f.Kind]++
+		}
+		if f.Level != check.Error && seen[f.Kind] > mostOfAKind {
 			unshown++
 			continue
 		}
-		hasDrift = hasDrift || f.Drift && f.Level == check.Error
+		if f.Level == check.Error && f.Drift {
+			hasDrift = true
+		}
 		fmt.Fprintf(&text, "%s: %s\n", f.Level, strings.ReplaceAll(plain.Visible(f.Message), "\n", " "))
 	}
 	if unshown > 0 {
 		fmt.Fprintf(&text, "and %d more like those; --json lists them all\n", unshown)
 	}
 	if hasDrift {
-		text.WriteString("A server with this lock file withholds what is new or changed. Review it, then accept it with --update.\n")
+		text.WriteString("A server with this lock file withholds what is new or changed. " +
+			"Review it, then accept it with --update.\n")
 	}
 	for _, name := range outcome.Written {
 		fmt.Fprintf(&text, "Wrote %s.\n", plain.Visible(name))
 	}
-	fmt.Fprintf(system.Out, "%sTools: %d. Errors: %d. Advice: %d.\n", &text, outcome.Tools, outcome.Count(check.Error), outcome.Count(check.Advice))
+	fmt.Fprintf(&text, "Tools: %d. Errors: %d. Advice: %d.\n",
+		outcome.Tools, outcome.Count(check.Error), outcome.Count(check.Advice))
+	return text.String()
 }

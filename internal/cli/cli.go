@@ -1,8 +1,13 @@
-// Package cli holds the commands. Each is a thin layer over a package named for its job.
+// Package cli holds toolgate's commands.
+//
+// A command reads its flags, calls the package that is named for its job, and prints. It takes its streams
+// and environment from a [System] and returns a status, so tests run it as it is typed. No guard lives here:
+// every call goes through the gateway.
 package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,16 +21,37 @@ import (
 
 // System is the process's streams and environment.
 type System struct {
-	In       io.Reader
-	Out, Err io.Writer
-	Env      func(name string) (string, bool)
+	In  io.Reader
+	Out io.Writer
+	Err io.Writer
+	Env func(name string) (string, bool)
 }
+
+// The exit statuses.
+const (
+	succeeded = 0
+	failed    = 1
+)
 
 // errReported is a failure that the command has already shown.
 var errReported = errors.New("reported")
 
 // Run runs a command line and returns its exit status.
 func Run(ctx context.Context, args []string, system System) int {
+	root := rootCommand(system)
+	// Given nil, cobra would read the process's own arguments.
+	root.SetArgs(append([]string{}, args...))
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return succeeded
+	}
+	if !errors.Is(err, errReported) {
+		printError(system, err)
+	}
+	return failed
+}
+
+func rootCommand(system System) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "toolgate",
 		Short: "Put an HTTP API in front of AI agents as MCP tools",
@@ -35,9 +61,10 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 		Example: `  toolgate demo
   toolgate serve --spec openapi.yaml --header 'Authorization: Bearer ${API_TOKEN}'
   toolgate serve toolgate.yaml --http 8080`,
-		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
-	root.SetArgs(append([]string{}, args...))
 	root.SetIn(system.In)
 	root.SetOut(system.Out)
 	root.SetErr(system.Err)
@@ -49,20 +76,37 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 		demoCommand(system),
 		toolsCommand(system),
 		callCommand(system),
+		initCommand(system),
+		checkCommand(system),
+		docsCommand(system),
+		schemaCommand(system),
 	)
-	root.AddCommand(reviewCommands(system)...)
 	root.AddCommand(shareCommands(system)...)
+	addCompletion(root)
+	return root
+}
+
+// addCompletion adds cobra's completion command, and makes it refuse a shell that it does not know.
+// cobra checks the arguments only of a command that has something to run.
+func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // only a command that runs checks its arguments
-	}
-	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
-	} else if !errors.Is(err, errReported) {
-		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-			_, _ = fmt.Fprintln(system.Err, "toolgate:", plain.Visible(strings.TrimSuffix(line, "\n")))
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 	}
-	return 1
+}
+
+// printError prints each line of an error. It may quote a document, so control characters are spelt out.
+func printError(system System, err error) {
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		_, _ = fmt.Fprintln(system.Err, "toolgate:", plain.Visible(line))
+	}
+}
+
+func printJSON(system System, value any) error {
+	encoder := json.NewEncoder(system.Out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }

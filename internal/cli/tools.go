@@ -36,45 +36,57 @@ func toolsCommand(system System) *cobra.Command {
 	return cmd
 }
 
-func printJSON(system System, value any) error {
-	encoder := json.NewEncoder(system.Out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+// toolJSON is one tool as tools --json prints it.
+type toolJSON struct {
+	Name         string          `json:"name"`
+	Title        string          `json:"title,omitempty"`
+	Method       string          `json:"method"`
+	Path         string          `json:"path"`
+	Group        string          `json:"group,omitempty"`
+	Bytes        int             `json:"bytes"`
+	Description  string          `json:"description"`
+	Annotations  map[string]bool `json:"annotations"`
+	Confirm      bool            `json:"confirm,omitempty"`
+	InputSchema  json.RawMessage `json:"inputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 }
 
-func toolsAsJSON(listings []gateway.Listing) any {
-	type entry struct {
-		Name         string          `json:"name"`
-		Title        string          `json:"title,omitempty"`
-		Method       string          `json:"method"`
-		Path         string          `json:"path"`
-		Group        string          `json:"group,omitempty"`
-		Bytes        int             `json:"bytes"`
-		Description  string          `json:"description"`
-		Annotations  map[string]bool `json:"annotations"`
-		Confirm      bool            `json:"confirm,omitempty"`
-		InputSchema  json.RawMessage `json:"inputSchema"`
-		OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
-	}
-	entries := make([]entry, len(listings))
+func toolsAsJSON(listings []gateway.Listing) []toolJSON {
+	tools := make([]toolJSON, len(listings))
 	for i, l := range listings {
-		hints := map[string]bool{"readOnlyHint": l.Hints.ReadOnly, "destructiveHint": l.Hints.Destructive, "idempotentHint": l.Hints.Idempotent}
-		entries[i] = entry{l.Name, l.Title, l.Tool.Operation.Method, l.Tool.Operation.Path, l.Tool.Group, l.Size(), l.Description, hints, l.Tool.Confirm, l.InputSchema, l.OutputSchema}
+		tools[i] = toolJSON{
+			Name:        l.Name,
+			Title:       l.Title,
+			Method:      l.Tool.Operation.Method,
+			Path:        l.Tool.Operation.Path,
+			Group:       l.Tool.Group,
+			Bytes:       l.Size(),
+			Description: l.Description,
+			Annotations: map[string]bool{
+				"readOnlyHint":    l.Hints.ReadOnly,
+				"destructiveHint": l.Hints.Destructive,
+				"idempotentHint":  l.Hints.Idempotent,
+			},
+			Confirm:      l.Tool.Confirm,
+			InputSchema:  l.InputSchema,
+			OutputSchema: l.OutputSchema,
+		}
 	}
-	return entries
+	return tools
 }
 
 func printTools(system System, g *gateway.Gateway, listings []gateway.Listing) error {
+	// The table keeps what is written to it, so a failure to print shows when it is flushed.
 	table := tabwriter.NewWriter(system.Out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "NAME\tROUTE\tBYTES")
 	for _, l := range listings {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%d\n", l.Name, plain.Line(l.Tool.Operation.String()), l.Size())
 	}
-	sent := 0
+	listBytes := 0
 	for _, l := range g.List(access.Local()) {
-		sent += l.Size()
+		listBytes += l.Size()
 	}
-	_, _ = fmt.Fprintf(table, "\n%d tools. In %s mode a client's list takes about %d bytes.\n", len(listings), g.Mode(), sent)
+	_, _ = fmt.Fprintf(table, "\n%d tools. In %s mode a client's list takes about %d bytes.\n",
+		len(listings), g.Mode(), listBytes)
 	return table.Flush()
 }

@@ -1,17 +1,15 @@
 // Package check finds what is wrong with a profile or its document, and what has changed since a review.
 //
-// An error costs a tool, leaves a guard idle or is unreviewed. All else is advice.
+// An error is whatever costs a tool, leaves a guard idle or has not been reviewed. All else is advice.
+// It reads the document and the lock file and calls no operation, so it cannot tell whether the document is true.
 package check
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/lock"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 )
 
@@ -46,13 +44,22 @@ type Outcome struct {
 }
 
 // Count returns the number of findings of a level.
-func (o *Outcome) Count(level Level) (n int) {
+func (o *Outcome) Count(level Level) int {
+	count := 0
 	for _, f := range o.Findings {
 		if f.Level == level {
-			n++
+			count++
 		}
 	}
-	return n
+	return count
+}
+
+// Passes reports whether there is no error, and if strict no advice either.
+func (o *Outcome) Passes(strict bool) bool {
+	if strict && o.Count(Advice) > 0 {
+		return false
+	}
+	return o.Count(Error) == 0
 }
 
 // Stopped returns the outcome for profiles with which no server would start.
@@ -64,81 +71,65 @@ func Stopped(err error) *Outcome {
 	return o
 }
 
-// checker adds findings about one profile.
-type checker struct {
-	*Outcome
-	api *gateway.API
+// Run checks a gateway that was opened without its lock files. With update it writes them.
+func Run(g *gateway.Gateway, update bool) *Outcome {
+	o := &Outcome{Tools: len(g.Tools), Findings: []Finding{}}
+	listings := g.Listings()
+	for i, api := range g.APIs {
+		c := checker{outcome: o, api: api}
+		c.addAll(Error, "profile", api.Set.Faults)
+		c.addAll(Error, "overlay", api.Document.Unmatched)
+		c.addAll(Error, "document", api.Set.Defects)
+		c.checkLock(g.APIs[:i], update)
+		c.addAll(Advice, "guard", api.Set.Advice)
+		c.addAll(Advice, "setting", api.Warnings)
+		c.checkTools(listings)
+		// A document's parts are read as they are needed, so its lesser defects are known only now.
+		c.addAll(Advice, "document", slices.Sorted(slices.Values(api.Document.Defects())))
+	}
+	checkForClients(o, g)
+	o.removeSecrets(g)
+	o.sortByLevel()
+	return o
 }
 
-func (c checker) add(level Level, kind, tool, format string, args ...any) {
-	c.Findings = append(c.Findings, Finding{Level: level, Kind: kind, Profile: c.api.Profile.Name, Tool: tool, Message: fmt.Sprintf(format, args...)})
+func (o *Outcome) removeSecrets(g *gateway.Gateway) {
+	var secrets []string
+	for _, api := range g.APIs {
+		secrets = append(secrets, api.Secrets()...)
+	}
+	redactor := redact.New(redact.Rules{Values: secrets})
+	for i := range o.Findings {
+		o.Findings[i].Message = redactor.Text(o.Findings[i].Message)
+	}
+}
+
+func (o *Outcome) sortByLevel() {
+	order := []Level{Error, Accepted, Advice}
+	slices.SortStableFunc(o.Findings, func(a, b Finding) int {
+		return slices.Index(order, a.Level) - slices.Index(order, b.Level)
+	})
+}
+
+// checker adds findings about one profile to an outcome.
+type checker struct {
+	outcome *Outcome
+	api     *gateway.API
+}
+
+// add adds a finding. toolName is "" for one that is about no single tool.
+func (c checker) add(level Level, kind, toolName, format string, args ...any) {
+	c.outcome.Findings = append(c.outcome.Findings, Finding{
+		Level:   level,
+		Kind:    kind,
+		Profile: c.api.Profile.Name,
+		Tool:    toolName,
+		Message: fmt.Sprintf(format, args...),
+	})
 }
 
 func (c checker) addAll(level Level, kind string, messages []string) {
 	for _, message := range messages {
 		c.add(level, kind, "", "%s", message)
-	}
-}
-
-// Run checks a gateway that was opened without its lock files. With update it writes them.
-func Run(g *gateway.Gateway, update bool) *Outcome {
-	o := &Outcome{Tools: len(g.Tools), Findings: []Finding{}}
-	var secrets []string
-	listings := g.Listings()
-	for i, a := range g.APIs {
-		c := checker{o, a}
-		secrets = append(secrets, a.Secrets()...)
-		c.addAll(Error, "profile", a.Set.Faults)
-		c.addAll(Error, "overlay", a.Document.Unmatched)
-		c.addAll(Error, "document", a.Set.Defects)
-		if slices.ContainsFunc(g.APIs[:i], func(b *gateway.API) bool {
-			return a.Profile.Lock != "" && b.Profile.Lock == a.Profile.Lock && b.Profile.Name == a.Profile.Name
-		}) {
-			c.add(Error, "lock", "", "two profiles named %s share the lock file %s; rename one", a.Profile.Name, a.Profile.Lock)
-		} else if a.Profile.Lock != "" {
-			c.drift(update)
-		}
-		c.addAll(Advice, "setting", a.Warnings)
-		c.tools(slices.DeleteFunc(slices.Clone(listings), func(l gateway.Listing) bool { return l.Tool.API != a }))
-		c.addAll(Advice, "document", slices.Sorted(slices.Values(a.Document.Defects()))) // last, since parts are read as they are needed
-	}
-	checker{o, g.APIs[0]}.clients(g)
-	cleaner := redact.New(redact.Rules{Values: secrets})
-	for i := range o.Findings {
-		o.Findings[i].Message = cleaner.Text(o.Findings[i].Message)
-	}
-	order := []Level{Error, Accepted, Advice}
-	slices.SortStableFunc(o.Findings, func(a, b Finding) int { return slices.Index(order, a.Level) - slices.Index(order, b.Level) })
-	return o
-}
-
-func (c checker) drift(update bool) {
-	p := c.api.Profile
-	file, err := lock.Read(p)
-	if update && errors.Is(err, fs.ErrNotExist) {
-		file, err = lock.New(p.Lock), nil
-	}
-	if err != nil {
-		c.add(Error, "lock", "", "%v", err)
-		return
-	}
-	snapshot, level := lock.Take(p, c.api.Document, c.api.Set), Error
-	changes, err := file.Compare(snapshot)
-	if err != nil && !update {
-		c.add(Error, "lock", "", "%v", err)
-	} else if update {
-		file.Record(snapshot)
-		if err := file.Save(); err != nil {
-			c.add(Error, "lock", "", "%v", err)
-		} else if level = Accepted; !slices.Contains(c.Written, string(p.Lock)) {
-			c.Written = append(c.Written, string(p.Lock))
-		}
-	}
-	for _, change := range changes {
-		f := Finding{Level: level, Kind: change.Kind, Profile: p.Name, Message: change.String(), Drift: true}
-		if change.Subject != lock.Never {
-			f.Tool = change.Name
-		}
-		c.Findings = append(c.Findings, f)
 	}
 }
