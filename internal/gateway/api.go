@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/toolgate-mcp/toolgate/internal/credential"
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/gate"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -53,12 +54,12 @@ type Tool struct {
 }
 
 // newAPI sets up what needs no document. Unless handler is nil, it stands in for the network.
-func newAPI(p *profile.Profile, handler http.Handler) (*API, error) {
+func newAPI(p *profile.Profile, handler http.Handler, tokens *credential.Cache) (*API, error) {
 	guard, warnings, err := files.New(filePolicy(p))
 	if err != nil {
 		return nil, err
 	}
-	client, err := upstream.New(p, handler, guard.Transport())
+	client, err := upstream.NewClient(p, upstream.Options{Handler: handler, Guarded: guard.Transport(), Tokens: tokens})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/toolgate-mcp/toolgate/internal/files"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/version"
 )
@@ -50,7 +51,7 @@ func (x *exchange) openUpload(ctx context.Context, source string) (*files.File, 
 
 func (x *exchange) openSource(ctx context.Context, source string) (*files.File, error) {
 	guard := x.tool.API.files
-	if files.IsURL(source) {
+	if origin.IsURL(source) {
 		return guard.Fetch(ctx, source, x.call.Progress)
 	}
 	if !x.mayUseDisk() {

@@ -38,7 +38,7 @@ func (g *Gateway) open(ctx context.Context) error {
 	// Every profile's credentials are learnt before any document is read, since each API's
 	// replies are cleaned of them all.
 	for _, p := range g.config.Profiles {
-		a, err := newAPI(p, g.config.Handler)
+		a, err := newAPI(p, g.config.Handler, g.services.tokens)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/credential"
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/reply"
 	"github.com/toolgate-mcp/toolgate/internal/request"
@@ -91,9 +92,9 @@ func (x *exchange) learn(secrets []string) {
 }
 
 // identity returns what the caller brings for the API.
-func (x *exchange) identity() (upstream.Identity, error) {
+func (x *exchange) identity() (credential.Identity, error) {
 	caller := x.call.Caller
-	who := upstream.Identity{Unverified: caller.Unverified}
+	who := credential.Identity{Unverified: caller.Unverified}
 	if header := x.tool.API.Profile.API.CallerCredential.Header; header != "" {
 		who.Own = strings.TrimSpace(caller.Header.Get(header))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
+	"github.com/toolgate-mcp/toolgate/internal/credential"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
@@ -35,6 +36,7 @@ type Services struct {
 
 	traces  *telemetry.Traces
 	kept    *result.Kept
+	tokens  *credential.Cache
 	tickets *confirm.Tickets
 	limiter *limiter
 	held    *upstream.Budget
@@ -64,6 +66,7 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 		return nil, err
 	}
 	s.kept = &result.Kept{Store: unowned{s.Stores.Replies}, Life: server.KeptFor}
+	s.tokens = credential.NewCache(s.Stores.State)
 	s.tickets = &confirm.Tickets{Open: s.Stores.Tickets, Key: s.Stores.SigningKey}
 	s.limiter = &limiter{rates: s.Stores.Rates, inFlight: map[string]int{}}
 

@@ -75,7 +75,7 @@ func (x *exchange) preview(ctx context.Context, req *request.Request) (string, e
 		text.body = redactor.Text(text.body)
 	}
 
-	first := client.First(ctx, &upstream.Call{Request: req, Payload: text.payload, Credentials: client.Masked(credentials)})
+	first := client.First(ctx, &upstream.Call{Request: req, Payload: text.payload, Credentials: credentials.Masked()})
 	text.line = first.Method + " " + redactor.Text(first.URL.String())
 	text.header = http.Header{}
 	for name, values := range first.Header {
