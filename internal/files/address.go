@@ -9,6 +9,12 @@ import (
 	"code.dny.dev/ssrf"
 )
 
+// azureHostAgent is local to each of Azure's machines, though its address looks public.
+const azureHostAgent = "168.63.129.16/32"
+
+// ipv4Offset is the number of bits before an IPv4 address that is carried in an IPv6 one.
+const ipv4Offset = 96
+
 // addressRule judges the addresses that a connection may go to.
 type addressRule struct {
 	listed []netip.Prefix
@@ -16,8 +22,7 @@ type addressRule struct {
 }
 
 func newAddressRule(allowed []string) (addressRule, error) {
-	// Azure's host agent is local to each machine, though its address looks public.
-	rule := addressRule{public: ssrf.New(ssrf.WithDeniedV4Prefixes(netip.MustParsePrefix("168.63.129.16/32")))}
+	rule := addressRule{public: ssrf.New(ssrf.WithDeniedV4Prefixes(netip.MustParsePrefix(azureHostAgent)))}
 	for _, entry := range allowed {
 		prefix, err := parseRange(strings.TrimSpace(entry))
 		if err != nil {
@@ -28,13 +33,14 @@ func newAddressRule(allowed []string) (addressRule, error) {
 	return rule, nil
 }
 
+// parseRange reads an address or a CIDR range. IPv4 that is written as IPv6 comes back as IPv4.
 func parseRange(entry string) (netip.Prefix, error) {
 	if address, err := netip.ParseAddr(entry); err == nil {
 		return address.Unmap().Prefix(address.Unmap().BitLen())
 	}
 	prefix, err := netip.ParsePrefix(entry)
 	if err == nil && prefix.Addr().Is4In6() {
-		return prefix.Addr().Unmap().Prefix(prefix.Bits() - 96)
+		return prefix.Addr().Unmap().Prefix(prefix.Bits() - ipv4Offset)
 	}
 	return prefix, err
 }
@@ -47,7 +53,7 @@ func (r addressRule) allows(address netip.Addr) bool {
 	}
 	// An IPv6-only network reaches every IPv4 host through NAT64.
 	if ssrf.IPv6NAT64Prefix.Contains(address) {
-		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[ipv4Offset/8:]))
 	}
 	return address.IsValid() && r.public.SafeAddr(address) == nil
 }

@@ -41,14 +41,6 @@ func unreachable(t *testing.T) http.HandlerFunc {
 
 func byName(url string) string { return strings.Replace(url, "127.0.0.1", "localhost", 1) }
 
-func TestIsURL(t *testing.T) {
-	for ref, want := range map[string]bool{"http://a": true, "HTTPS://a": true, "http": false, "ftp://a": false, "a/http://b": false, "file:///a": false} {
-		if IsURL(ref) != want {
-			t.Errorf("IsURL(%q) = %v", ref, !want)
-		}
-	}
-}
-
 func TestFetchNamesAndTypes(t *testing.T) {
 	for _, tt := range []struct{ path, contentType, disposition, name, mediaType string }{
 		{"/a/r%C3%A9sum%C3%A9.pdf?x=1", "binary/octet-stream", "", "résumé.pdf", "application/pdf"},

@@ -22,7 +22,8 @@ type File struct {
 
 // Reader returns a new reader of exactly Size bytes, which fails if the file has shrunk.
 func (f *File) Reader() io.Reader {
-	return &exactReader{file: f, rest: io.LimitedReader{R: io.NewSectionReader(f.content, 0, f.Size), N: f.Size}}
+	section := io.NewSectionReader(f.content, 0, f.Size)
+	return &exactReader{file: f, rest: io.LimitedReader{R: section, N: f.Size}}
 }
 
 // Close releases the file, and deletes it if it was fetched.

@@ -22,7 +22,8 @@ func newFolder(dir string) (folder, error) {
 	if err != nil {
 		return folder{}, withoutPath(err)
 	}
-	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+	info, err := os.Stat(resolved)
+	if err != nil || !info.IsDir() {
 		return folder{}, errNotFolder
 	}
 	return folder{given: dir, resolved: resolved}, nil
@@ -41,7 +42,8 @@ func (f folder) open() (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opened, err := root.Stat("."); err != nil || !os.SameFile(named, opened) {
+	opened, err := root.Stat(".")
+	if err != nil || !os.SameFile(named, opened) {
 		return nil, errors.Join(errNotFolder, root.Close())
 	}
 	return root, nil
@@ -62,8 +64,12 @@ func (g *Guard) locate(path string) (found place, ok bool) {
 	}
 	for _, allowed := range g.folders {
 		relative, err := filepath.Rel(allowed.resolved, resolved)
-		if err == nil && filepath.IsLocal(relative) && (!ok || len(allowed.resolved) < len(found.folder.resolved)) {
-			found, ok = place{allowed, relative}, true
+		if err != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		if !ok || len(allowed.resolved) < len(found.folder.resolved) {
+			found = place{folder: allowed, relative: relative}
+			ok = true
 		}
 	}
 	return found, ok

@@ -7,7 +7,7 @@
 package files
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -50,8 +50,12 @@ type Guard struct {
 
 // New returns the guard for a policy, and a warning for each folder that it ignores.
 func New(policy Policy) (guard *Guard, warnings []string, err error) {
-	policy.MaxBytes = cmp.Or(policy.MaxBytes, defaultMaxBytes)
-	policy.Timeout = cmp.Or(policy.Timeout, defaultTimeout)
+	if policy.MaxBytes == 0 {
+		policy.MaxBytes = defaultMaxBytes
+	}
+	if policy.Timeout == 0 {
+		policy.Timeout = defaultTimeout
+	}
 	if policy.MaxBytes < 0 {
 		return nil, nil, fmt.Errorf("%s is negative; give a number of bytes", policy.MaxBytesSetting)
 	}
@@ -69,7 +73,8 @@ func New(policy Policy) (guard *Guard, warnings []string, err error) {
 		guard.folders = append(guard.folders, allowed)
 	}
 	if policy.DownloadDir != "" && !guard.CanSave() {
-		warnings = append(warnings, fmt.Sprintf("%s: nothing is saved in %q: %v", policy.DownloadSetting, policy.DownloadDir, errRelative))
+		warnings = append(warnings, fmt.Sprintf("%s: nothing is saved in %q: %v",
+			policy.DownloadSetting, policy.DownloadDir, errRelative))
 	}
 	return guard, warnings, nil
 }
@@ -85,12 +90,13 @@ func (g *Guard) copyWithinLimit(to io.Writer, from io.Reader) (int64, error) {
 	if err != nil || size < g.policy.MaxBytes {
 		return size, err
 	}
-	switch _, err := io.ReadFull(from, make([]byte, 1)); err {
-	case io.EOF:
-		return size, nil
-	case nil:
+	// The limit is reached, so one more byte tells a file of just that size from a larger one.
+	_, err = io.ReadFull(from, make([]byte, 1))
+	if err == nil {
 		return size, g.tooLarge()
-	default:
-		return size, err
 	}
+	if errors.Is(err, io.EOF) {
+		return size, nil
+	}
+	return size, err
 }

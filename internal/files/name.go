@@ -1,16 +1,16 @@
 package files
 
 import (
-	"cmp"
 	"mime"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/toolgate-mcp/toolgate/internal/media"
 )
 
 const (
-	unknownType = "application/octet-stream"
 	// File systems allow 255 bytes; Save needs room for a suffix.
 	longestName      = 200
 	longestExtension = 16
@@ -20,21 +20,28 @@ const (
 // text in a header and a visible, ordinary file on every system.
 func safeName(name, fallback string) string {
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
-	name = strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Zs, r):
-			return ' '
-		case !unicode.IsPrint(r), r == unicode.ReplacementChar, strings.ContainsRune(`<>:"|?*`, r):
-			return '_'
-		}
-		return r
-	}, name)
+	name = strings.Map(safeRune, name)
 	name = strings.TrimLeft(name, ".- ")
 	if len(name) > longestName {
 		_, extension := splitExtension(name)
 		name = strings.ToValidUTF8(name[:longestName-len(extension)], "") + extension
 	}
-	return cmp.Or(strings.TrimRight(name, ". "), fallback)
+	name = strings.TrimRight(name, ". ")
+	if name == "" {
+		return fallback
+	}
+	return name
+}
+
+func safeRune(r rune) rune {
+	const forbiddenOnWindows = `<>:"|?*`
+	if unicode.Is(unicode.Zs, r) {
+		return ' '
+	}
+	if !unicode.IsPrint(r) || r == unicode.ReplacementChar || strings.ContainsRune(forbiddenOnWindows, r) {
+		return '_'
+	}
+	return r
 }
 
 // splitExtension keeps ".tar.gz" together.
@@ -53,7 +60,9 @@ func splitExtension(name string) (stem, extension string) {
 func isDeviceName(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
 	stem = strings.TrimRight(stem, " ")
-	if port := []rune(stem); len(port) == 4 && unicode.IsNumber(port[3]) {
+	letters := []rune(stem)
+	mayBePort := len(letters) == len("COM1") && unicode.IsNumber(letters[len(letters)-1])
+	if mayBePort {
 		return strings.HasPrefix(stem, "COM") || strings.HasPrefix(stem, "LPT")
 	}
 	return slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}, stem)
@@ -61,14 +70,22 @@ func isDeviceName(name string) bool {
 
 // mediaTypeOf prefers a declared type that says something, then the name's extension.
 func mediaTypeOf(name, declared string) string {
-	return cmp.Or(specificType(declared), specificType(mime.TypeByExtension(path.Ext(name))), unknownType)
+	if specific := specificType(declared); specific != "" {
+		return specific
+	}
+	if specific := specificType(mime.TypeByExtension(path.Ext(name))); specific != "" {
+		return specific
+	}
+	return media.Binary
 }
 
-// specificType returns the bare type of a Content-Type value, or "" if it tells nothing.
+// specificType returns the bare type of a Content-Type value, or "" if it is malformed or tells nothing.
 func specificType(contentType string) string {
-	bare, _, _ := strings.Cut(contentType, ";")
-	mediaType, _, err := mime.ParseMediaType(bare)
-	if err != nil || !strings.Contains(mediaType, "/") || strings.Contains(mediaType, "*") || strings.HasSuffix(mediaType, "/octet-stream") {
+	mediaType, _, err := mime.ParseMediaType(media.Essence(contentType))
+	if err != nil || !strings.Contains(mediaType, "/") {
+		return ""
+	}
+	if strings.Contains(mediaType, "*") || strings.HasSuffix(mediaType, "/octet-stream") {
 		return ""
 	}
 	return mediaType
@@ -82,7 +99,8 @@ func withExtension(name, contentType string) string {
 		return name
 	}
 	// The list is alphabetical, so its first is often a rarity such as .jfif.
-	for _, usual := range []string{".jpg", ".txt", ".mp3", ".mov", ".doc", ".xls", ".ppt", ".gz", "." + strings.TrimPrefix(path.Base(mediaType), "x-")} {
+	subtype := strings.TrimPrefix(path.Base(mediaType), "x-")
+	for _, usual := range []string{".jpg", ".txt", ".mp3", ".mov", ".doc", ".xls", ".ppt", ".gz", "." + subtype} {
 		if slices.Contains(known, usual) {
 			return name + usual
 		}

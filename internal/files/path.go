@@ -25,7 +25,8 @@ func (g *Guard) OpenPath(path string) (*File, error) {
 		return nil, err
 	}
 	if len(g.folders) == 0 {
-		return nil, fmt.Errorf("no folder is allowed, so no local file is read; give an http(s) URL, or the operator can allow a folder with %s", g.policy.DirsSetting)
+		return nil, fmt.Errorf("no folder is allowed, so no local file is read; give an http(s) URL, "+
+			"or the operator can allow a folder with %s", g.policy.DirsSetting)
 	}
 	found, err := g.find(path)
 	if err != nil {
@@ -48,16 +49,22 @@ func (g *Guard) OpenPath(path string) (*File, error) {
 // segments are removed here, or "/x/../allowed/a" would tell whether /x exists.
 func localPath(ref string) (string, error) {
 	scheme, rest, hasColon := strings.Cut(ref, ":")
+	isDataURL := hasColon && strings.EqualFold(scheme, "data")
+	isContent := isDataURL || len(ref) > longestPath || strings.ContainsAny(ref, "\x00\n")
+	// A scheme of one letter is a Windows drive.
+	isOtherURL := len(scheme) > 1 && strings.HasPrefix(rest, "//") && !strings.ContainsAny(scheme, `/\`)
+	isBelowHome := ref == "~" || strings.HasPrefix(filepath.ToSlash(ref), "~/")
 	switch {
 	case ref == "":
 		return "", errors.New("the path is empty; give a file's path or an http(s) URL")
-	case len(ref) > longestPath, strings.ContainsAny(ref, "\x00\n"), hasColon && strings.EqualFold(scheme, "data"):
+	case isContent:
 		return "", errors.New("this is not a path; give a file's path or an http(s) URL, not its content")
 	case hasColon && strings.EqualFold(scheme, "file"):
 		return fileURLPath(rest)
-	case len(scheme) > 1 && strings.HasPrefix(rest, "//") && !strings.ContainsAny(scheme, `/\`):
-		return "", fmt.Errorf("a %.20q URL is not a local path; give a file's path, or an http(s) URL where the tool takes one", scheme)
-	case ref == "~", len(ref) > 1 && ref[0] == '~' && os.IsPathSeparator(ref[1]):
+	case isOtherURL:
+		return "", fmt.Errorf("a %.20q URL is not a local path; give a file's path, "+
+			"or an http(s) URL where the tool takes one", scheme)
+	case isBelowHome:
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return "", errors.New("the home folder is unknown; give an absolute path")
@@ -91,40 +98,50 @@ func (g *Guard) find(path string) (place, error) {
 	var found []place
 	missing := false
 	for _, candidate := range g.candidates(path) {
-		if at, ok := g.locate(candidate); !ok {
-			missing = missing || g.missingInside(candidate)
-		} else if !slices.Contains(found, at) {
+		at, ok := g.locate(candidate)
+		if ok && !slices.Contains(found, at) {
 			found = append(found, at)
+		}
+		if !ok && g.missingInside(candidate) {
+			missing = true
 		}
 	}
 	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return place{}, fmt.Errorf("%q is in more than one of the allowed folders (%s); give its absolute path", path, g.folderList())
+		return place{}, fmt.Errorf("%q is in more than one of the allowed folders (%s); give its absolute path",
+			path, g.folderList())
 	case missing:
 		return place{}, fmt.Errorf("found no file %q in the allowed folders (%s); check its name", path, g.folderList())
 	}
-	return place{}, fmt.Errorf("the path does not lead to a file in the allowed folders (%s); move the file there, or the operator can allow its folder with %s",
-		g.folderList(), g.policy.DirsSetting)
+	return place{}, fmt.Errorf("the path does not lead to a file in the allowed folders (%s); move the file there, "+
+		"or the operator can allow its folder with %s", g.folderList(), g.policy.DirsSetting)
 }
 
 // candidates returns the absolute paths to look at. None is on a foreign volume,
 // because Windows logs in to a network share just to look at it.
 func (g *Guard) candidates(path string) []string {
-	var paths []string
-	volume := filepath.VolumeName(path)
-	for _, allowed := range g.folders {
-		switch {
-		case !filepath.IsAbs(path):
-			if filepath.IsLocal(path) {
-				paths = append(paths, filepath.Join(allowed.resolved, path))
-			}
-		case strings.EqualFold(volume, filepath.VolumeName(allowed.given)), strings.EqualFold(volume, filepath.VolumeName(allowed.resolved)):
+	if filepath.IsAbs(path) {
+		if slices.ContainsFunc(g.folders, func(allowed folder) bool { return allowed.sharesVolume(path) }) {
 			return []string{path}
 		}
+		return nil
+	}
+	if !filepath.IsLocal(path) {
+		return nil
+	}
+	var paths []string
+	for _, allowed := range g.folders {
+		paths = append(paths, filepath.Join(allowed.resolved, path))
 	}
 	return paths
+}
+
+func (f folder) sharesVolume(path string) bool {
+	volume := filepath.VolumeName(path)
+	return strings.EqualFold(volume, filepath.VolumeName(f.given)) ||
+		strings.EqualFold(volume, filepath.VolumeName(f.resolved))
 }
 
 // missingInside reports whether the last part of path that exists is inside a

@@ -87,3 +87,40 @@ func TestFailedSavesLeaveNothing(t *testing.T) {
 	_, err = newGuard(t, Policy{}).Save("a", "", zeros{})
 	wantError(t, err, "files.download_dir")
 }
+
+// watchingReader calls look before each read.
+type watchingReader struct {
+	from io.Reader
+	look func()
+}
+
+func (r watchingReader) Read(p []byte) (int, error) {
+	r.look()
+	return r.from.Read(p)
+}
+
+// What is on disk between two reads is what a crash would leave.
+func TestUnfinishedDownloadLacksItsName(t *testing.T) {
+	dir := t.TempDir()
+	guard, _, err := New(Policy{DownloadDir: dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := func() (names []string) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		return names
+	}
+	body := watchingReader{iotest.OneByteReader(strings.NewReader("whole")), func() {
+		if got := names(); len(got) != 1 || !strings.HasPrefix(got[0], ".") || !strings.HasSuffix(got[0], ".part") {
+			t.Errorf("during the download, the folder holds %q", got)
+		}
+	}}
+	saved, err := guard.Save("report.pdf", "", body)
+	content, _ := os.ReadFile(saved.Path)
+	if got := names(); err != nil || string(content) != "whole" || len(got) != 1 || got[0] != "report.pdf" {
+		t.Errorf("afterwards it holds %q, with %q: %v", got, content, err)
+	}
+}

@@ -29,17 +29,22 @@ type transport struct {
 
 func newTransport(rule addressRule, ipsSetting string) *transport {
 	// Control sees the very address being dialled, so a second DNS answer changes nothing.
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		if target, err := netip.ParseAddrPort(address); err != nil || !rule.allows(target.Addr()) {
+	control := func(_, address string, _ syscall.RawConn) error {
+		target, err := netip.ParseAddrPort(address)
+		if err != nil || !rule.allows(target.Addr()) {
 			return errNotPublic
 		}
 		return nil
-	}}
-	return &transport{ipsSetting: ipsSetting, next: &http.Transport{
-		DialContext:            dialer.DialContext,
-		DisableKeepAlives:      true,
-		MaxResponseHeaderBytes: 1 << 20,
-	}}
+	}
+	dialer := &net.Dialer{Control: control}
+	return &transport{
+		ipsSetting: ipsSetting,
+		next: &http.Transport{
+			DialContext:            dialer.DialContext,
+			DisableKeepAlives:      true,
+			MaxResponseHeaderBytes: 1 << 20,
+		},
+	}
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -58,11 +63,20 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, t.explain(request, err)
 	}
 	// http.Client would quote a bad Location, which may be signed, in its error.
-	if _, err := response.Location(); response.StatusCode/100 == 3 && err != nil && !errors.Is(err, http.ErrNoLocation) {
-		return nil, errors.Join(fmt.Errorf("%.100q answered with a malformed redirect", request.URL.Host), response.Body.Close())
+	if hasMalformedRedirect(response) {
+		_ = response.Body.Close() // Only read from.
+		return nil, fmt.Errorf("%.100q answered with a malformed redirect", request.URL.Host)
 	}
-	response.Body = &explainedBody{response.Body, t, request}
+	response.Body = &explainedBody{ReadCloser: response.Body, transport: t, request: request}
 	return response, nil
+}
+
+func hasMalformedRedirect(response *http.Response) bool {
+	if response.StatusCode < http.StatusMultipleChoices || response.StatusCode >= http.StatusBadRequest {
+		return false
+	}
+	_, err := response.Location()
+	return err != nil && !errors.Is(err, http.ErrNoLocation)
 }
 
 func checkURL(request *http.Request) error {
@@ -101,6 +115,7 @@ func (t *transport) explain(request *http.Request, err error) error {
 	return fmt.Errorf("cannot fetch from %.100q: %w", request.URL.Host, cause)
 }
 
+// explainedBody restates the errors of a reply's body as [transport.explain] does.
 type explainedBody struct {
 	io.ReadCloser
 	transport *transport

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/media"
 )
 
@@ -83,7 +84,7 @@ func (c *Client) build(ctx context.Context, call *Call, h hop) *http.Request {
 func (call *Call) openBody() io.ReadCloser {
 	body := call.Payload.Reader()
 	if call.Progress != nil && call.Payload.Files != nil {
-		body = Counting(body, call.Payload.Length, call.Progress)
+		body = files.Counting(body, call.Payload.Length, call.Progress)
 	}
 	return io.NopCloser(body)
 }
@@ -100,22 +101,4 @@ func contentType(own, configured string) string {
 		return configured
 	}
 	return own
-}
-
-// Counting returns a reader that reports how much of total has been read.
-func Counting(r io.Reader, total int64, progress func(done, total int64)) io.Reader {
-	return &counter{from: r, total: total, progress: progress}
-}
-
-type counter struct {
-	from        io.Reader
-	done, total int64
-	progress    func(done, total int64)
-}
-
-func (c *counter) Read(p []byte) (int, error) {
-	n, err := c.from.Read(p)
-	c.done += int64(n)
-	c.progress(c.done, c.total)
-	return n, err
 }

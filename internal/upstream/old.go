@@ -1,9 +1,11 @@
 package upstream
 
 import (
+	"io"
 	"net/http"
 
 	"github.com/toolgate-mcp/toolgate/internal/credential"
+	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
@@ -20,3 +22,8 @@ func New(p *profile.Profile, api http.Handler, guarded http.RoundTripper) (*Clie
 
 // Masked is [credential.Credentials.Masked].
 func (c *Client) Masked(credentials *Credentials) *Credentials { return credentials.Masked() }
+
+// Counting is [files.Counting].
+func Counting(r io.Reader, total int64, progress func(done, total int64)) io.Reader {
+	return files.Counting(r, total, progress)
+}

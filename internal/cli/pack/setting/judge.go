@@ -5,70 +5,104 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/words"
 )
+
+// shortestKnown is the least length of a known value that is looked for. A shorter one is in many an innocent text.
+const shortestKnown = 8
+
+// supplied stands in a text for what a variable or a file will supply.
+const supplied = "\x00"
 
 // Judge finds credentials that are written out where a variable belongs.
 type Judge struct {
-	redactor            *redact.Redactor
-	innermost, longWord *regexp.Regexp
+	redactor *redact.Redactor
+	// innermost matches a reference that holds no other. Its groups are a variable's name and its default.
+	innermost *regexp.Regexp
 }
 
 // NewJudge returns a Judge that also knows these values to be credentials.
 func NewJudge(secrets ...string) *Judge {
-	const shortest = 8 // a shorter value is in many an innocent text
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortest })
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return len(secret) < shortestKnown })
 	return &Judge{
 		redactor:  redact.New(redact.Rules{Values: secrets}),
 		innermost: regexp.MustCompile(`\$\{(?:file:[^{}]*|(\w+)(?::-([^{}]*))?)\}`),
-		longWord:  regexp.MustCompile(`[A-Za-z0-9+_=]{20,}`),
 	}
 }
-
-// supplied stands for what a variable or a file supplies.
-const supplied = "\x00"
 
 // IsCredential reports whether the text written for a key holds a credential itself.
 func (j *Judge) IsCredential(key, text string) bool {
-	for j.innermost.MatchString(text) { // until it reads as it does with no variable set
-		for _, reference := range j.innermost.FindAllStringSubmatch(text, -1) {
-			name, fallback := reference[1], reference[2]
-			if isWrittenOut(fallback) && j.NamesSecret(name) {
-				return true
-			} else if fallback == "" {
-				fallback = supplied
-			}
-			text = strings.Replace(text, reference[0], fallback, 1)
-		}
+	text, hasSecretDefault := j.withDefaults(text)
+	if hasSecretDefault || j.HoldsKnown([]byte(text)) {
+		return true
 	}
-	shown := strings.ReplaceAll(text, supplied, "${NAME}")
-	header, isHeader := strings.CutPrefix(key, "api.headers.")
+	if name, isHeader := strings.CutPrefix(key, "api.headers."); isHeader {
+		return j.isCredentialHeader(name, text)
+	}
+	field := key[strings.LastIndex(key, ".")+1:]
 	switch {
-	case j.HoldsKnown([]byte(text)), key == "api.url" && profile.WithoutPathKeys(text) != text:
+	case key == "api.url" && detect.WithoutPathKeys(text) != text:
 		return true
 	case strings.Contains(key, ".fixed."):
-		return j.redactor.Field(key[strings.LastIndex(key, ".")+1:], shown) != shown
-	case KindOf(key) != Secret && strings.ContainsAny(text, " \n"): // prose may speak of a credential, as in "Bearer <key>"
-		return digits(j.redactor.Text(shown)) < digits(shown)
-	case KindOf(key) != Secret || key == "server.store":
-		return j.Holds(shown)
-	case strings.EqualFold(header, "Cookie"):
-		return slices.ContainsFunc(strings.Split(text, ";"), isWrittenOut)
-	case !isHeader: // what stands before a colon is a user's name
+		return (isWrittenOut(text) && detect.Field(field, text)) || j.holdsShape(text)
+	case strings.HasPrefix(key, "api.session.json.") || strings.HasPrefix(key, "api.session.form."):
+		return (isWrittenOut(text) && detect.WrittenLoginField(field, text)) || j.holdsShape(text)
+	case KindOf(key) == Secret && key != "server.store":
+		// What stands before a colon is a user's name.
 		return isWrittenOut(text[strings.Index(text, ":")+1:])
-	case j.isCredentialHeader(header) && isWrittenOut(text):
-		return true
+	case strings.ContainsAny(text, " \n"):
+		return j.proseHolds(text)
 	}
-	return j.Holds(shown) || slices.ContainsFunc(j.longWord.FindAllString(text, -1), func(word string) bool { return digits(word) > 0 })
+	return j.holdsShape(text)
 }
+
+// withDefaults returns a text as it reads with no variable set, and whether a secret variable has a default in it.
+func (j *Judge) withDefaults(text string) (filled string, hasSecretDefault bool) {
+	for {
+		reference := j.innermost.FindStringSubmatch(text)
+		if reference == nil {
+			return text, false
+		}
+		name := reference[1]
+		fallback := reference[2]
+		if isWrittenOut(fallback) && detect.Variable(name, fallback) {
+			return "", true
+		}
+		if fallback == "" {
+			fallback = supplied
+		}
+		text = strings.Replace(text, reference[0], fallback, 1)
+	}
+}
+
+func (j *Judge) isCredentialHeader(name, text string) bool {
+	if strings.EqualFold(name, "Cookie") {
+		return slices.ContainsFunc(strings.Split(text, ";"), isWrittenOut)
+	}
+	if isWrittenOut(text) {
+		return detect.Header(name, text)
+	}
+	// The name is accounted for by the variable, so only the look of the rest can tell.
+	return detect.Header("", withReferences(text))
+}
+
+// proseHolds allows a sentence to speak of a credential, as in "Bearer <key>". A real one has digits.
+func (j *Judge) proseHolds(text string) bool {
+	text = withReferences(text)
+	return countDigits(j.redactor.Text(text)) < countDigits(text)
+}
+
+func (j *Judge) holdsShape(text string) bool { return j.Holds(withReferences(text)) }
+
+// withReferences writes what is supplied as a reference again, which package redact knows to be no secret.
+func withReferences(text string) string { return strings.ReplaceAll(text, supplied, "${NAME}") }
 
 func isWrittenOut(text string) bool {
 	return strings.TrimSpace(text) != "" && !strings.Contains(text, supplied)
 }
 
-func digits(text string) (count int) {
+func countDigits(text string) (count int) {
 	for _, c := range text {
 		if '0' <= c && c <= '9' {
 			count++
@@ -83,11 +117,5 @@ func (j *Judge) Holds(text string) bool { return j.redactor.Text(text) != text }
 // HoldsKnown reports whether data holds one of the known values.
 func (j *Judge) HoldsKnown(data []byte) bool { return j.redactor.Leaks(data) }
 
-// NamesSecret reports whether a field of this name holds a secret.
-func (j *Judge) NamesSecret(name string) bool { return j.redactor.SecretKey(name) }
-
-func (j *Judge) isCredentialHeader(name string) bool {
-	return j.NamesSecret(name) || slices.ContainsFunc(words.Split(name), func(word string) bool {
-		return slices.Contains(strings.Fields("auth authorization authentication jwt key apikey pass pat session signature token"), word)
-	})
-}
+// NamesSecret reports whether a variable or field of this name holds a secret, whatever its value.
+func (j *Judge) NamesSecret(name string) bool { return detect.Variable(name, "") }

@@ -24,6 +24,9 @@ func TestIsCredential(t *testing.T) {
 			{"api.url", "${URL:-https://admin:hunter2@example.com}"},
 			{"api.spec", "https://example.com/openapi.json?api_key=abc123def"},
 			{"tools.fixed.auth.password", "hunter2"},
+			{"api.session.json.password", "hunter2"},
+			{"api.session.json.secret_id", "3d1f6b52-8c47-4e0a-9b11-5a2e7c90d4f3"},
+			{"api.oauth.refresh_token", "abc"},
 			{"tools.fixed.q", "${API_TOKEN:-abc}"},
 			{"instructions", "Sign in with password: hunter2"},
 			{"instructions", "Use a-known-value."},
@@ -45,6 +48,8 @@ func TestIsCredential(t *testing.T) {
 			{"api.oauth.token_url", "${TOKEN_URL:-https://example.com/token}"},
 			{"tools.fixed.password", "${PASSWORD}"},
 			{"tools.fixed.source", "agent"},
+			{"api.session.form.username", "admin"},
+			{"api.session.form.password", "${PASSWORD}"},
 			{"env.KEY.description", "Sent as Authorization: Bearer <key>."},
 		},
 	} {

@@ -1,5 +1,8 @@
 // Package setting judges a profile's settings as they are written, before variables are
 // filled in, for the commands that carry them to another place.
+//
+// What counts as a credential is decided by package detect. This package only finds the part of
+// a setting that is written out, and never quotes it. A credential that looks like a word can pass.
 package setting
 
 import (
@@ -9,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
@@ -30,19 +34,16 @@ func (k Kind) IsPath() bool { return k == File || k == Folder }
 func KindOf(key string) Kind {
 	t := reflect.TypeFor[profile.Profile]()
 	for step := range strings.SplitSeq(key, ".") {
-		step, _, _ = strings.Cut(step, "[")
-		if t.Kind() != reflect.Struct {
+		name, _, _ := strings.Cut(step, "[")
+		field, found := fieldWithKey(t, name)
+		if !found {
 			return Plain
 		}
-		fields := reflect.VisibleFields(t)
-		i := slices.IndexFunc(fields, func(f reflect.StructField) bool { return f.Tag.Get("key") == step })
-		if i < 0 {
-			return Plain
-		}
-		if _, isSecret := fields[i].Tag.Lookup("secret"); isSecret {
+		if _, isSecret := field.Tag.Lookup("secret"); isSecret {
 			return Secret
 		}
-		if t = fields[i].Type; t.Kind() == reflect.Slice {
+		t = field.Type
+		if t.Kind() == reflect.Slice {
 			t = t.Elem()
 		}
 	}
@@ -55,33 +56,58 @@ func KindOf(key string) Kind {
 	return Plain
 }
 
+func fieldWithKey(t reflect.Type, key string) (field reflect.StructField, found bool) {
+	if t.Kind() != reflect.Struct {
+		return field, false
+	}
+	for _, candidate := range reflect.VisibleFields(t) {
+		if candidate.Tag.Get("key") == key {
+			return candidate, true
+		}
+	}
+	return field, false
+}
+
 // Needs returns the variables that the profiles read when served on stdio, by name.
 func Needs(profiles []*profile.Profile) []profile.Need {
-	isUnread := func(key string) bool {
-		return slices.ContainsFunc([]string{"package.", "server.http", "server.keys", "server.oauth", "server.tls", "server.origins", "server.hosts"},
-			func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	}
 	var needs []profile.Need
 	for _, p := range profiles {
 		for _, need := range p.Variables() {
-			used := len(need.Settings)
-			if need.Settings = slices.DeleteFunc(need.Settings, isUnread); used > 0 && len(need.Settings) == 0 {
+			isUsed := len(need.Settings) > 0
+			need.Settings = slices.DeleteFunc(need.Settings, isUnreadOnStdio)
+			if isUsed && len(need.Settings) == 0 {
 				continue
 			}
-			if i := slices.IndexFunc(needs, func(n profile.Need) bool { return n.Name == need.Name }); i >= 0 {
-				needs[i].Required, needs[i].Secret = needs[i].Required || need.Required, needs[i].Secret || need.Secret
-			} else {
-				needs = append(needs, need)
-			}
+			needs = withNeed(needs, need)
 		}
 	}
 	slices.SortFunc(needs, func(a, b profile.Need) int { return strings.Compare(a.Name, b.Name) })
 	return needs
 }
 
+func isUnreadOnStdio(key string) bool {
+	return strings.HasPrefix(key, "package.") || profile.IsForHTTP(key)
+}
+
+// withNeed adds a variable to a list. One that two profiles read is required, or secret, if it is so in either.
+func withNeed(needs []profile.Need, need profile.Need) []profile.Need {
+	i := slices.IndexFunc(needs, func(earlier profile.Need) bool { return earlier.Name == need.Name })
+	if i < 0 {
+		return append(needs, need)
+	}
+	needs[i].Required = needs[i].Required || need.Required
+	needs[i].Secret = needs[i].Secret || need.Secret
+	return needs
+}
+
 // IsRelative reports whether a path, as written, depends on the folder that it is read from.
 func IsRelative(name string) bool {
-	return name != "" && !filepath.IsAbs(name) && !profile.Path(name).IsURL() && !strings.HasPrefix(name, "${") && !strings.HasPrefix(filepath.ToSlash(name)+"/", "~/")
+	if name == "" || filepath.IsAbs(name) || origin.IsURL(name) {
+		return false
+	}
+	startsWithVariable := strings.HasPrefix(name, "${")
+	isBelowHome := name == "~" || strings.HasPrefix(filepath.ToSlash(name), "~/")
+	return !startsWithVariable && !isBelowHome
 }
 
 // Source returns how a command line names a profile's file.
@@ -95,6 +121,10 @@ func Source(file profile.Path) string {
 // Slug returns a name in lower-case letters, digits and single dashes, or "".
 func Slug(name string) string {
 	const longest = 64
-	slug := strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
-	return strings.TrimSuffix(slug[:min(len(slug), longest)], "-")
+	isSeparator := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	slug := strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "-")
+	if len(slug) > longest {
+		slug = strings.TrimSuffix(slug[:longest], "-")
+	}
+	return slug
 }
