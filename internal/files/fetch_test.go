@@ -46,7 +46,7 @@ func TestFetchNamesAndTypes(t *testing.T) {
 		{"/a/r%C3%A9sum%C3%A9.pdf?x=1", "binary/octet-stream", "", "résumé.pdf", "application/pdf"},
 		{"/", "Text/Plain; charset=utf-8", "", "document", "text/plain"},
 		{"/get", "nonsense", `attachment; filename="../b.png"`, "b.png", "image/png"},
-		{"/a%22%0D%0Ab", "*/*", "", "a___b", unknownType},
+		{"/a%22%0D%0Ab", "*/*", "", "a___b", "application/octet-stream"},
 	} {
 		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", tt.contentType)

@@ -17,7 +17,7 @@ func TestSavedNames(t *testing.T) {
 		{"résumé 1.pdf", "image/png", "résumé 1.pdf"},
 		{"", "image/jpeg", "download.jpg"},
 		{"notes", "text/plain; charset=utf-8", "notes.txt"},
-		{"..", unknownType, "download"},
+		{"..", "application/octet-stream", "download"},
 		{"../../.bashrc", "", "bashrc"},
 		{`C:\Users\a.txt:stream`, "", "a.txt_stream"},
 		{"-rf. ", "", "rf"},

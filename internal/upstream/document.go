@@ -30,6 +30,8 @@ type documentReader struct {
 	profile *profile.Profile
 	ctx     context.Context
 	root    *url.URL
+	// wasAsked says that the document's own host gets the credentials from the first request on.
+	wasAsked bool
 	// bytesLeft is what remains of limits.document_bytes.
 	bytesLeft atomic.Int64
 }
@@ -44,15 +46,22 @@ func (c *Client) LoadDocument(ctx context.Context) (*openapi.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &documentReader{client: c, profile: c.profile, ctx: ctx, root: root}
-	reader.bytesLeft.Store(c.profile.Limits.DocumentBytes)
-	document, err := openapi.Load(openapi.Source{
-		Name:     name,
-		URL:      root,
-		MaxDepth: c.profile.Limits.Nesting,
-		Overlays: overlays,
-		Read:     reader.read,
-	})
+	load := func(wasAsked bool) (*openapi.Document, error) {
+		reader := &documentReader{client: c, profile: c.profile, ctx: ctx, root: root, wasAsked: wasAsked}
+		reader.bytesLeft.Store(c.profile.Limits.DocumentBytes)
+		return openapi.Load(openapi.Source{
+			Name:     name,
+			URL:      root,
+			MaxDepth: c.profile.Limits.Nesting,
+			Overlays: overlays,
+			Read:     reader.read,
+		})
+	}
+	document, err := load(false)
+	// Some APIs show a stranger a document with no operations, which is their way to ask for credentials.
+	if err == nil && len(document.Operations) == 0 && c.mayBeAsked(root) {
+		document, err = load(true)
+	}
 	if err != nil && origin.IsWeb(root) {
 		// A proxy's error page today may be the document tomorrow.
 		return nil, Unavailable{err}

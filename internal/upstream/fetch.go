@@ -37,16 +37,21 @@ type documentFetch struct {
 	redirects   int
 }
 
-// fetch gets a file of the document. With no base URL, the document's host may not be the API's,
-// so it gets the credentials only if it asks for them.
+// mayBeAsked reports whether a document's host gets the credentials only once it asks for them.
+// That is so with no base URL, since the host may then not be the API's.
+func (c *Client) mayBeAsked(document *url.URL) bool {
+	return origin.IsWeb(document) && c.profile.API.URL == "" && c.credentials.HasCredentials()
+}
+
+// fetch gets a file of the document.
 func (r *documentReader) fetch(ctx context.Context, u *url.URL) ([]byte, error) {
 	limit := min(r.profile.API.Timeout, longestDocumentFetch)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than %s", limit))
 	defer cancel()
 
-	f := &documentFetch{reader: r}
+	f := &documentFetch{reader: r, wasAsked: r.wasAsked}
 	data, err := f.get(ctx, u)
-	mayAsk := r.profile.API.URL == "" && origin.Same(u, r.root) && r.client.credentials.HasCredentials()
+	mayAsk := !r.wasAsked && origin.Same(u, r.root) && r.client.mayBeAsked(r.root)
 	if mayAsk && f.asksForLogin(data, err) {
 		r.bytesLeft.Add(int64(len(data)))
 		f = &documentFetch{reader: r, wasAsked: true}
