@@ -1,14 +1,13 @@
 package request
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
-	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
 // What allowReserved spares. The rest of RFC 3986's reserved set would end the value or start another.
@@ -17,71 +16,118 @@ const (
 	reservedInQuery = ":/?@!$'()*,="
 )
 
+// inCookieName are the further characters that RFC 6265 allows in a cookie's name.
+const inCookieName = "!#$&'*+^`|"
+
+// writeParameters encodes the parameters into the request's path, query and headers.
 func (b *builder) writeParameters() {
-	inputs, strict := &b.Tool.Inputs, keeping("")
-	var query, cookies []pair
-	var whole string
-	inPath := map[string]string{}
-	for i := range inputs.Parameters {
-		p := &inputs.Parameters[i]
+	r := b.request
+	var query, cookies pairList
+	var wholeQuery string
+	pathValues := map[string]string{}
+	for i := range b.tool.Inputs.Parameters {
+		p := &b.tool.Inputs.Parameters[i]
 		value := b.parameters[p]
 		if value == nil {
 			continue
 		}
 		b.addField(p.In, p.Name, value, p.Encoding)
-		escape := strict
+		if p.Style != "" {
+			b.findUnwritten(p.Name, value, p.Encoding)
+		}
 		switch p.In {
 		case openapi.InPath:
-			if p.AllowReserved {
-				escape = keeping(reservedInPath)
-			}
-			inPath[p.Name] = inline(p.Name, value, p.Encoding, escape)
+			pathValues[p.Name] = pathText(p, value)
 		case openapi.InQuery:
-			if p.AllowReserved {
-				escape = keeping(reservedInQuery)
-			}
-			query = append(query, pairs(p.Name, value, p.Encoding, strict, escape)...)
+			query.add(queryPairs(p.Name, value, p.Encoding), b.tool.SendsFirst(p.In, p.Name))
 		case openapi.InQueryString:
-			whole = strict(asMediaType(value, p.MediaType))
+			wholeQuery = escapeAll(asMediaType(value, p.MediaType))
 		case openapi.InHeader:
-			b.Header.Set(p.Name, b.headerText(p, inline(p.Name, value, p.Encoding, verbatim), ""))
+			text := inline(p.Name, value, p.Encoding, verbatim)
+			b.checkHeaderText(p, text)
+			r.Header.Set(p.Name, text)
 		case openapi.InCookie:
-			if p.Style == "cookie" { // OpenAPI 3.2: sent as it is
-				escape = func(text string) string { return b.headerText(p, text, ";") }
-			}
-			cookies = append(cookies, pairs(p.Name, value, p.Encoding, keeping("!#$&'*+^`|"), escape)...)
+			cookies.add(b.cookiePairs(p, value), b.tool.SendsFirst(p.In, p.Name))
 		}
 	}
-	var path strings.Builder
-	for _, part := range inputs.Path {
-		if part.Placeholder {
-			path.WriteString(inPath[part.Text])
-		} else {
-			path.WriteString(literal(part.Text, reservedInPath+";"))
-		}
-	}
-	b.Path = path.String()
-	b.Query = strings.Join(slices.DeleteFunc([]string{literal(inputs.Query, reservedInQuery+"&+;"), whole, joinPairs(query, "&")}, func(s string) bool { return s == "" }), "&")
-	if cookies != nil {
-		b.Header.Set("Cookie", joinPairs(cookies, "; "))
+	r.Path = b.fillPath(pathValues)
+	parts := []string{escapeLiteral(b.tool.Inputs.Query, reservedInQuery+"&+;"), wholeQuery, query.join("&")}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	r.Query = strings.Join(parts, "&")
+	if text := cookies.join("; "); text != "" {
+		r.Header.Set("Cookie", text)
 	}
 }
 
-// literal escapes a document's own text, whose escapes stand if they are valid.
-func literal(text, spared string) string {
+func pathText(p *openapi.Parameter, value *jsontree.Node) string {
+	if p.KeepsSlashes() {
+		return inline(p.Name, value, p.Encoding, escapeAllBut(reservedInPath))
+	}
+	return inline(p.Name, value, p.Encoding, escapeAll)
+}
+
+func (b *builder) fillPath(values map[string]string) string {
+	var path strings.Builder
+	for _, part := range b.tool.Inputs.Path {
+		if part.Placeholder {
+			path.WriteString(values[part.Text])
+		} else {
+			path.WriteString(escapeLiteral(part.Text, reservedInPath+";"))
+		}
+	}
+	return path.String()
+}
+
+// escapeLiteral escapes a document's own text, whose escapes stand if they are valid.
+func escapeLiteral(text, spared string) string {
 	if _, err := url.PathUnescape(text); err == nil {
 		spared += "%"
 	}
-	return keeping(spared)(text)
+	return percentEncode(text, spared)
 }
 
-func (b *builder) headerText(p *openapi.Parameter, text, refused string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' || strings.ContainsRune(refused, r) }) {
-		name := p.Name
-		if i := slices.IndexFunc(b.Tool.Arguments, func(a tool.Argument) bool { return a.Parameter == p }); i >= 0 {
-			name = b.Tool.Arguments[i].Name
-		}
-		b.fail(name, "goes in a header, so it cannot hold a line break or %s", cmp.Or(refused, "another control character"))
+// queryPairs writes a parameter of the query, or a field of a URL-encoded form.
+func queryPairs(name string, value *jsontree.Node, e openapi.Encoding) []pair {
+	w := pairWriter{encoding: e, escapeName: escapeAll, escapeValue: escapeAll}
+	if e.AllowReserved {
+		w.escapeValue = escapeAllBut(reservedInQuery)
 	}
-	return text
+	return w.append(nil, name, value)
+}
+
+func (b *builder) cookiePairs(p *openapi.Parameter, value *jsontree.Node) []pair {
+	w := pairWriter{encoding: p.Encoding, escapeName: escapeAllBut(inCookieName), escapeValue: escapeAll}
+	if p.Style != openapi.StyleCookie {
+		return w.append(nil, p.Name, value)
+	}
+	// OpenAPI 3.2's cookie style sends a value as it is, so it must not be able to start another.
+	w.escapeValue = verbatim
+	pairs := w.append(nil, p.Name, value)
+	for _, cookie := range pairs {
+		if strings.Contains(cookie.value, ";") || hasControl(cookie.value) {
+			b.fail(b.nameOf(p), "goes in a header, so it cannot hold a line break or ;")
+			break
+		}
+	}
+	return pairs
+}
+
+func (b *builder) checkHeaderText(p *openapi.Parameter, text string) {
+	if hasControl(text) {
+		b.fail(b.nameOf(p), "goes in a header, so it cannot hold a line break or another control character")
+	}
+}
+
+func hasControl(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' })
+}
+
+// nameOf returns the name by which the model knows a parameter.
+func (b *builder) nameOf(p *openapi.Parameter) string {
+	for _, a := range b.tool.Arguments {
+		if a.Parameter == p {
+			return a.Name
+		}
+	}
+	return p.Name
 }

@@ -1,7 +1,8 @@
 // Package request turns a call's arguments into the request that the document describes.
 //
-// It is lenient with the model and exact with the API. It reads no file and sends nothing:
-// a Request says what would leave, for the gates to judge first.
+// It is lenient with the model and exact with the API: whatever a write leaves out is refused or
+// named in [Request.Notes]. [Build] reads no file and sends nothing, and it enforces no guard.
+// A Request says what would leave, for the gates to judge first.
 package request
 
 import (
@@ -38,7 +39,8 @@ type Field struct {
 	In    openapi.Location
 	Name  string
 	Value *jsontree.Node
-	// Lifted says that the value's keys are sent as parameters of their own.
+	// Spread says that the value's keys are sent as parameters of their own.
+	Spread bool
 	Lifted bool
 	// Separators are the characters at which a server splits the value.
 	Separators string
@@ -47,22 +49,62 @@ type Field struct {
 // NotAllowed is what a model is told of a field that a guard keeps from it.
 const NotAllowed = "the operator's profile does not let an agent set this; leave it out"
 
+// wrongDocument follows the faults that only the document finds, since it may be the one at fault.
+const wrongDocument = "(If the API does take this, the operator can set lenient or parameters on this tool.)"
+
 // Faults is all that is wrong with a call's arguments.
 type Faults []string
 
 func (f Faults) Error() string {
 	if len(f) > schema.MostFaults {
-		f = append(f[:schema.MostFaults:schema.MostFaults], "and more")
+		f = append(slices.Clip(f[:schema.MostFaults]), "and more")
 	}
 	return strings.Join(f, "\n- ")
 }
 
+// builder holds a request while it is made, and what is found on the way.
 type builder struct {
-	Request
-	lenient    bool
+	tool    *tool.Tool
+	request *Request
+	lenient bool
+
+	// The values that have been read: of the parameters, and of a flat body's fields.
 	parameters map[*openapi.Parameter]*jsontree.Node
-	body       []jsontree.Member
-	faults     Faults
+	bodyFields []jsontree.Member
+
+	faults Faults
+	// blamesDocument says that a fault rests on the document's word alone.
+	blamesDocument bool
+	dropped        dropped
+}
+
+// Build returns the request for a call, or [Faults]. With lenient, or for a tool that the
+// profile makes lenient, values that the document's schemas refuse are sent all the same.
+func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, error) {
+	b := &builder{
+		tool:       t,
+		request:    &Request{Tool: t, Header: http.Header{}, Form: formFor(t, arguments)},
+		lenient:    lenient || t.Entry.Lenient,
+		parameters: map[*openapi.Parameter]*jsontree.Node{},
+	}
+	b.refuseMarkers(arguments)
+	b.readArguments(arguments)
+	b.assembleBody()
+	b.refuseEmptiedPatch()
+	b.addFixed()
+	b.checkWholeBody()
+	if b.faults == nil {
+		b.writeParameters()
+		b.listBodyFields()
+	}
+	if b.faults == nil {
+		b.request.Notes = b.notes()
+		return b.request, nil
+	}
+	if b.blamesDocument {
+		b.faults = append(b.faults, wrongDocument)
+	}
+	return nil, b.faults
 }
 
 func (b *builder) fail(name, format string, args ...any) {
@@ -71,131 +113,98 @@ func (b *builder) fail(name, format string, args ...any) {
 	}
 }
 
-// Build returns the request for a call, or [Faults]. With lenient, values that the
-// document's schemas refuse are sent all the same.
-func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, error) {
-	b := &builder{Request: Request{Tool: t, Header: http.Header{}, Form: formFor(t, arguments)}, lenient: lenient, parameters: map[*openapi.Parameter]*jsontree.Node{}}
-	for _, m := range arguments.Fields() {
-		if holdsMarker(m.Value) {
-			b.fail(plain.Clip(plain.Line(m.Key), 80), "holds toolgate's mark for a value that it removed, which would overwrite the real one; leave that field out")
-		}
-	}
-	b.readArguments(arguments)
-	b.assembleBody()
-	b.addFixed()
-	if t.Flat && b.Body != nil {
-		b.fit(t.Whole, "", b.Body, schema.Exact)
-	}
-	if b.faults == nil {
-		b.writeParameters()
-		b.listBodyFields()
-	}
-	if b.faults != nil {
-		return nil, b.faults
-	}
-	return &b.Request, nil
+// shown makes a name that the model chose fit for a message.
+func shown(name string) string {
+	const longest = 80
+	return plain.Clip(plain.Line(name), longest)
 }
 
-// formFor picks JSON over multipart for a call with no file, where the operation takes both: only JSON can say null or [].
+// isWrite reports whether the call may change something, so that a value left out can do harm.
+func (b *builder) isWrite() bool { return !b.tool.Hints.ReadOnly }
+
+// formFor picks JSON over multipart for a call with no file, where the operation
+// takes both. Only JSON can say null or [].
 func formFor(t *tool.Tool, arguments *jsontree.Node) *openapi.Body {
 	body := t.Inputs.Body
-	if body == nil || body.WithoutFiles == nil || !t.Flat || slices.ContainsFunc(t.Arguments, func(a tool.Argument) bool {
-		_, isFile := t.Files[a.Key]
-		return isFile && arguments.Get(a.Name).Kind() > jsontree.Null && arguments.Get(a.Name).Source() != `""`
-	}) {
+	if body == nil || body.WithoutFiles == nil || !t.Flat {
 		return body
+	}
+	for i := range t.Arguments {
+		a := &t.Arguments[i]
+		if isFile(t, a) && arguments.Get(a.Name).Kind() > jsontree.Null {
+			return body
+		}
 	}
 	return body.WithoutFiles
 }
 
-func (b *builder) fit(s *schema.Schema, name string, value *jsontree.Node, leniency schema.Leniency) *jsontree.Node {
-	value, faults := s.Fit(name, value, leniency)
-	if !b.lenient {
-		b.faults = append(b.faults, faults...)
-	}
-	return value
-}
-
 // assembleBody makes the body of the flat arguments, and {} of a required object with no values.
 func (b *builder) assembleBody() {
-	body, isGet := b.Form, b.Tool.Operation.Method == "GET" || b.Tool.Operation.Method == "HEAD"
-	if isGet && b.Body.Kind() == jsontree.Object && len(b.Body.Members()) == 0 {
-		b.Body = nil
+	r := b.request
+	method := b.tool.Operation.Method
+	// Generators declare an empty body for GET, and many servers refuse a GET that has one.
+	isGet := method == http.MethodGet || method == http.MethodHead
+	if isGet && r.Body.Kind() == jsontree.Object && isEmpty(r.Body) {
+		r.Body = nil
 	}
-	if body == nil || b.Body != nil || body.Kind > openapi.MultipartBody {
+	if r.Form == nil || r.Body != nil || !r.Form.IsStructured() {
 		return
 	}
-	isObject := b.Tool.Flat || body.Schema.Simplified().Is(schema.Object)
-	if b.body != nil || body.Required && isObject && !isGet {
-		b.Body = jsontree.NewObject(b.body...)
+	isObject := b.tool.Flat || r.Form.Schema.Simplified().Is(schema.Object)
+	needsObject := r.Form.Required && isObject && !isGet
+	if b.bodyFields != nil || needsObject {
+		r.Body = jsontree.NewObject(b.bodyFields...)
 	}
 }
 
-// addFixed puts each fixed value where the call has none. One that is there is left for the gates to compare.
-func (b *builder) addFixed() {
-	for _, rule := range b.Tool.Rules.Fixed {
-		for _, place := range rule.Places {
-			if place.Parameter != nil {
-				b.parameters[place.Parameter] = withValue(b.parameters[place.Parameter], place.Schema, place.Keys, place.Value)
-			} else {
-				b.Body = withValue(b.Body, place.Schema, place.Keys, place.Value)
-			}
-		}
+// checkWholeBody checks what must hold of a flat body's fields together, such as that one excludes another.
+func (b *builder) checkWholeBody() {
+	if b.lenient || !b.tool.Flat || b.request.Body == nil {
+		return
+	}
+	if _, faults := b.tool.Whole.Fit("", b.request.Body, schema.Exact); faults != nil {
+		b.faults = append(b.faults, faults...)
+		b.blamesDocument = true
 	}
 }
 
-func withValue(node *jsontree.Node, s *schema.Schema, keys []string, value *jsontree.Node) *jsontree.Node {
-	shape := s.Simplified()
-	switch {
-	case len(keys) == 0 && node == nil:
-		return value
-	case len(keys) == 0:
-		return node
-	case node.Kind() == jsontree.Array:
-		items := slices.Clone(node.Members())
-		for i := range items {
-			items[i].Value = withValue(items[i].Value, shape.Items, keys, value)
-		}
-		return jsontree.NewContainer(jsontree.Array, items)
-	case node == nil && shape.Is(schema.Array), node != nil && node.Kind() != jsontree.Object:
-		return node
-	}
-	object := jsontree.NewObject(slices.Clone(node.Members())...)
-	property, _ := shape.Property(keys[0])
-	if inner := withValue(node.Get(keys[0]), property, keys[1:], value); inner != nil {
-		object.Set(keys[0], inner)
-	} else {
-		return node
-	}
-	return object
-}
-
+// listBodyFields adds the body to the request's fields: a form field by field, and any other whole.
 func (b *builder) listBodyFields() {
-	if b.Body == nil {
+	r := b.request
+	if r.Body == nil {
 		return
 	}
-	body := b.Form
-	switch isForm := body.Kind == openapi.FormBody || body.Kind == openapi.MultipartBody; {
-	case isForm && b.Body.Kind() != jsontree.Object:
-		b.fail("body", "must be an object of form fields, not %s", b.Body.Kind())
-	case body.Kind >= openapi.TextBody && b.Body.Kind() != jsontree.String:
-		b.fail("body", "must be string, not %s", b.Body.Kind())
-	case isForm:
-		for _, m := range b.Body.Members() {
-			b.addField(openapi.InBody, m.Key, m.Value, body.Encodings[m.Key])
+	kind := r.Body.Kind()
+	isText := kind == jsontree.String || kind == jsontree.Array && r.Form.IsJSONLines()
+	switch {
+	case r.Form.IsForm() && kind != jsontree.Object:
+		b.fail("body", "must be an object of form fields, not %s", kind)
+	case !r.Form.IsStructured() && !isText:
+		b.fail("body", "must be string, not %s", kind)
+	case r.Form.IsForm():
+		for _, m := range r.Body.Members() {
+			b.addField(openapi.InBody, m.Key, m.Value, r.Form.Encodings[m.Key])
+			b.findUnwritten(m.Key, m.Value, r.Form.Encodings[m.Key])
 		}
 	default:
-		b.Fields = append(b.Fields, Field{In: openapi.InBody, Value: b.Body})
+		r.Fields = append(r.Fields, Field{In: openapi.InBody, Value: r.Body})
 	}
 }
 
 func (b *builder) addField(in openapi.Location, name string, value *jsontree.Node, e openapi.Encoding) {
-	f := Field{In: in, Name: name, Value: value, Lifted: tool.Lifts(e) && value.IsContainer() || in == openapi.InQueryString}
-	if e.Style != "" && e.Style != "deepObject" && !f.Lifted && value.IsContainer() {
-		f.Separators = e.Separator + e.Inner
-		if e.Explode {
-			f.Separators = delimiter(e) + "="
-		}
+	f := Field{In: in, Name: name, Value: value}
+	f.Spread = in == openapi.InQueryString || e.SpreadsKeys() && value.IsContainer()
+	f.Lifted = f.Spread
+	if value.IsContainer() && !f.Spread {
+		f.Separators = separators(e)
 	}
-	b.Fields = append(b.Fields, f)
+	b.request.Fields = append(b.request.Fields, f)
+}
+
+// isEmpty reports whether a value is [] or {}.
+func isEmpty(value *jsontree.Node) bool { return value.IsContainer() && len(value.Members()) == 0 }
+
+// isEmptyString reports whether a value is "".
+func isEmptyString(value *jsontree.Node) bool {
+	return value.Kind() == jsontree.String && value.Text() == ""
 }

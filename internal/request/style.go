@@ -1,43 +1,54 @@
 package request
 
 import (
-	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/media"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 )
 
-// pair is a name and a value, both escaped for where they go.
-type pair struct{ name, value string }
-
-// escaper percent-encodes text for one part of a request.
+// escaper makes text safe for one part of a request.
 type escaper func(string) string
-
-// keeping returns an escaper that spares the unreserved characters and these.
-func keeping(spared string) escaper {
-	isKept := func(c byte) bool {
-		return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("-._~", c) >= 0 || strings.IndexByte(spared, c) >= 0
-	}
-	return func(text string) string {
-		const hex = "0123456789ABCDEF"
-		out := make([]byte, 0, len(text))
-		for i := range len(text) {
-			if c := text[i]; isKept(c) {
-				out = append(out, c)
-			} else {
-				out = append(out, '%', hex[c>>4], hex[c&15])
-			}
-		}
-		return string(out)
-	}
-}
 
 func verbatim(text string) string { return text }
 
-// scalar returns a value as text: a number in plain digits, and a nested container as JSON.
-func scalar(value *jsontree.Node) string {
+func escapeAll(text string) string { return percentEncode(text, "") }
+
+func escapeAllBut(spared string) escaper {
+	return func(text string) string { return percentEncode(text, spared) }
+}
+
+// percentEncode escapes every byte but the spared ones and those that RFC 3986 calls unreserved.
+func percentEncode(text, spared string) string {
+	const hex = "0123456789ABCDEF"
+	var out strings.Builder
+	out.Grow(len(text))
+	for i := range len(text) {
+		c := text[i]
+		if isUnreserved(c) || strings.IndexByte(spared, c) >= 0 {
+			out.WriteByte(c)
+			continue
+		}
+		out.WriteByte('%')
+		out.WriteByte(hex[c/16])
+		out.WriteByte(hex[c%16])
+	}
+	return out.String()
+}
+
+func isUnreserved(c byte) bool {
+	switch {
+	case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9':
+		return true
+	}
+	return c == '-' || c == '.' || c == '_' || c == '~'
+}
+
+// asText returns a value as text: a number in plain digits, and a container as JSON.
+func asText(value *jsontree.Node) string {
 	switch {
 	case value.IsContainer():
 		return value.String()
@@ -49,107 +60,178 @@ func scalar(value *jsontree.Node) string {
 
 // asMediaType returns a value as the content of a media type.
 func asMediaType(value *jsontree.Node, mediaType string) string {
-	if openapi.IsJSON(mediaType) {
+	if media.IsJSON(mediaType) {
 		return value.String()
 	}
-	return scalar(value)
+	return asText(value)
 }
 
-// joined writes a value as one text, with assign between an object's keys and values. Nulls are undefined, and left out.
-func joined(value *jsontree.Node, separator, assign string, e openapi.Encoding, escape escaper) string {
-	if !value.IsContainer() {
-		return escape(scalar(value))
-	}
-	var items []string
-	for _, m := range value.Members() {
-		text := escape(scalar(m.Value))
-		if m.Value.Kind() == jsontree.Array && e.Inner != "" {
-			text = joined(m.Value, separatorIn(e.Inner, escape), assign, openapi.Encoding{}, escape)
-		}
-		if value.Kind() == jsontree.Object {
-			text = escape(m.Key) + assign + text
-		}
-		if m.Value.Kind() != jsontree.Null {
-			items = append(items, text)
-		}
-	}
-	return strings.Join(items, separator)
+// joiner writes a container as one text. Its separators are already escaped.
+type joiner struct {
+	separator string // between members
+	assign    string // between an object's key and its value
+	inner     string // between the items of an array in the container; "" to write that as JSON
+	escape    escaper
 }
 
-// separatorIn keeps a comma as it is, so that it differs from one in the data. A URL cannot hold the others.
-func separatorIn(separator string, escape escaper) string {
+// joinerFor returns the joiner of a value that is not exploded.
+func joinerFor(e openapi.Encoding, escape escaper) joiner {
+	separator := escapeSeparator(e.Separator, escape)
+	return joiner{separator: separator, assign: separator, inner: escapeSeparator(e.Inner, escape), escape: escape}
+}
+
+// escapeSeparator keeps a comma as it is, so that it differs from one in the data. A URL cannot hold the others.
+func escapeSeparator(separator string, escape escaper) string {
 	if separator == "," {
 		return separator
 	}
 	return escape(separator)
 }
 
-// delimiter is what stands between the items of an exploded value in a path or header.
-func delimiter(e openapi.Encoding) string {
+// join leaves out nulls, which RFC 6570 counts as undefined.
+func (j joiner) join(value *jsontree.Node) string {
+	if !value.IsContainer() {
+		return j.escape(asText(value))
+	}
+	var items []string
+	for _, m := range value.Members() {
+		if m.Value.Kind() == jsontree.Null {
+			continue
+		}
+		text := j.item(m.Value)
+		if value.Kind() == jsontree.Object {
+			text = j.escape(m.Key) + j.assign + text
+		}
+		items = append(items, text)
+	}
+	return strings.Join(items, j.separator)
+}
+
+func (j joiner) item(value *jsontree.Node) string {
+	if value.Kind() == jsontree.Array && j.inner != "" {
+		return joiner{separator: j.inner, escape: j.escape}.join(value)
+	}
+	return j.escape(asText(value))
+}
+
+// explodedSeparator is what stands between the items of an exploded value in a path or header.
+func explodedSeparator(e openapi.Encoding) string {
 	switch e.Style {
-	case "label":
+	case openapi.StyleLabel:
 		return "."
-	case "matrix":
+	case openapi.StyleMatrix:
 		return ";"
 	}
 	return ","
 }
 
-// inline writes a value in the simple, label or matrix style.
+// separators returns the characters at which a server splits a container that is written as one text.
+func separators(e openapi.Encoding) string {
+	switch {
+	case e.Style == "" || e.Style == openapi.StyleDeepObject:
+		return ""
+	case e.Explode:
+		return explodedSeparator(e) + "="
+	}
+	return e.Separator + e.Inner
+}
+
+// inline writes a value for a path or a header, in the simple, label or matrix style.
 func inline(name string, value *jsontree.Node, e openapi.Encoding, escape escaper) string {
 	if e.Style == "" {
 		return escape(asMediaType(value, e.MediaType))
 	}
-	separator, assign, lead := separatorIn(e.Separator, escape), separatorIn(e.Separator, escape), ""
+	j := joinerFor(e, escape)
 	if e.Explode {
-		separator, assign = delimiter(e), "="
+		j.separator = explodedSeparator(e)
+		j.assign = "="
 	}
 	switch {
-	case e.Style == "label":
-		lead = "."
-	case e.Style == "matrix" && e.Explode && value.Kind() == jsontree.Object:
-		lead = ";"
-	case e.Style == "matrix":
-		if lead = ";" + escape(name) + "="; e.Explode {
-			separator = lead
-		}
+	case e.Style == openapi.StyleLabel:
+		return "." + j.join(value)
+	case e.Style != openapi.StyleMatrix:
+		return j.join(value)
+	case e.Explode && value.Kind() == jsontree.Object:
+		return ";" + j.join(value)
 	}
-	return lead + joined(value, separator, assign, e, escape)
+	lead := ";" + escape(name) + "="
+	if e.Explode {
+		j.separator = lead
+	}
+	return lead + j.join(value)
 }
 
-// pairs writes a value in the form, cookie or deepObject style.
-func pairs(name string, value *jsontree.Node, e openapi.Encoding, escapeName, escape escaper) []pair {
+// pair is a name and a value, both escaped for where they go.
+type pair struct{ name, value string }
+
+// pairWriter writes values in the form, cookie or deepObject style.
+type pairWriter struct {
+	encoding                openapi.Encoding
+	escapeName, escapeValue escaper
+}
+
+// append adds the pairs that stand for a named value. Null has none.
+func (w pairWriter) append(pairs []pair, name string, value *jsontree.Node) []pair {
+	e := w.encoding
 	switch {
 	case value.Kind() == jsontree.Null:
-		return nil
+		return pairs
 	case e.Style == "":
-		return []pair{{escapeName(name), escape(asMediaType(value, e.MediaType))}}
-	case !value.IsContainer() || !e.Explode && e.Style != "deepObject":
-		separator := separatorIn(e.Separator, escape)
-		return []pair{{escapeName(name), joined(value, separator, separator, e, escape)}}
+		return append(pairs, pair{w.escapeName(name), w.escapeValue(asMediaType(value, e.MediaType))})
+	case value.IsContainer() && e.Style == openapi.StyleDeepObject:
+		return w.appendDeep(pairs, name, value)
+	case value.IsContainer() && e.Explode:
+		return w.appendExploded(pairs, name, value)
 	}
-	var all []pair
-	for i, m := range value.Members() {
-		switch {
-		case e.Style == "deepObject":
-			if value.Kind() == jsontree.Array {
-				m.Key = strconv.Itoa(i)
-			}
-			all = append(all, pairs(strings.TrimSuffix(name, "[]")+"["+m.Key+"]", m.Value, e, escapeName, escape)...)
-		case value.Kind() == jsontree.Object && m.Value.Kind() == jsontree.Array:
-			all = append(all, pairs(m.Key, m.Value, e, escapeName, escape)...)
-		case m.Value.Kind() == jsontree.Array && e.Inner != "":
-			all = append(all, pair{escapeName(name), joined(m.Value, separatorIn(e.Inner, escape), "", openapi.Encoding{}, escape)})
-		case m.Value.Kind() != jsontree.Null:
-			all = append(all, pair{escapeName(cmp.Or(m.Key, name)), escape(scalar(m.Value))})
-		}
-	}
-	return all
+	return append(pairs, pair{w.escapeName(name), joinerFor(e, w.escapeValue).join(value)})
 }
 
-func joinPairs(all []pair, separator string) string {
+// appendDeep names each member in brackets, as in filter[ids][0].
+func (w pairWriter) appendDeep(pairs []pair, name string, container *jsontree.Node) []pair {
+	name = strings.TrimSuffix(name, "[]")
+	for i, m := range container.Members() {
+		key := m.Key
+		if container.Kind() == jsontree.Array {
+			key = strconv.Itoa(i)
+		}
+		pairs = w.append(pairs, name+"["+key+"]", m.Value)
+	}
+	return pairs
+}
+
+// appendExploded gives each member a pair: an item under the array's name, and a field under its own.
+func (w pairWriter) appendExploded(pairs []pair, name string, container *jsontree.Node) []pair {
+	j := joinerFor(w.encoding, w.escapeValue)
+	for _, m := range container.Members() {
+		switch {
+		case m.Value.Kind() == jsontree.Null:
+			continue
+		case container.Kind() == jsontree.Object && m.Value.Kind() == jsontree.Array:
+			pairs = w.appendExploded(pairs, m.Key, m.Value)
+		case m.Key == "":
+			pairs = append(pairs, pair{w.escapeName(name), j.item(m.Value)})
+		default:
+			pairs = append(pairs, pair{w.escapeName(m.Key), j.item(m.Value)})
+		}
+	}
+	return pairs
+}
+
+// pairList collects the pairs of a query, a form or a Cookie header. Those that a guard
+// needs go first, because servers such as Express and PHP stop reading after 1,000.
+type pairList struct{ first, rest []pair }
+
+func (l *pairList) add(pairs []pair, goFirst bool) {
+	if goFirst {
+		l.first = append(l.first, pairs...)
+	} else {
+		l.rest = append(l.rest, pairs...)
+	}
+}
+
+func (l *pairList) join(separator string) string {
 	var out strings.Builder
-	for i, p := range all {
+	for i, p := range slices.Concat(l.first, l.rest) {
 		if i > 0 {
 			out.WriteString(separator)
 		}
