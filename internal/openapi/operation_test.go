@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/internal/media"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
 
@@ -84,17 +85,17 @@ func TestBodyChoice(t *testing.T) {
 		kind                  BodyKind
 		mediaType             string // "" for a refusal
 	}{
-		{v30, content("application/xml: {}, application/json-patch+json: {}, application/json: {}"), "", JSONBody, JSONType},
+		{v30, content("application/xml: {}, application/json-patch+json: {}, application/json: {}"), "", JSONBody, media.JSON},
 		{v30, content("application/xml: {}, application/json: {}"), "Application/XML", TextBody, "application/xml"},
 		{v30, content("application/json: {}"), "text/csv", 0, ""},
-		{v30, content("'*/*': {}"), "", JSONBody, JSONType},
+		{v30, content("'*/*': {}"), "", JSONBody, media.JSON},
 		{v30, content("image/*: {}"), "", FileBody, "image/*"},
-		{v31, content("application/json: {}, multipart/form-data: {schema: {properties: {f: {contentMediaType: image/png}}}}"), "", MultipartBody, MultipartType},
-		{v30, "parameters: [{name: old, in: formData}], " + content("application/json: {}"), "", JSONBody, JSONType},
-		{v2, "parameters: [{name: b, in: body}]", "", JSONBody, JSONType},
-		{v2, "parameters: [{name: f, in: formData, type: string}]", "", FormBody, FormType},
-		{v2, "parameters: [{name: f, in: formData, type: string}]", JSONType, 0, ""},
-		{v2, "parameters: [{name: f, in: formData, type: file}]", "", MultipartBody, MultipartType},
+		{v31, content("application/json: {}, multipart/form-data: {schema: {properties: {f: {contentMediaType: image/png}}}}"), "", MultipartBody, media.Multipart},
+		{v30, "parameters: [{name: old, in: formData}], " + content("application/json: {}"), "", JSONBody, media.JSON},
+		{v2, "parameters: [{name: b, in: body}]", "", JSONBody, media.JSON},
+		{v2, "parameters: [{name: f, in: formData, type: string}]", "", FormBody, media.Form},
+		{v2, "parameters: [{name: f, in: formData, type: string}]", media.JSON, 0, ""},
+		{v2, "parameters: [{name: f, in: formData, type: file}]", "", MultipartBody, media.Multipart},
 	} {
 		in, err := operation(t, tt.version, "/", tt.text).Inputs(tt.wanted)
 		if (err != nil) != (tt.mediaType == "") || err == nil && (in.Body.Kind != tt.kind || in.Body.MediaType != tt.mediaType) {
