@@ -124,9 +124,9 @@ func meaningOf(name string, value *jsontree.Node) meaning {
 		return totalItems
 	case "count", "itemcount":
 		return someCount
-	case "remainingitemcount", "remaining":
+	case "remainingitemcount":
 		return itemsLeft
-	case "totalpages", "pagecount", "pages", "lastpage":
+	case "totalpages":
 		return totalPages
 	case "page", "currentpage", "pageindex", "current":
 		return thisPage
