@@ -1,11 +1,14 @@
 package profile
 
+import "time"
+
 // ReplySettings say how a tool's reply is shown.
 type ReplySettings struct {
-	Fields       []string `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
-	Result       Result   `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
-	Paging       Paging   `key:"paging" doc:"Where a reply names its next page, if not in a Link header."`
-	OutputSchema bool     `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
+	Fields       []string      `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
+	Result       Result        `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
+	Paging       Paging        `key:"paging" doc:"Where a reply names its next page, if toolgate does not find it."`
+	StreamFor    time.Duration `key:"stream_for" doc:"How long a streamed reply is read, whether or not it goes quiet."`
+	OutputSchema bool          `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
 }
 
 // Result shapes a successful reply.

@@ -7,8 +7,6 @@
 package reply
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -17,6 +15,8 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/memory"
+	"github.com/toolgate-mcp/toolgate/internal/paging"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
@@ -39,6 +39,8 @@ type Reply struct {
 	// Image is a picture that a model can look at, and ImageType its media type.
 	Image     []byte
 	ImageType string
+	// ImageSource is the JSON string in Data that the image was decoded from, or nil if the body was the image.
+	ImageSource []byte
 	// SavedAs is the path of the file that a binary body was saved in. The API chose its name.
 	SavedAs string
 	// Headers is an object of the headers that a model needs, or nil.
@@ -47,19 +49,31 @@ type Reply struct {
 	Notes []string
 	// NextPage holds the arguments to change for the next page, or nil if none is known.
 	NextPage *jsontree.Node
+	// CursorKey is the key of the field that the profile declares as the cursor, or "".
+	CursorKey string
+
+	// page is all that paging needs, except the trees, which are parsed only for a walk.
+	page paging.Page
+	// original is the cleaned body, if the profile's program has replaced it.
+	original *content
+	isBinary bool
 }
 
 // Value returns the data as a tree: JSON as it is, text as a string, and nil if there is no data.
 func (r *Reply) Value() *jsontree.Node {
-	if len(r.Data) == 0 {
-		return nil
+	return content{data: r.Data, isJSON: r.IsJSON}.value()
+}
+
+// Page returns the reply as a page of a list, for a [paging.Walk].
+func (r *Reply) Page() paging.Page {
+	page := r.page
+	page.Incomplete = r.Incomplete || r.isBinary
+	page.Body = r.Value()
+	if r.original != nil {
+		page.Reshaped = page.Body
+		page.Body = r.original.value()
 	}
-	if r.IsJSON {
-		if tree := jsontree.ParseValid(r.Data, jsontree.MaxDepth); tree != nil {
-			return tree
-		}
-	}
-	return jsontree.NewString(string(r.Data))
+	return page
 }
 
 // Reader holds one profile's settings for replies.
@@ -90,112 +104,125 @@ type Call struct {
 	MaySave bool
 	// Progress, if set, hears how many bytes of a download are done.
 	Progress func(done, total int64)
+	// Lease is charged for the memory that the reply takes. It may be nil.
+	Lease *memory.Lease
 }
 
-type rendering struct {
-	*Reader
-	*Call
-	reply  *upstream.Response
-	result Reply
+// A reading is one response on its way to a reply.
+type reading struct {
+	settings *Reader
+	call     *Call
+	response *upstream.Response
+	reply    *Reply
 }
 
 // Read reads a response to its end. What goes wrong is told in the reply, since a write may be done all the same.
-func (r *Reader) Read(ctx context.Context, call *Call, reply *upstream.Response) *Reply {
-	w := rendering{Reader: r, Call: call, reply: reply}
-	status := reply.Status
-	succeeded := status/100 == 2 || status == http.StatusNotModified || status == http.StatusSeeOther && !call.Tool.Hints.ReadOnly
-	w.result.Failed, w.result.Status = !succeeded, status
-	body, err := w.read()
-	var content content
-	if err == nil && len(body.text) > 0 {
-		content, err = w.clean(ctx, body)
+func (r *Reader) Read(ctx context.Context, call *Call, response *upstream.Response) *Reply {
+	succeeded := isSuccess(response.Status, call.Tool)
+	reply := &Reply{Status: response.Status, Failed: !succeeded}
+	rd := reading{settings: r, call: call, response: response, reply: reply}
+	err := rd.readData(ctx)
+	if err != nil {
+		rd.noteUnreadable(err)
 	}
-	if status != http.StatusOK && status != http.StatusCreated || len(content.data) == 0 {
-		w.result.Notes = append([]string{statusLine(status)}, w.result.Notes...)
+	isEmpty := len(reply.Data) == 0
+	if isEmpty && succeeded && !reply.isBinary && !reply.Incomplete {
+		rd.note("The reply is empty.")
 	}
-	w.result.Incomplete = err != nil
-	switch {
-	case err != nil && succeeded && !call.Tool.Hints.ReadOnly:
-		w.result.Notes = append(w.result.Notes, "The call succeeded, so do not repeat it, but its reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
-	case err != nil:
-		w.result.Failed = true
-		w.result.Notes = append(w.result.Notes, "The reply cannot be shown: "+call.Redactor.Message(err.Error())+".")
-	case len(content.data) == 0 && !body.binary && succeeded:
-		w.result.Notes = append(w.result.Notes, "The reply is empty.")
+	rd.noteAdvice()
+	isPlainSuccess := response.Status == http.StatusOK || response.Status == http.StatusCreated
+	if !isPlainSuccess || isEmpty {
+		rd.noteFirst(statusLine(response.Status))
 	}
-	w.explain()
-	w.addHeaders()
-	if succeeded {
-		w.addNextPage(&content)
+	if response.FollowsWrite && !succeeded {
+		reply.Failed = false
+		reply.Incomplete = true
+		rd.noteFirst("The write was done, so do not repeat it. Reading what it redirected to gave:")
 	}
-	if reply.FollowsWrite && !succeeded {
-		w.result.Notes, w.result.Failed = append([]string{"The write was done, so do not repeat it. Reading what it redirected to gave:"}, w.result.Notes...), false
+	return reply
+}
+
+func isSuccess(status int, t *tool.Tool) bool {
+	if status == http.StatusSeeOther {
+		return !t.Hints.ReadOnly // the write is done, and the API points to its outcome
 	}
-	w.result.Data, w.result.IsJSON = content.data, content.isJSON
-	return &w.result
+	return status/100 == 2 || status == http.StatusNotModified
+}
+
+// readData takes the body through its stages: read, clean, find the next page, shape. Only the
+// first sees a secret. On an error the reply gets no data, since a stage that failed may be there to hide some.
+func (rd *reading) readData(ctx context.Context) error {
+	cleaned, err := rd.readAndClean(ctx)
+	rd.readHeaders(len(cleaned.data) == 0)
+	if err != nil {
+		return err
+	}
+	if !rd.reply.Failed {
+		rd.findNextPage(cleaned)
+	}
+	if len(cleaned.data) == 0 {
+		return nil
+	}
+	shaped, err := rd.shape(ctx, cleaned)
+	if err != nil {
+		return err
+	}
+	rd.reply.Data = shaped.data
+	rd.reply.IsJSON = shaped.isJSON
+	if shaped.isJSON && !rd.reply.Failed {
+		rd.findEncodedImage()
+	}
+	return nil
+}
+
+func (rd *reading) note(sentence string) {
+	rd.reply.Notes = append(rd.reply.Notes, sentence)
+}
+
+func (rd *reading) noteFirst(sentence string) {
+	rd.reply.Notes = append([]string{sentence}, rd.reply.Notes...)
+}
+
+// noteUnreadable says why there is no data. A write that succeeded stays a success, or a model would repeat it.
+func (rd *reading) noteUnreadable(err error) {
+	reason := rd.call.Redactor.Message(err.Error())
+	rd.reply.Incomplete = true
+	if !rd.reply.Failed && !rd.call.Tool.Hints.ReadOnly {
+		rd.note("The call succeeded, so do not repeat it, but its reply cannot be shown: " + reason + ".")
+		return
+	}
+	rd.reply.Failed = true
+	rd.note("The reply cannot be shown: " + reason + ".")
+}
+
+// noteAdvice adds what toolgate and the operator have to say about the status.
+func (rd *reading) noteAdvice() {
+	response := rd.response
+	if response.Unfollowed != nil {
+		rd.note("The redirect was not followed: " + rd.call.Redactor.Message(response.Unfollowed.Error()) + ".")
+	}
+	if !rd.reply.Failed {
+		return
+	}
+	isFromGateway := response.Status == http.StatusBadGateway || response.Status == http.StatusGatewayTimeout
+	if isFromGateway && !rd.call.Tool.Hints.ReadOnly && !response.FollowsWrite {
+		rd.note(OutcomeUnknown)
+	}
+	if response.Advice != "" {
+		rd.note(response.Advice)
+	}
+	if advice := rd.settings.adviceFor(response.Status); advice != "" {
+		rd.note(strings.TrimSpace(advice))
+	}
+}
+
+func (r *Reader) adviceFor(status int) string {
+	if advice := r.Advice[strconv.Itoa(status)]; advice != "" {
+		return advice
+	}
+	return r.Advice[strconv.Itoa(status/100)+"xx"]
 }
 
 func statusLine(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))) + "."
-}
-
-func (w *rendering) explain() {
-	status := w.reply.Status
-	if w.reply.Unfollowed != nil {
-		w.result.Notes = append(w.result.Notes, "The redirect was not followed: "+w.Redactor.Message(w.reply.Unfollowed.Error())+".")
-	}
-	if (status == http.StatusBadGateway || status == http.StatusGatewayTimeout) && !w.Tool.Hints.ReadOnly && !w.reply.FollowsWrite {
-		w.result.Notes = append(w.result.Notes, OutcomeUnknown)
-	}
-	code := strconv.Itoa(status)
-	if advice := cmp.Or(w.Advice[code], w.Advice[code[:1]+"xx"]); advice != "" && w.result.Failed {
-		w.result.Notes = append(w.result.Notes, strings.TrimSpace(advice))
-	}
-}
-
-// content is a cleaned reply: compact JSON, or text.
-type content struct {
-	data   []byte
-	isJSON bool
-	tree   *jsontree.Node
-}
-
-// parsed returns the JSON as a tree, or nil for text and for JSON too deep to page by its structure.
-func (c *content) parsed() *jsontree.Node {
-	const deepest = 100
-	if c.isJSON && c.tree == nil {
-		c.tree = jsontree.ParseValid(c.data, deepest)
-		c.isJSON = c.tree != nil
-	}
-	return c.tree
-}
-
-// mostOpened bounds the memory of work on a whole tree, in which a value takes some 100 bytes.
-const mostOpened = 5_000_000
-
-var errTooManyValues = fmt.Errorf("it has over %d values, too many to pick from or reshape; ask the API for less", mostOpened)
-
-// whole is parsed for work that may open every value.
-func (c *content) whole() (*jsontree.Node, error) {
-	if c.parsed().HasMoreThan(mostOpened) {
-		return nil, errTooManyValues
-	}
-	return c.tree, nil
-}
-
-func (w *rendering) clean(ctx context.Context, b body) (content, error) {
-	data, format := w.Redactor.Body(b.text, b.mediaType, w.Hint)
-	if format == redact.JSONLines {
-		data = append(append([]byte{'['}, bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\n"), []byte(","))...), ']')
-	}
-	c := content{data: data, isJSON: format != redact.Text}
-	if w.Shaper != nil {
-		summary, err := w.Shaper.shape(ctx, &c, w.Call, !w.result.Failed)
-		if err != nil {
-			return content{}, err
-		} else if summary != "" {
-			w.result.Notes = append(w.result.Notes, summary)
-		}
-	}
-	return c, nil
 }

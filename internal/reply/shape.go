@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/itchyny/gojq"
-
+	"github.com/toolgate-mcp/toolgate/internal/jq"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/screen"
@@ -18,135 +16,146 @@ import (
 // Elided stands where the screen took a string out.
 const Elided = "[toolgate:elided]"
 
+// maxSummary is the most characters in a summary line.
+const maxSummary = 600
+
 // Shaper is what a profile's author does to one tool's replies. A nil one does nothing.
 type Shaper struct {
-	program, summary *gojq.Code
-	screen           bool
+	program, summary *jq.Program
+	screens          bool
 	cursor           *jsontree.Path
 }
 
-// NewShaper compiles a tool's settings for results. It returns nil if there are none.
+// NewShaper compiles a tool's settings for replies. It returns nil if there are none.
 func NewShaper(t *tool.Tool) (*Shaper, error) {
-	e := t.Entry
-	if e.Result.JQ == "" && e.Result.Summary == "" && !e.Result.Screen && e.Paging.Cursor == "" {
-		return nil, nil
-	}
-	s := &Shaper{screen: e.Result.Screen}
+	entry := t.Entry
+	s := Shaper{screens: entry.Result.Screen}
 	var err error
-	if s.program, err = compile(e.Result.JQ); err != nil {
-		return nil, fmt.Errorf("%s: result.jq: %w; correct the program", e.At, err)
+	s.program, err = compile(entry.Result.JQ)
+	if err != nil {
+		return nil, fmt.Errorf("%s: result.jq: %w; correct the program", entry.At, err)
 	}
-	if s.summary, err = compile(e.Result.Summary); err != nil {
-		return nil, fmt.Errorf("%s: result.summary: %w; it is a jq program, so put plain text in double quotes", e.At, err)
+	s.summary, err = compile(entry.Result.Summary)
+	if err != nil {
+		return nil, fmt.Errorf("%s: result.summary: %w; it is a jq program, so put plain text in double quotes", entry.At, err)
 	}
-	if e.Paging.Cursor != "" {
-		if s.cursor, err = jsontree.ParsePath(e.Paging.Cursor); err != nil {
-			return nil, fmt.Errorf("%s: paging.cursor: %w; write it as $.next", e.At, err)
+	if entry.Paging.Cursor != "" {
+		s.cursor, err = jsontree.ParsePath(entry.Paging.Cursor)
+		if err != nil {
+			return nil, fmt.Errorf("%s: paging.cursor: %w; write it as $.next", entry.At, err)
 		}
 	}
-	return s, nil
-}
-
-// compile gives a program no way to the environment, to files or to further input.
-func compile(program string) (*gojq.Code, error) {
-	if program == "" {
+	if s == (Shaper{}) {
 		return nil, nil
 	}
-	query, err := gojq.Parse(program)
+	return &s, nil
+}
+
+func compile(source string) (*jq.Program, error) {
+	if source == "" {
+		return nil, nil
+	}
+	return jq.Compile(source, jq.Options{
+		Variables: []string{"arguments", "files"},
+		Tests:     map[string]func(string) bool{"addressed": screen.Addressed},
+	})
+}
+
+// shape runs the profile's program, screen and summary. Of these, a failed call gets only the screen.
+func (rd *reading) shape(ctx context.Context, c content) (content, error) {
+	s := rd.call.Shaper
+	if s == nil {
+		return c, nil
+	}
+	// A stream may have used up the call's time, and a program has a limit of its own.
+	if rd.reply.Incomplete {
+		ctx = context.WithoutCancel(ctx)
+	}
+	if s.program != nil && !rd.reply.Failed {
+		output, err := rd.run(ctx, s.program, c)
+		if err != nil {
+			return content{}, err
+		}
+		original := c
+		rd.reply.original = &original
+		c = content{data: output.Append(nil), isJSON: true}
+	}
+	if s.screens {
+		screened, err := rd.screen(c)
+		if err != nil {
+			return content{}, err
+		}
+		c = screened
+	}
+	if s.summary != nil && !rd.reply.Failed {
+		rd.summarise(ctx, c)
+	}
+	return c, nil
+}
+
+func (rd *reading) run(ctx context.Context, program *jq.Program, c content) (*jsontree.Node, error) {
+	input, err := c.open(rd.call.Lease)
 	if err != nil {
 		return nil, err
 	}
-	return gojq.Compile(query, gojq.WithVariables([]string{"$arguments", "$files"}), gojq.WithFunction("addressed", 0, 0, func(value any, _ []any) any {
-		text, isText := value.(string)
-		return isText && screen.Addressed(text)
-	}))
+	variables := jq.Variables{"arguments": rd.call.Arguments, "files": jsontree.NewTexts(rd.call.FileNames)}
+	output, err := program.Run(ctx, input, variables)
+	if errors.Is(err, jq.ErrMismatch) {
+		return nil, errors.New("the profile's result.jq does not fit it; " +
+			"the operator should compare the program with the API's reply")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the profile's result.jq was stopped: %w", err)
+	}
+	return output, nil
 }
 
-// shape changes the content and returns its summary line. If the program fails nothing is shown, since it may be there to hide something.
-func (s *Shaper) shape(ctx context.Context, c *content, call *Call, succeeded bool) (string, error) {
-	if s.program != nil && succeeded {
-		output, err := run(ctx, s.program, c, call)
-		if err != nil {
-			return "", err
-		}
-		data, _ := gojq.Marshal(output) // never fails for a program's output
-		*c = content{data: data, isJSON: true}
+// summarise adds the profile's summary line. The reply stands without it, so a failure only leaves it out.
+func (rd *reading) summarise(ctx context.Context, c content) {
+	output, err := rd.run(ctx, rd.call.Shaper.summary, c)
+	if err != nil || output.Kind() != jsontree.String || screen.Addressed(output.Text()) {
+		return
 	}
-	if s.screen {
-		if err := c.screen(); err != nil {
-			return "", err
-		}
+	if line := plain.Line(rd.call.Redactor.Message(output.Text())); line != "" {
+		rd.note(plain.Clip(line, maxSummary))
 	}
-	if s.summary == nil || !succeeded {
-		return "", nil
-	}
-	const longest = 600
-	output, _ := run(ctx, s.summary, c, call) // the result stands without its summary
-	if line, _ := output.(string); !screen.Addressed(line) {
-		return plain.Clip(plain.Line(call.Redactor.Message(line)), longest), nil
-	}
-	return "", nil
 }
 
-// run returns a program's one output, or an array of several. Its errors quote nothing of the reply.
-func run(ctx context.Context, program *gojq.Code, c *content, call *Call) (any, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	var input any = string(c.data)
-	if tree, err := c.whole(); err != nil {
-		return nil, err
-	} else if tree != nil {
-		input = tree.Any()
-	}
-	files := make([]any, len(call.FileNames))
-	for i, name := range call.FileNames {
-		files[i] = name
-	}
-	outputs := []any{}
-	for results := program.RunWithContext(ctx, input, call.Arguments.Any(), files); ; {
-		output, more := results.Next()
-		if _, failed := output.(error); failed || len(outputs) > len(c.data) {
-			return nil, errors.New("the profile's result.jq does not fit it; the operator should compare the program with the API's reply")
-		} else if !more {
-			break
-		}
-		outputs = append(outputs, output)
-	}
-	if len(outputs) == 1 {
-		return outputs[0], nil
-	}
-	return outputs, nil
+// screensOut reports whether the tool's screen would take a text out.
+func (s *Shaper) screensOut(text string) bool {
+	return s != nil && s.screens && screen.Addressed(text)
 }
 
-func (s *Shaper) screens(text string) bool { return s != nil && s.screen && screen.Addressed(text) }
-
-func (c *content) screen() error {
-	tree, err := c.whole()
-	if tree != nil {
-		*c = content{data: screened(tree).Append(nil), isJSON: true}
-	} else if err == nil {
-		c.data = screenedText(c.data)
+func (rd *reading) screen(c content) (content, error) {
+	if !c.isJSON {
+		return content{data: screenText(c.data)}, nil
 	}
-	return err
+	tree, err := c.open(rd.call.Lease)
+	if err != nil {
+		return content{}, err
+	}
+	return content{data: screenTree(tree).Append(nil), isJSON: true}, nil
 }
 
-func screened(n *jsontree.Node) *jsontree.Node {
+func screenTree(n *jsontree.Node) *jsontree.Node {
 	if n.Kind() == jsontree.String && screen.Addressed(n.Text()) {
 		return jsontree.NewString(Elided)
-	} else if !n.IsContainer() {
+	}
+	if !n.IsContainer() {
 		return n
 	}
 	members := make([]jsontree.Member, len(n.Members()))
 	for i, m := range n.Members() {
-		if members[i] = (jsontree.Member{Key: m.Key, Value: screened(m.Value)}); screen.Addressed(m.Key) {
+		members[i] = jsontree.Member{Key: m.Key, Value: screenTree(m.Value)}
+		if screen.Addressed(m.Key) {
 			members[i].Key = Elided
 		}
 	}
 	return jsontree.NewContainer(n.Kind(), members)
 }
 
-// screenedText elides by the paragraph.
-func screenedText(text []byte) []byte {
+// screenText elides by the paragraph.
+func screenText(text []byte) []byte {
 	paragraphs := bytes.Split(text, []byte("\n\n"))
 	for i, paragraph := range paragraphs {
 		if screen.Addressed(string(paragraph)) {
@@ -156,13 +165,22 @@ func screenedText(text []byte) []byte {
 	return bytes.Join(paragraphs, []byte("\n\n"))
 }
 
-func (s *Shaper) nextCursor(c *content) *jsontree.Node {
-	if s == nil || s.cursor == nil {
-		return nil
+func (s *Shaper) declaresCursor() bool { return s != nil && s.cursor != nil }
+
+// cursorIn returns the last value at the profile's path for the cursor, and its key; or nil and "".
+func (s *Shaper) cursorIn(body *jsontree.Node) (cursor *jsontree.Node, key string) {
+	if !s.declaresCursor() || body.HasMoreThan(maxValues) {
+		return nil, ""
 	}
-	tree, _ := c.whole() // a nil tree matches nothing
-	if matches, _ := s.cursor.Select(tree, len(c.data)); len(matches) > 0 {
-		return matches[len(matches)-1].Value
+	matches, err := s.cursor.Select(body, len(body.Source()))
+	if err != nil || len(matches) == 0 {
+		return nil, ""
 	}
-	return nil
+	last := matches[len(matches)-1]
+	for _, m := range last.Parent.Fields() {
+		if m.Value == last.Value {
+			key = m.Key
+		}
+	}
+	return last.Value, key
 }

@@ -1,141 +1,216 @@
 package result
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/field"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/words"
+	"github.com/toolgate-mcp/toolgate/internal/paging"
 )
 
-// pick is a tree of field names. One that is whole takes all of its value.
-type pick struct {
-	below map[string]*pick
-	whole bool
-	found bool
+// maxWrapping is how many objects deep a field is sought that the reply's top does not have.
+const maxWrapping = 4
+
+// A selection is a tree of field names: ["id", "user.login"] is a root with id and user below it.
+type selection struct {
+	below map[string]*selection
+	// isWhole says that a name ends here, and so takes all of its value.
+	isWhole bool
+	isFound bool
 }
 
-// pickFields keeps the named fields of a value, through its arrays. Fields that an object
-// lacks are sought in what it wraps, as in {"total":2,"items":[...]}, whose cursors and
-// totals then stay. It returns nil if none is found, and the names of those that are not.
-func pickFields(value *jsontree.Node, fields []string) (picked *jsontree.Node, missing []string) {
-	root := &pick{}
-	ends := make([]*pick, len(fields))
-	for i, name := range fields {
-		ends[i] = root
-		for step := range strings.SplitSeq(strings.TrimPrefix(strings.NewReplacer("[]", "", "[*]", "", " ", "").Replace(name), "$"), ".") {
-			if step != "" {
-				ends[i] = ends[i].child(step)
-			}
-		}
-		ends[i].whole = true
+// pickFields keeps the named fields of a value, through its arrays. Fields that an object lacks are
+// sought in what it wraps, as in {"total":2,"items":[...]}. Beside a list, all that is about paging stays,
+// and so does the field with the cursor's key. It returns nil if no field is found, and the names not found.
+func pickFields(value *jsontree.Node, names []string, cursorKey string) (picked *jsontree.Node, missing []string) {
+	root := &selection{}
+	ends := make([]*selection, len(names))
+	for i, name := range names {
+		ends[i] = root.add(field.Split(name))
 	}
-	picked = root.unwrap(value, 0)
+	picked = root.seek(value, 0)
 	for i, end := range ends {
-		if !end.found {
-			missing = append(missing, fields[i])
+		if !end.isFound {
+			missing = append(missing, names[i])
 		}
 	}
-	if len(missing) == len(fields) {
+	if len(missing) == len(names) {
 		return nil, missing
 	}
-	return picked, missing
+	return withPaging(picked, value, cursorKey), missing
 }
 
-func (p *pick) child(name string) *pick {
-	if p.below == nil {
-		p.below = map[string]*pick{}
-	}
-	if p.below[name] == nil {
-		p.below[name] = &pick{}
-	}
-	return p.below[name]
-}
-
-func (p *pick) markFound() {
-	if !p.found {
-		p.found = true
-		for _, child := range p.below {
-			child.markFound()
+// add puts a name in the tree, and returns its end.
+func (s *selection) add(steps []string) *selection {
+	for _, step := range steps {
+		if s.below == nil {
+			s.below = map[string]*selection{}
 		}
+		if s.below[step] == nil {
+			s.below[step] = &selection{}
+		}
+		s = s.below[step]
+	}
+	s.isWhole = true
+	return s
+}
+
+func (s *selection) markFound() {
+	if s.isFound {
+		return
+	}
+	s.isFound = true
+	for _, child := range s.below {
+		child.markFound()
 	}
 }
 
-// enter returns the pick for a key, which may itself hold dots, as in @odata.nextLink.
-func (p *pick) enter(key string) *pick {
-	for step := range strings.SplitSeq(strings.ReplaceAll(key, " ", ""), ".") {
-		if p = p.below[step]; p == nil {
+// enter returns the selection for a key, or nil. A key may spell several steps, as @odata.nextLink does.
+func (s *selection) enter(key string) *selection {
+	if !strings.ContainsAny(key, ".[ ") {
+		return s.below[key]
+	}
+	var entered *selection
+	for _, step := range field.Split(key) {
+		entered = s.below[step]
+		if entered == nil {
 			return nil
 		}
+		s = entered
 	}
-	return p
+	return entered
 }
 
-// apply returns what is picked of a value, and whether that is anything.
-func (p *pick) apply(value *jsontree.Node) (*jsontree.Node, bool) {
-	if p.whole {
-		p.markFound()
+// apply returns what is selected of a value, and whether that is anything.
+func (s *selection) apply(value *jsontree.Node) (picked *jsontree.Node, isFound bool) {
+	if s.isWhole {
+		s.markFound()
+		return value, true
 	}
-	if p.whole || !value.IsContainer() {
-		return value, p.whole
+	if !value.IsContainer() {
+		return value, false
 	}
 	var members []jsontree.Member
-	hit := false
 	for _, m := range value.Members() {
-		child := p
+		child := s
 		if value.Kind() == jsontree.Object {
-			child = p.enter(m.Key)
+			child = s.enter(m.Key)
 		}
-		if child != nil {
-			picked, found := child.apply(m.Value)
-			members, hit = append(members, jsontree.Member{Key: m.Key, Value: picked}), hit || found
+		if child == nil {
+			continue
 		}
+		part, found := child.apply(m.Value)
+		members = append(members, jsontree.Member{Key: m.Key, Value: part})
+		isFound = isFound || found
 	}
-	return jsontree.NewContainer(value.Kind(), members), hit
+	return jsontree.NewContainer(value.Kind(), members), isFound
 }
 
-// unwrap applies the pick to a value, and to what it wraps. It returns nil if nothing is found.
-func (p *pick) unwrap(value *jsontree.Node, depth int) *jsontree.Node {
-	const deepestWrapping, smallField = 4, 1024
-	if value.Kind() != jsontree.Object || p.whole {
-		if picked, hit := p.apply(value); hit {
+// seek applies the selection to a value, and to what it wraps. It returns nil if nothing is found.
+func (s *selection) seek(value *jsontree.Node, depth int) *jsontree.Node {
+	if value.Kind() != jsontree.Object || s.isWhole {
+		if picked, isFound := s.apply(value); isFound {
 			return picked
 		}
 		return nil
 	}
-	lacks := false
-	for name := range p.below {
-		lacks = lacks || value.Get(name) == nil
-	}
-	picked := make([]*jsontree.Node, len(value.Members()))
-	hit, isList := false, false
-	for i, m := range value.Members() {
-		if child := p.enter(m.Key); child != nil {
-			var found bool
-			picked[i], found = child.apply(m.Value)
-			hit, isList = hit || found, isList || found && !child.whole && m.Value.Kind() == jsontree.Array
-		} else if isWrapper := slices.Contains([]string{"items", "data", "results", "value"}, m.Key); (lacks || isWrapper) && m.Value.IsContainer() && depth < deepestWrapping {
-			picked[i] = p.unwrap(m.Value, depth+1)
-			hit, isList = hit || picked[i] != nil, isList || picked[i] != nil
+	lacksSome := s.isLackedBy(value)
+	var members []jsontree.Member
+	isFound := false
+	for _, m := range value.Members() {
+		if child := s.enter(m.Key); child != nil {
+			part, found := child.apply(m.Value)
+			members = append(members, jsontree.Member{Key: m.Key, Value: part})
+			isFound = isFound || found
+			continue
+		}
+		if !m.Value.IsContainer() || depth == maxWrapping || !lacksSome && !paging.IsWrapper(m.Key) {
+			continue
+		}
+		if part := s.seek(m.Value, depth+1); part != nil {
+			members = append(members, jsontree.Member{Key: m.Key, Value: part})
+			isFound = true
 		}
 	}
-	if !hit {
+	if !isFound {
 		return nil
 	}
-	var members []jsontree.Member
-	for i, m := range value.Members() {
-		if picked[i] != nil {
-			members = append(members, jsontree.Member{Key: m.Key, Value: picked[i]})
-		} else if isList && len(m.Value.Source()) <= smallField && isAboutPaging(m.Key) {
-			members = append(members, m)
-		}
-	}
-	return jsontree.NewContainer(jsontree.Object, members)
+	return jsontree.NewObject(members...)
 }
 
-func isAboutPaging(key string) bool {
-	return slices.ContainsFunc(words.Split(key), func(word string) bool {
-		return slices.Contains([]string{"next", "cursor", "cursors", "total", "count", "page", "pages", "paging", "pagination", "more", "offset",
-			"after", "continue", "continuation", "marker", "links", "meta", "metadata", "incomplete", "truncated"}, word)
-	})
+func (s *selection) isLackedBy(object *jsontree.Node) bool {
+	for name := range s.below {
+		if object.Get(name) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// withPaging puts back what the whole says about paging, in each object on the way to a list that was picked.
+func withPaging(picked, whole *jsontree.Node, cursorKey string) *jsontree.Node {
+	if picked == whole || picked.Kind() != jsontree.Object || !leadsToArray(picked) {
+		return picked
+	}
+	pickedField := picked.Finder(len(whole.Fields()))
+	var members []jsontree.Member
+	for _, m := range whole.Fields() {
+		part := pickedField(m.Key)
+		if part != nil && leadsToArray(part) {
+			part = withPaging(part, m.Value, cursorKey)
+		} else {
+			part = merge(part, paging.Part(m.Key, m.Value))
+			part = merge(part, fieldNamed(cursorKey, m))
+		}
+		if part != nil {
+			members = append(members, jsontree.Member{Key: m.Key, Value: part})
+		}
+	}
+	return jsontree.NewObject(members...)
+}
+
+func leadsToArray(value *jsontree.Node) bool {
+	for _, m := range value.Fields() {
+		if leadsToArray(m.Value) {
+			return true
+		}
+	}
+	return value.Kind() == jsontree.Array
+}
+
+// fieldNamed returns a member's value, reduced to the scalars in it that have this key, or nil if none has.
+func fieldNamed(key string, m jsontree.Member) *jsontree.Node {
+	if key == "" {
+		return nil
+	}
+	if m.Key == key && !m.Value.IsContainer() {
+		return m.Value
+	}
+	for _, inner := range m.Value.Fields() {
+		if found := fieldNamed(key, inner); found != nil {
+			return jsontree.NewObject(jsontree.Member{Key: inner.Key, Value: found})
+		}
+	}
+	return nil
+}
+
+// merge joins two parts of one value. Either may be nil.
+func merge(a, b *jsontree.Node) *jsontree.Node {
+	if b == nil || a == b {
+		return a
+	}
+	if a.Kind() != jsontree.Object || b.Kind() != jsontree.Object {
+		return b
+	}
+	merged := a.Clone()
+	for _, m := range b.Fields() {
+		merged.Set(m.Key, merge(a.Get(m.Key), m.Value))
+	}
+	return merged
+}
+
+// holdsNoItems reports whether a reply is an empty list, in which no field can be found or missed.
+func holdsNoItems(tree *jsontree.Node) bool {
+	list, err := paging.FindList(tree)
+	return err == nil && len(list.Items()) == 0
 }

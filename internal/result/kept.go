@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -13,13 +14,23 @@ import (
 	"weak"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/plain"
+	"github.com/toolgate-mcp/toolgate/internal/memory"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
-// Kept holds cleaned replies for a short time, each for one caller, so that they can be read on without calling the API again.
+const (
+	// recordFormat is part of every key, so that replicas of different versions never misread each other.
+	recordFormat = 2
+	// noteRoom is set aside for the note on what a page leaves out, apart from the arguments in it.
+	noteRoom = 450
+	// minPageRoom lets a page make progress, however long its notes are.
+	minPageRoom = 200
+)
+
+// Kept holds cleaned replies for a short time, each for one caller, to be read on without calling the API again.
 type Kept struct {
+	Cache store.Cache
 	Store store.Values
 	Life  time.Duration
 
@@ -27,189 +38,179 @@ type Kept struct {
 	views sync.Map // string to weak.Pointer[view]
 }
 
-// Reading says which part of a kept reply to show.
+// Reading says which part of a kept reply to show. Path is applied first, then Search, then Fields.
 type Reading struct {
 	Handle, Cursor string
-	// Path is a JSONPath, applied before Fields.
-	Path   string
-	Fields []string
+	// Path is a JSONPath.
+	Path string
 	// Search, if set, shows only the lines or items that hold this text.
 	Search string
+	Fields []string
+	// Lease is charged for the memory that the reading takes. It may be nil.
+	Lease *memory.Lease
 }
 
-type view struct {
-	content
-	note    string
-	expires time.Time
+// A record is a kept reply: its data, and what is needed to show that as its first part was shown.
+type record struct {
+	content content
+
+	IsJSON  bool      `json:"json,omitzero"`
+	Expires time.Time `json:"expires"`
+	// Noise and CursorKey are the profile's; see [Presenter] and reply.Reply.
+	Noise     []string `json:"noise,omitzero"`
+	CursorKey string   `json:"cursor_key,omitzero"`
+	// ImageStart and ImageSize locate the string that was shown as an image.
+	ImageStart int `json:"image_start,omitzero"`
+	ImageSize  int `json:"image_size,omitzero"`
 }
 
-// A kept value is the content, then its expiry and a byte for its format.
-const trailerSize = 9
-
-// roomFor returns the room for a page beside the longest note that a reading can get.
-func (r Reading) roomFor(room int) int {
-	const forTheNote, leastRoom = 450, 200
-	return max(room-forTheNote-len(r.arguments("")), leastRoom)
-}
-
-func (r Reading) arguments(cursor string) string {
-	arguments := jsontree.NewObject()
-	for _, a := range [][2]string{{"handle", r.Handle}, {"cursor", cursor}, {"path", r.Path}} {
-		if a[1] != "" {
-			arguments.Add(a[0], jsontree.NewString(a[1]))
-		}
-	}
-	if len(r.Fields) > 0 {
-		arguments.Add("fields", jsontree.NewTexts(r.Fields))
-	}
-	return string(defuse(arguments.Append(nil), true))
-}
-
-func (r Reading) cutNote(p page, isJSON bool) string {
-	note := fmt.Sprintf("Cut to fit: %s left out. To go on, call %s with %s", p.left, tool.ReadResult, r.arguments(p.next))
-	if isJSON && r.Cursor == "" && len(r.Fields) == 0 && r.Path == "" {
-		note += "; or give it the handle with fields or a path, to get only what you need."
-	}
-	return note
-}
-
-// first returns what to show of a fresh reply, and keeps the reply if that is not all of it.
-func (k *Kept) first(ctx context.Context, caller string, c *content, fields []string, room int) (shown []byte, note string) {
-	c.data = defuse(c.data, c.isJSON)
-	if len(fields) == 0 && len(c.data) <= room {
-		return c.data, ""
-	}
-	r := Reading{Handle: strings.ToLower(rand.Text()[:16]), Fields: fields}
-	v, err := r.view(content{data: c.data, isJSON: c.isJSON})
-	if err != nil { // the fields fit nothing, and the call is not to be lost for that
-		r.Fields, v = nil, &view{content: content{data: c.data, isJSON: c.isJSON}, note: "None of the fields was found, so all are shown."}
-		if errors.Is(err, errTooManyValues) {
-			v.note = "The reply is shown with all its fields: " + errTooManyValues.Error() + "."
-		}
-	}
-	p, _ := cutPage(&v.content, "", r.roomFor(room)-len(v.note))
-	if p.next == "" && len(r.Fields) == 0 {
-		return p.data, v.note
-	}
-	value := binary.BigEndian.AppendUint64(c.data, uint64(time.Now().Add(k.Life).UnixNano()))
-	if value = append(value, 0); c.isJSON {
-		value[len(value)-1] = 1
-	}
-	switch err := k.Store.Put(ctx, keyOf(caller, r.Handle), value, k.Life); {
-	case err != nil && p.next != "":
-		note = fmt.Sprintf("Cut to fit: %s left out, and the reply is too large to keep (server.kept_bytes). Ask the API for less.", p.left)
-	case p.next != "":
-		note = r.cutNote(p, v.isJSON)
-	case err == nil:
-		note = fmt.Sprintf("Other fields: %s with %s", tool.ReadResult, Reading{Handle: r.Handle}.arguments(""))
-	}
-	return p.data, strings.TrimSpace(v.note + " " + note)
-}
-
-func keyOf(caller, handle string) string { return fmt.Sprintf("reply %q %q", caller, handle) }
-
-// Read returns a part of a kept reply, in at most budget characters.
-func (k *Kept) Read(ctx context.Context, caller string, r Reading, budget int) (Result, error) {
-	v, err := k.load(ctx, caller, r)
-	if err != nil {
-		return Result{}, err
-	}
-	const forTheFence = 80
-	p, err := cutPage(&v.content, r.Cursor, r.roomFor(budget-forTheFence)-len(v.note))
-	if err != nil {
-		return Result{}, err
-	}
-	var notes []string
-	if v.note != "" {
-		notes = append(notes, v.note)
-	}
-	if p.next != "" {
-		notes = append(notes, r.cutNote(p, v.isJSON))
-	} else if r.Cursor != "" {
-		notes = append(notes, "This is the end.")
-	}
-	return Result{Text: assemble(nil, p.data, v.isJSON, notes)}, nil
-}
-
-func (k *Kept) load(ctx context.Context, caller string, r Reading) (*view, error) {
-	key := keyOf(caller, r.Handle)
-	viewKey := key + r.arguments("")
-	if known, ok := k.views.Load(viewKey); ok {
-		if v := known.(weak.Pointer[view]).Value(); v != nil && time.Now().Before(v.expires) {
-			return v, nil
-		}
-	}
-	value, err := k.Store.Get(ctx, key)
-	if err != nil {
-		return nil, fmt.Errorf("the reply cannot be read now: %w; try again shortly", err)
-	} else if len(value) < trailerSize {
-		return nil, fmt.Errorf("no reply of yours has this handle: one is kept for %s at most, and it may have expired; if the call was a read, make it again", k.Life)
-	}
-	data, trailer := value[:len(value)-trailerSize], value[len(value)-trailerSize:]
-	v, err := r.view(content{data: data, isJSON: trailer[trailerSize-1] == 1})
+// encode lays a record out as its data, its other fields as JSON, and the length of that JSON in four bytes.
+// The data comes first so that it need not be moved.
+func (r record) encode() ([]byte, error) {
+	r.IsJSON = r.content.isJSON
+	trailer, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
-	v.parsed() // before others share it
-	v.expires = time.Unix(0, int64(binary.BigEndian.Uint64(trailer)))
+	trailer = binary.BigEndian.AppendUint32(trailer, uint32(len(trailer))) //nolint:gosec // a few names long
+	return append(r.content.data, trailer...), nil
+}
+
+func decodeRecord(value []byte) (r record, ok bool) {
+	const lengthSize = 4
+	end := len(value) - lengthSize
+	if end < 0 {
+		return r, false
+	}
+	start := end - int(binary.BigEndian.Uint32(value[end:]))
+	if start < 0 || json.Unmarshal(value[start:end], &r) != nil {
+		return r, false
+	}
+	r.content = content{data: value[:start:start], isJSON: r.IsJSON}
+	return r, true
+}
+
+func newHandle() string {
+	const length = 16 // 80 random bits
+	return strings.ToLower(rand.Text()[:length])
+}
+
+func keyOf(caller, handle string) string {
+	return fmt.Sprintf("reply %d %q %q", recordFormat, caller, handle)
+}
+
+func (k *Kept) keep(ctx context.Context, options Options, handle string, r record) error {
+	r.Expires = time.Now().Add(k.Life)
+	value, err := r.encode()
+	if err != nil {
+		return err
+	}
+	if k.Cache == nil {
+		return k.Store.Put(ctx, keyOf(options.Caller, handle), value, k.Life)
+	}
+	return k.Cache.Put(ctx, options.Account, keyOf(options.Caller, handle), value, k.Life)
+}
+
+// Read returns a part of a kept reply, in at most budget characters.
+func (k *Kept) Read(ctx context.Context, caller string, r Reading, budget int) (Result, error) {
+	v, err := k.view(ctx, caller, r)
+	if err != nil {
+		return Result{}, err
+	}
+	var text layout
+	if r.Cursor == "" { // later pages would only repeat them
+		text.notes = append(text.notes, v.notes...)
+	}
+	p, err := v.cutter().pageAt(r.Cursor, r.roomForPage(budget-text.size()))
+	if err != nil {
+		return Result{}, err
+	}
+	text.data = p.content
+	if p.next != "" {
+		text.notes = append(text.notes, r.cutNote(p))
+	} else if r.Cursor != "" {
+		text.notes = append(text.notes, "This is the end.")
+	}
+	return Result{Text: text.String()}, nil
+}
+
+// view returns what a reading selects of a kept reply, from the last page's work if that is still in memory.
+func (k *Kept) view(ctx context.Context, caller string, r Reading) (*view, error) {
+	key := keyOf(caller, r.Handle)
+	viewKey := key + r.arguments("")
+	if known, ok := k.views.Load(viewKey); ok {
+		v := known.(weak.Pointer[view]).Value()
+		if v != nil && time.Now().Before(v.expires) {
+			return v, nil
+		}
+	}
+	whole, err := k.fetch(ctx, key, r.Lease)
+	if err != nil {
+		return nil, err
+	}
+	v, err := newView(whole, r)
+	if errors.Is(err, errNoFieldFound) {
+		return nil, fmt.Errorf("%w; read the start of the reply without fields to see its keys", err)
+	}
+	if err != nil {
+		return nil, err
+	}
 	pointer := weak.Make(v)
 	k.views.Store(viewKey, pointer)
 	runtime.AddCleanup(v, func(key string) { k.views.CompareAndDelete(key, pointer) }, viewKey)
 	return v, nil
 }
 
-// view applies the path and the fields.
-func (r Reading) view(c content) (*view, error) {
-	if r.Path == "" && len(r.Fields) == 0 {
-		return &view{content: c}, nil
+func (k *Kept) fetch(ctx context.Context, key string, lease *memory.Lease) (record, error) {
+	var get func(context.Context, string) ([]byte, error)
+	if k.Cache == nil {
+		get = k.Store.Get
+	} else {
+		get = k.Cache.Get
 	}
-	tree, err := c.whole()
+	value, err := get(ctx, key)
 	if err != nil {
-		return nil, fmt.Errorf("%w, or page through it with the cursor alone", err)
-	} else if tree == nil {
-		return nil, errors.New("this reply is text, so it has no fields or paths; page through it with the cursor alone")
+		return record{}, fmt.Errorf("the reply cannot be read now: %w; try again shortly", err)
 	}
-	var note string
-	if r.Path != "" {
-		if tree, err = selectPath(tree, r.Path, len(c.data)); err != nil {
-			return nil, err
-		}
+	whole, ok := decodeRecord(value)
+	if !ok {
+		return record{}, fmt.Errorf("no reply of yours has this handle: one is kept for %s at most, "+
+			"and it may have expired; if the call was a read, make it again", k.Life)
 	}
-	if len(r.Fields) > 0 && (tree.Kind() != jsontree.Array || len(tree.Items()) > 0) {
-		picked, missing := pickFields(tree, r.Fields)
-		if picked == nil {
-			return nil, errors.New("none of the fields was found; read the start of the reply without fields to see its keys")
-		}
-		if tree = picked; missing != nil {
-			note = "Not found: " + string(defuse([]byte(plain.Clip(plain.Line(strings.Join(missing, ", ")), 200)), false)) + "."
-		}
-	}
-	return &view{content: content{data: defuse(tree.Append(nil), true), isJSON: true}, note: note}, nil
+	return whole, lease.Charge(int64(len(value)))
 }
 
-// selectPath returns the one value of a singular path, or the array of another's matches. Work and output are bounded by the reply's size.
-func selectPath(tree *jsontree.Node, text string, size int) (*jsontree.Node, error) {
-	path, err := jsontree.ParsePath(text)
-	if err != nil {
-		return nil, fmt.Errorf("path: %w; write one such as $.items[0].name", err)
-	} else if !path.IsBounded() {
-		return nil, errors.New("path: a filter may only read the item itself, with no .., $, list or further filter; simplify it")
-	}
-	const allowance = 1 << 20
-	matches, err := path.Select(tree, 2*size+allowance)
-	if err != nil {
-		return nil, fmt.Errorf("path: %w", err)
-	}
-	if path.IsSingular() && len(matches) == 0 {
-		return nil, errors.New("path: the reply has nothing there; read its start to see its keys")
-	} else if path.IsSingular() {
-		return matches[0].Value, nil
-	}
-	all, room := make([]*jsontree.Node, len(matches)), 2*size+allowance
-	for i, match := range matches {
-		if all[i], room = match.Value, room-len(match.Value.Source()); room < 0 {
-			return nil, fmt.Errorf("path: %w", jsontree.ErrTooMuchWork)
+// roomForPage returns the room for a page beside the longest note that this reading can get.
+func (r Reading) roomForPage(room int) int {
+	return max(room-noteRoom-len(r.arguments("")), minPageRoom)
+}
+
+// arguments returns those of read_result for this reading at a cursor, as JSON.
+func (r Reading) arguments(cursor string) string {
+	arguments := jsontree.NewObject()
+	add := func(name, value string) {
+		if value != "" {
+			arguments.Add(name, jsontree.NewString(value))
 		}
 	}
-	return jsontree.NewArray(all...), nil
+	add("handle", r.Handle)
+	add("cursor", cursor)
+	add("path", r.Path)
+	add("search", r.Search)
+	if len(r.Fields) > 0 {
+		arguments.Add("fields", jsontree.NewTexts(r.Fields))
+	}
+	return string(escapeTags(arguments.Append(nil), true))
+}
+
+func (r Reading) cutNote(p page) string {
+	note := fmt.Sprintf("Cut to fit: %s left out. To go on, call %s with %s", p.left, tool.ReadResult, r.arguments(p.next))
+	isPlainStart := r.Cursor == "" && r.Path == "" && r.Search == "" && len(r.Fields) == 0
+	if !isPlainStart {
+		return note
+	}
+	if p.content.isJSON {
+		return note + "; or give it the handle with fields, a path or a search, to get only what you need."
+	}
+	return note + "; or give it the handle with a search, to get only the lines that you need."
 }

@@ -42,8 +42,8 @@ func leaves(n *jsontree.Node, name string, into map[string]string) {
 
 func eachPage(t *testing.T, c *content, room int, visit func(page)) {
 	for cursor, pages := "", 0; ; pages++ {
-		p, err := cutPage(c, cursor, room)
-		if err != nil || pages > len(c.data) || !utf8.Valid(p.data) {
+		p, err := newCutter(*c).pageAt(cursor, room)
+		if err != nil || pages > len(c.data) || !utf8.Valid(p.content.data) {
 			t.Fatalf("page %d at %q: %v", pages, cursor, err)
 		}
 		visit(p)
@@ -60,10 +60,10 @@ func TestPagesLoseAndRepeatNothing(t *testing.T) {
 		value, room := randomValue(r, 4), 400+r.IntN(3000)
 		want, got := map[string]string{}, map[string]string{}
 		leaves(value, "", want)
-		eachPage(t, &content{data: defuse(value.Append(nil), true), isJSON: true}, room, func(p page) {
-			tree, err := jsontree.Parse(p.data, 100)
-			if err != nil || utf8.RuneCount(defuse(p.data, true)) > room {
-				t.Fatalf("seed %d: %d bytes in a room of %d, %v: %s", seed, len(p.data), room, err, p.data)
+		eachPage(t, &content{data: escapeTags(value.Append(nil), true), isJSON: true}, room, func(p page) {
+			tree, err := jsontree.Parse(p.content.data, 100)
+			if err != nil || utf8.RuneCount(escapeTags(p.content.data, true)) > room {
+				t.Fatalf("seed %d: %d bytes in a room of %d, %v: %s", seed, len(p.content.data), room, err, p.content.data)
 			}
 			leaves(tree, "", got)
 			cut += min(1, len(p.next))
@@ -80,7 +80,7 @@ func TestPagesLoseAndRepeatNothing(t *testing.T) {
 func TestTextPages(t *testing.T) {
 	text := strings.Repeat(strings.Repeat("é😀", 37)+"\n", 100) + strings.Repeat("😀", 3000)
 	var got strings.Builder
-	eachPage(t, &content{data: []byte(text)}, 1001, func(p page) { got.Write(p.data) })
+	eachPage(t, &content{data: []byte(text)}, 1001, func(p page) { got.Write(p.content.data) })
 	if got.String() != text {
 		t.Error("the pages differ from the whole")
 	}
@@ -98,18 +98,18 @@ func FuzzFence(f *testing.F) {
 		if c.isJSON {
 			c.data = tree.Append(nil)
 		}
-		c.data = defuse(c.data, c.isJSON)
-		if c.isJSON && !jsontree.Equal(tree, c.parsed()) || len(c.data) == 0 && text != "" {
+		c.data = escapeTags(c.data, c.isJSON)
+		if c.isJSON && !jsontree.Equal(tree, c.value()) || len(c.data) == 0 && text != "" {
 			t.Fatalf("%q became %q", text, c.data)
 		}
 		check := func(p page) {
-			fenced := assemble([]string{text}, p.data, c.isJSON, nil)
-			if _, err := jsontree.Parse(p.data, 200); len(tag.FindAllString(fenced, -1)) != 2*min(1, len(p.data)) || c.isJSON && err != nil {
+			fenced := layout{lead: []string{text}, data: p.content}.String()
+			if _, err := jsontree.Parse(p.content.data, 200); len(tag.FindAllString(fenced, -1)) != 2*min(1, len(p.content.data)) || c.isJSON && err != nil {
 				t.Fatalf("%q gave %q", text, fenced)
 			}
 		}
 		eachPage(t, c, 200, check)
-		if p, err := cutPage(c, cursor, 200); err == nil {
+		if p, err := newCutter(*c).pageAt(cursor, 200); err == nil {
 			check(p)
 		}
 	})
