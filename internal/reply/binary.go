@@ -39,13 +39,13 @@ func (rd *reading) readBinary(declaredType string, b *body) error {
 	if err != nil {
 		return err
 	}
-	rd.note(fmt.Sprintf("The reply is binary (%s, %s bytes).", mediaType, size))
+	rd.warn(fmt.Sprintf("The reply is binary (%s, %s bytes).", mediaType, size))
 	if rd.reply.Image == nil && !rd.reply.Failed {
 		setting := rd.settings.DownloadSetting
 		if rd.settings.Files.CanSave() {
 			setting = "files.remote_callers"
 		}
-		rd.note("It is not shown; to have such replies saved, the operator sets " + setting + ".")
+		rd.warn("It is not shown; to have such replies saved, the operator sets " + setting + ".")
 	}
 	return nil
 }

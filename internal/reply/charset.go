@@ -70,7 +70,7 @@ func (rd *reading) decode(text []byte, label string) ([]byte, error) {
 	}
 	rd.call.Lease.Refund(max(decodingFactor*int64(len(text))-int64(len(decoded)), 0))
 	if bytes.Contains(decoded, []byte("\uFFFD")) {
-		rd.note("The reply does not fit its charset, so some characters are shown as \uFFFD.")
+		rd.warn("The reply does not fit its charset, so some characters are shown as \uFFFD.")
 	}
 	rd.noteLostCharacters(decoded, "")
 	return decoded, nil
@@ -82,9 +82,9 @@ func (rd *reading) noteLostCharacters(text []byte, cause string) {
 		return // it is marked as UTF-16, which the redactor decodes
 	}
 	if !utf8.Valid(text) {
-		rd.note(cause + ", so some characters are shown as \uFFFD.")
+		rd.warn(cause + ", so some characters are shown as \uFFFD.")
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
-		rd.note("The reply's zero bytes are left out.")
+		rd.warn("The reply's zero bytes are left out.")
 	}
 }

@@ -171,8 +171,8 @@ func (rd *reading) noteIfBrokenJSON(text []byte, mediaType string) {
 	}
 	if startsLikeJSON(text) && rd.dispositionName() == "" {
 		rd.reply.Incomplete = true
-		rd.note("The reply is not valid JSON, so it may be cut short or damaged. It is shown as text.")
+		rd.warn("The reply is not valid JSON, so it may be cut short or damaged. It is shown as text.")
 	} else if !rd.reply.Failed {
-		rd.note("The reply is not valid JSON, though its type says so. It is shown as text.")
+		rd.warn("The reply is not valid JSON, though its type says so. It is shown as text.")
 	}
 }

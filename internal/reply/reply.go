@@ -57,12 +57,16 @@ type Reply struct {
 	// original is the cleaned body, if the profile's program has replaced it.
 	original *content
 	isBinary bool
+	caveats  []string
 }
 
 // Value returns the data as a tree: JSON as it is, text as a string, and nil if there is no data.
 func (r *Reply) Value() *jsontree.Node {
 	return content{data: r.Data, isJSON: r.IsJSON}.value()
 }
+
+// Caveats returns those of the notes which say that data was lost, cut, changed or not shown.
+func (r *Reply) Caveats() []string { return r.caveats }
 
 // Page returns the reply as a page of a list, for a [paging.Walk].
 func (r *Reply) Page() paging.Page {
@@ -138,6 +142,7 @@ func (r *Reader) Read(ctx context.Context, call *Call, response *upstream.Respon
 		reply.Failed = false
 		reply.Incomplete = true
 		rd.noteFirst("The write was done, so do not repeat it. Reading what it redirected to gave:")
+		reply.caveats = append(reply.caveats, "The write was done, but what it redirected to could not be read.")
 	}
 	return reply
 }
@@ -179,6 +184,12 @@ func (rd *reading) note(sentence string) {
 	rd.reply.Notes = append(rd.reply.Notes, sentence)
 }
 
+// warn adds a note that is also a caveat.
+func (rd *reading) warn(sentence string) {
+	rd.note(sentence)
+	rd.reply.caveats = append(rd.reply.caveats, sentence)
+}
+
 func (rd *reading) noteFirst(sentence string) {
 	rd.reply.Notes = append([]string{sentence}, rd.reply.Notes...)
 }
@@ -188,18 +199,18 @@ func (rd *reading) noteUnreadable(err error) {
 	reason := rd.call.Redactor.Message(err.Error())
 	rd.reply.Incomplete = true
 	if !rd.reply.Failed && !rd.call.Tool.Hints.ReadOnly {
-		rd.note("The call succeeded, so do not repeat it, but its reply cannot be shown: " + reason + ".")
+		rd.warn("The call succeeded, so do not repeat it, but its reply cannot be shown: " + reason + ".")
 		return
 	}
 	rd.reply.Failed = true
-	rd.note("The reply cannot be shown: " + reason + ".")
+	rd.warn("The reply cannot be shown: " + reason + ".")
 }
 
 // noteAdvice adds what toolgate and the operator have to say about the status.
 func (rd *reading) noteAdvice() {
 	response := rd.response
 	if response.Unfollowed != nil {
-		rd.note("The redirect was not followed: " + rd.call.Redactor.Message(response.Unfollowed.Error()) + ".")
+		rd.warn("The redirect was not followed: " + rd.call.Redactor.Message(response.Unfollowed.Error()) + ".")
 	}
 	if !rd.reply.Failed {
 		return

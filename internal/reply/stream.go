@@ -190,18 +190,18 @@ func (rd *reading) endStream(b *body, when string) {
 	b.isWhole = true
 	rd.reply.Incomplete = true
 	if len(b.data) == 0 {
-		rd.note("The reply is a stream, and nothing had arrived " + when + ".")
+		rd.warn("The reply is a stream, and nothing had arrived " + when + ".")
 	} else {
-		rd.note("The reply is a stream. This is what had arrived " + when + "; more may follow.")
+		rd.warn("The reply is a stream. This is what had arrived " + when + "; more may follow.")
 	}
 	// Half a line could hold half a secret, which would not be recognised.
 	lastLine := bytes.LastIndexByte(b.data, '\n') + 1
 	if lastLine > 0 && lastLine < len(b.data) && !endsJSONValue(b.data[lastLine:]) {
 		b.data = b.data[:lastLine]
-		rd.note("Its unfinished last line is left out.")
+		rd.warn("Its unfinished last line is left out.")
 	}
 	if !rd.call.Tool.Hints.ReadOnly && !rd.reply.Failed {
-		rd.note("The API accepted the call, but may not have finished the work. Check with a read before you repeat it.")
+		rd.warn("The API accepted the call, but may not have finished the work. Check with a read before you repeat it.")
 	}
 }
 
