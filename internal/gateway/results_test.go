@@ -45,7 +45,7 @@ func TestLargeReplyIsReadToItsEnd(t *testing.T) {
 	next := 0
 	for ; ; text = r.Call("read_result", goOn(text)).Text {
 		var page struct{ Items []struct{ ID int } }
-		if err := json.Unmarshal([]byte(rig.Fenced(text)), &page); err != nil || utf8.RuneCountInString(text) > 40000 || strings.Contains(text, "hunter22") {
+		if err := json.Unmarshal([]byte(rig.Fenced(text)), &page); err != nil || utf8.RuneCountInString(text) > 16000 || strings.Contains(text, "hunter22") {
 			t.Fatalf("%v in %d bytes: %.200s", err, len(text), text)
 		}
 		for _, item := range page.Items {
@@ -219,11 +219,19 @@ func TestOutputSchema(t *testing.T) {
 	r := rig.New(t, `  /a: {post: {operationId: it, responses: {201: {content: {application/json: {schema: {type: array, items: {properties: {id: {type: integer}, token: {type: string}}}}}}}}}}`,
 		"tools: [{operation: it, output_schema: true}]").Open()
 	rig.Holds(t, string(r.Gateway.Listings()[0].OutputSchema), `{"type":"object","properties":{"result":{"type":["array","null"]`)
-	for reply, want := range map[string]string{`[{"id":1,"token":"hunter22"}]`: `{"result":[{"id":1,"token":"[toolgate:redacted]"}]}`, `[{"id":"x"}]`: "{}", "": "{}"} {
-		r.API.Answer(rig.JSON(201, reply))
-		if out := r.Call("it", ""); out.IsError || string(out.Structured) != want {
-			t.Errorf("%s gave %s and %q", reply, out.Structured, out.Text)
+	long := "[" + strings.Repeat(`{"id":1},`, 5000) + `{"id":2}]`
+	for reply, want := range map[string][]string{
+		`[{"id":1,"token":"hunter22"}]`: {`{"result":[{"id":1,"token":"[toolgate:redacted]"}],"text":`, "untrusted"},
+		`[{"id":"x"}]`:                  {`!"result"`, `<untrusted_api_response>\n[{\"id\":\"x\"}]`},
+		"":                              {`{"text":"HTTP 201 Created. The reply is empty.`},
+		long:                            {`{"result":[{"id":1},`, "of the 5001 items", `read_result with {\"handle\":`},
+	} {
+		r.API.Answer(rig.JSON(201, reply, "Location", "/a/1"))
+		out := r.Call("it", "")
+		if out.IsError {
+			t.Errorf("%.40s gave %q", reply, out.Text)
 		}
+		rig.Holds(t, string(out.Structured), append(want, "/a/1")...)
 	}
 }
 

@@ -3,6 +3,7 @@ package reply
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"mime"
 	"net/http"
 	"strings"
@@ -112,7 +113,7 @@ func (rd *reading) removeSecrets(text []byte, mediaType string) content {
 		return content{data: data}
 	}
 	if rd.isFile(text, mediaType, format) {
-		return content{data: rd.call.Redactor.Verbatim(text, mediaType, rd.call.Hint)}
+		return content{data: verbatim(text, data)}
 	}
 	// A stream is a list however many records had arrived.
 	if format == redact.JSONLines || rd.reply.Incomplete {
@@ -149,9 +150,14 @@ func (rd *reading) isFile(text []byte, mediaType string, format redact.Format) b
 	if rd.dispositionName() != "" {
 		return !t.Replies().DeclaresJSON
 	}
-	// JSON on one line loses nothing worth having by being read as JSON.
-	hasLayout := !isServedAsJSON && bytes.ContainsRune(bytes.TrimSpace(text), '\n')
-	return hasLayout && !t.Replies().DeclaresJSON
+	return !isServedAsJSON && !t.Replies().DeclaresJSON && hasLayout(text)
+}
+
+// hasLayout reports whether JSON has spaces or line breaks inside it, which reading it as JSON would lose.
+func hasLayout(text []byte) bool {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, text)
+	return err != nil || compact.Len() < len(bytes.TrimSpace(text))
 }
 
 func (rd *reading) dispositionName() string {

@@ -7,11 +7,16 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/memory"
 )
 
-// maxValues bounds work on a whole tree, in which a value takes some 100 bytes.
-const maxValues = 5_000_000
+// The bounds of work on a whole tree, in which a value takes some 100 bytes.
+const (
+	maxValues = 5_000_000
+	maxDepth  = 100
+)
 
-var errTooManyValues = fmt.Errorf(
-	"it has over %d values, too many to pick from or reshape; ask the API for less", maxValues)
+var (
+	errTooManyValues = fmt.Errorf("it has over %d values, too many to pick from or reshape; ask the API for less", maxValues)
+	errTooDeep       = fmt.Errorf("it is nested over %d levels deep, too deep to pick from or reshape", maxDepth)
+)
 
 // content is a cleaned body: compact JSON, or text.
 type content struct {
@@ -34,11 +39,14 @@ func (c content) value() *jsontree.Node {
 
 // Open parses a reply's JSON for work that may open every value, and charges the lease for that.
 func Open(data []byte, lease *memory.Lease) (*jsontree.Node, error) {
-	tree := content{data: data, isJSON: true}.value()
+	tree := jsontree.ParseValid(data, maxDepth)
+	if tree == nil {
+		return nil, errTooDeep
+	}
 	if tree.HasMoreThan(maxValues) {
 		return nil, errTooManyValues
 	}
-	if err := lease.Charge(memory.TreeCost(data)); err != nil {
+	if err := lease.Charge(treeCost(data)); err != nil {
 		return nil, err
 	}
 	return tree, nil

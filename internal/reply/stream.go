@@ -136,7 +136,7 @@ func (w *streamWatch) hangUp(reason string) {
 
 // looksLikeStream reports whether what has arrived is a series of lines, and not the start of one document.
 func (w *streamWatch) looksLikeStream() bool {
-	if len(w.data) == 0 {
+	if len(bytes.TrimSpace(w.data)) == 0 {
 		return w.isAnnounced
 	}
 	if w.mediaType == eventStreamType || media.IsJSONLines(w.mediaType) {

@@ -41,8 +41,9 @@ func leaves(n *jsontree.Node, name string, into map[string]string) {
 }
 
 func eachPage(t *testing.T, c *content, room int, visit func(page)) {
+	cutter := newCutter(*c)
 	for cursor, pages := "", 0; ; pages++ {
-		p, err := newCutter(*c).pageAt(cursor, room)
+		p, err := cutter.pageAt(cursor, room)
 		if err != nil || pages > len(c.data) || !utf8.Valid(p.content.data) {
 			t.Fatalf("page %d at %q: %v", pages, cursor, err)
 		}
