@@ -31,7 +31,7 @@ func askToDelete(t *testing.T, c rawCaller, id int) toolAnswer {
 
 func acceptDelete(t *testing.T, c rawCaller, id int, question toolAnswer) toolAnswer {
 	answer, err := c.send(t.Context(), "delete_note", map[string]any{"id": id}, map[string]any{
-		"requestState": question.RequestState, "inputResponses": map[string]any{"confirm": map[string]any{"action": "accept", "content": struct{}{}}},
+		"requestState": question.RequestState, "inputResponses": map[string]any{"confirm": map[string]any{"action": "accept", "content": map[string]any{"confirm": true}}},
 	})
 	if err != nil { // a state that does not verify is a fault of the protocol
 		answer.IsError = true
@@ -287,7 +287,7 @@ func TestOlderClientsBehindNginx(t *testing.T) {
 	c.isSticky = true
 	c.reloadNginx(t, noReplica)
 	call(&mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		return &mcp.ElicitResult{Action: "accept", Content: map[string]any{}}, nil
+		return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"confirm": true}}, nil
 	}}, "delete_note")
 	c.api.wantRequests(t, "DELETE /notes/1", 1)
 }

@@ -1,4 +1,9 @@
 // Package access tells who is calling over HTTP, and what they may use.
+//
+// An [Authenticator] turns a request into a [Caller] or a [Denial], by a bearer key, an OAuth access token or
+// the caller's own credential for the API. A caller has only the rights that the settings give that key or
+// that token's scopes. The package does not enforce them: the gateway asks [Caller.May] on every call.
+// Tokens are checked by their signature alone, so one that is revoked works until it expires.
 package access
 
 import (
@@ -13,7 +18,10 @@ import (
 type Caller struct {
 	// ID tells callers apart in rate limits, kept replies, confirmations and the audit log.
 	ID string
-	// Sponsor is the ID without the caller's own credential for the API, or "" if they bring none.
+	// BaseID is the ID of the key or token alone, for a caller who also sends their own credential for the API.
+	// For any other caller it is "".
+	BaseID string
+	// Sponsor is the same as BaseID.
 	Sponsor string
 	// Grants are alternatives. A caller with none may use nothing.
 	Grants []profile.Rights
@@ -24,13 +32,19 @@ type Caller struct {
 	// Bearer is the key or token presented, and IsOAuth says which.
 	Bearer  string
 	IsOAuth bool
+	// Scopes are those of the server's scopes that the token has.
+	Scopes []string
 	// Metrics says that the caller may read /metrics.
 	Metrics bool
-	Header  http.Header
+	// Header is the header of the caller's HTTP request.
+	Header http.Header
 }
 
+// LocalID is the ID of [Local].
+const LocalID = "local"
+
 // Local returns the operator, on stdio or the command line.
-func Local() *Caller { return &Caller{ID: "local", Grants: []profile.Rights{{}}} }
+func Local() *Caller { return &Caller{ID: LocalID, Grants: []profile.Rights{{}}} }
 
 // May reports whether the caller may use a tool of this group.
 func (c *Caller) May(group string, readOnly bool) bool {
@@ -39,10 +53,20 @@ func (c *Caller) May(group string, readOnly bool) bool {
 
 // Allows reports whether rights cover a tool of this group.
 func Allows(r profile.Rights, group string, readOnly bool) bool {
-	return (readOnly || !r.ReadOnly) && (r.Groups == nil || slices.ContainsFunc(r.Groups, func(g string) bool { return SameGroup(g, group) }))
+	if r.ReadOnly && !readOnly {
+		return false
+	}
+	if r.Groups == nil {
+		return true
+	}
+	return slices.ContainsFunc(r.Groups, func(g string) bool { return SameGroup(g, group) })
 }
 
 // SameGroup compares groups' names in any letter case and with any separators.
 func SameGroup(a, b string) bool {
-	return a == b || words.Fold(a) == words.Fold(b) && words.Fold(a) != ""
+	if a == b {
+		return true
+	}
+	folded := words.Fold(a)
+	return folded != "" && folded == words.Fold(b)
 }

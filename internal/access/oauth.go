@@ -1,170 +1,148 @@
 package access
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-// MetadataPath is where RFC 9728 puts a resource's metadata.
-const MetadataPath = "/.well-known/oauth-protected-resource"
+// mostRemembered bounds the tokens whose signatures need no second check.
+const mostRemembered = 10000
 
-// issuer checks the JWT access tokens of the operator's authorization server.
-type issuer struct {
+// resourceServer checks the JWT access tokens of the operator's authorization server.
+type resourceServer struct {
 	settings profile.OAuthServer
+	audience string
+	keys     *issuerKeys
 
-	mu       sync.Mutex
-	verifier *oidc.IDTokenVerifier
-	renewAt  time.Time // so that a key which the issuer has withdrawn stops counting
-	failure  error
-	verified map[string]claims // a signature costs more than the rest of a call
+	mu sync.Mutex
+	// remembered has the tokens that have passed, since a signature costs more than the rest of a call.
+	remembered map[string]accessToken
 }
 
-type claims struct {
+// accessToken is what a valid token says.
+type accessToken struct {
 	subject string
-	scopes  []string
-	expires time.Time
+	scopes  []string // as the settings name them
+	// checkAt is when the token expires, or the keys that signed it are next read.
+	checkAt time.Time
 }
 
-func (i *issuer) admit(ctx context.Context, c *Caller) *Denial {
-	found, denial := i.verify(ctx, c.Bearer)
+func newResourceServer(settings profile.OAuthServer) *resourceServer {
+	s := &resourceServer{
+		settings:   settings,
+		audience:   settings.Audience,
+		keys:       &issuerKeys{source: keySource{issuer: settings.Issuer, url: settings.JWKSURL}},
+		remembered: map[string]accessToken{},
+	}
+	if s.audience == "" {
+		s.audience = settings.Resource
+	}
+	return s
+}
+
+// identify gives a caller the ID and the rights of their token.
+func (s *resourceServer) identify(ctx context.Context, caller *Caller) *Denial {
+	token, denial := s.recallOrVerify(ctx, caller.Bearer)
 	if denial != nil {
 		return denial
 	}
-	c.ID, c.IsOAuth = "oauth:"+found.subject, true
-	if len(i.settings.Scopes) > 0 {
-		c.Grants = nil
+	caller.ID = "oauth:" + token.subject
+	caller.IsOAuth = true
+	if len(s.settings.Scopes) == 0 {
+		caller.Grants = []profile.Rights{{}}
+		return nil
 	}
-	for _, scope := range found.scopes {
-		if rights, ok := i.settings.Scopes[scope]; ok {
-			c.Grants = append(c.Grants, rights)
-		}
+	if len(token.scopes) == 0 {
+		return insufficientScope("the token has none of this server's scopes; ask the issuer for one", s.scopeNames())
 	}
-	if c.Grants == nil {
-		return &Denial{http.StatusForbidden, "insufficient_scope", "the token has none of this server's scopes; ask the issuer for one"}
+	caller.Scopes = token.scopes
+	for _, scope := range token.scopes {
+		caller.Grants = append(caller.Grants, s.settings.Scopes[scope])
 	}
 	return nil
 }
 
-func (i *issuer) verify(ctx context.Context, token string) (claims, *Denial) {
-	invalid := func(reason string) *Denial {
-		return &Denial{http.StatusUnauthorized, "invalid_token", reason + "; sign in again"}
+func (s *resourceServer) recallOrVerify(ctx context.Context, bearer string) (accessToken, *Denial) {
+	s.mu.Lock()
+	token := s.remembered[bearer]
+	s.mu.Unlock()
+	if time.Now().Before(token.checkAt) {
+		return token, nil
 	}
-	verifier, known, err := i.lookUp(token)
+	token, denial := s.verify(ctx, bearer)
+	if denial != nil {
+		return accessToken{}, denial
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.remembered) >= mostRemembered {
+		clear(s.remembered)
+	}
+	s.remembered[bearer] = token
+	return token, nil
+}
+
+func signInAgain(reason string) *Denial { return invalidToken(reason + "; sign in again") }
+
+func (s *resourceServer) verify(ctx context.Context, bearer string) (accessToken, *Denial) {
+	const notOurs = "the token is not signed by this server's issuer for this server's audience"
+	signed, err := jose.ParseSignedCompact(bearer, publicKeyAlgorithms())
 	if err != nil {
-		return claims{}, &Denial{http.StatusServiceUnavailable, "", "the issuer's keys cannot be found: " + err.Error()}
-	} else if time.Now().Before(known.expires) {
-		return known, nil
+		return accessToken{}, signInAgain(notOurs)
 	}
-	checked, err := verifier.Verify(ctx, token)
-	var payload json.RawMessage
+	payload, err := s.keys.verify(signed)
+	if errors.Is(err, errBadSignature) {
+		return accessToken{}, signInAgain(notOurs)
+	}
+	if err != nil {
+		// The token may be good. A 401 would make the client throw it away and ask its user to sign in.
+		reason := "the issuer's keys cannot be found: " + err.Error()
+		return accessToken{}, &Denial{Status: http.StatusServiceUnavailable, Reason: reason}
+	}
+
+	header := signed.Signatures[0].Protected
+	config := &oidc.Config{ClientID: s.audience, SupportedSigningAlgs: []string{header.Algorithm}}
+	checked, err := oidc.NewVerifier(s.settings.Issuer, verifiedPayload(payload), config).Verify(ctx, bearer)
 	if errors.As(err, new(*oidc.TokenExpiredError)) {
-		return claims{}, invalid("the token has expired")
-	} else if err != nil || checked.Claims(&payload) != nil {
-		return claims{}, invalid("the token is not signed by this server's issuer for this server's audience")
+		return accessToken{}, signInAgain("the token has expired")
 	}
-	all, _ := jsontree.Parse(payload, jsontree.MaxDepth)
-	found := claims{cmp.Or(checked.Subject, all.Get("client_id").Text()), strings.Fields(strings.Join(cmp.Or(all.Get("scope"), all.Get("scp")).Texts(), " ")), checked.Expiry}
-	if found.subject == "" {
-		return claims{}, invalid("the token names no subject")
+	if err != nil {
+		return accessToken{}, signInAgain(notOurs)
 	}
-	const mostKept = 10000
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if len(i.verified) >= mostKept {
-		clear(i.verified)
+
+	claims, err := jsontree.Parse(payload, jsontree.MaxDepth)
+	if err != nil {
+		return accessToken{}, signInAgain(notOurs)
 	}
-	i.verified[token] = found
-	return found, nil
+	mediaType, _ := header.ExtraHeaders[jose.HeaderType].(string)
+	if !s.isAccessToken(mediaType, claims) {
+		return accessToken{}, invalidToken("the token is an ID token or another that gives no access; send the access token")
+	}
+	token := accessToken{subject: checked.Subject, scopes: s.scopesOf(claims), checkAt: checked.Expiry}
+	if token.subject == "" {
+		token.subject = claims.Get("client_id").Text()
+	}
+	if token.subject == "" {
+		return accessToken{}, signInAgain("the token names no subject")
+	}
+	if renewAt := s.keys.current().renewAt; renewAt.Before(token.checkAt) {
+		token.checkAt = renewAt
+	}
+	return token, nil
 }
 
-func (i *issuer) lookUp(token string) (*oidc.IDTokenVerifier, claims, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if time.Now().After(i.renewAt) {
-		client := &http.Client{Timeout: 5 * time.Second}
-		var keys string
-		if keys, i.failure = i.keysURL(client); i.failure == nil {
-			i.verifier = oidc.NewVerifier(i.settings.Issuer, oidc.NewRemoteKeySet(oidc.ClientContext(context.Background(), client), keys), &oidc.Config{
-				ClientID:             cmp.Or(i.settings.Audience, i.settings.Resource),
-				SupportedSigningAlgs: []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA},
-			})
-			i.verified, i.renewAt = map[string]claims{}, time.Now().Add(15*time.Minute)
-		} else if i.renewAt = time.Now().Add(time.Second); i.verifier != nil {
-			i.renewAt = time.Now().Add(time.Minute)
-		}
-	}
-	if i.verifier == nil {
-		return nil, claims{}, i.failure
-	}
-	return i.verifier, i.verified[token], nil
-}
+// verifiedPayload is the [oidc.KeySet] for one token whose signature has passed, which leaves the library
+// the issuer, the audience and the times to check. The library's own key set cannot tell a forged token from
+// an outage of the keys' URL, except in the words of its error.
+type verifiedPayload []byte
 
-// keysURL reads the issuer's metadata, where OpenID Connect or RFC 8414 puts it.
-func (i *issuer) keysURL(client *http.Client) (string, error) {
-	if i.settings.JWKSURL != "" {
-		return i.settings.JWKSURL, nil
-	}
-	u, _ := url.Parse(strings.TrimSuffix(i.settings.Issuer, "/")) // the profile has checked it
-	for _, path := range []string{u.Path + "/.well-known/openid-configuration", "/.well-known/oauth-authorization-server" + u.Path} {
-		reply, err := client.Get(u.Scheme + "://" + u.Host + path)
-		if err != nil {
-			return "", errors.New("the issuer does not answer; try again shortly")
-		}
-		var metadata struct {
-			Issuer string `json:"issuer"`
-			Keys   string `json:"jwks_uri"`
-		}
-		err = errors.Join(json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&metadata), reply.Body.Close())
-		if err == nil && metadata.Issuer == i.settings.Issuer && metadata.Keys != "" {
-			return metadata.Keys, nil
-		}
-	}
-	return "", errors.New("it publishes no metadata under exactly that name; the operator should check server.oauth.issuer, or set jwks_url")
-}
-
-// Metadata returns the protected resource's metadata, or nil without OAuth.
-func (d *Door) Metadata() map[string]any {
-	if d.issuer == nil {
-		return nil
-	}
-	s := d.issuer.settings
-	metadata := map[string]any{"resource": s.Resource, "authorization_servers": []string{s.Issuer}, "bearer_methods_supported": []string{"header"}}
-	if len(s.Scopes) > 0 {
-		metadata["scopes_supported"] = slices.Sorted(maps.Keys(s.Scopes))
-	}
-	return metadata
-}
-
-// Challenge returns the WWW-Authenticate header for a denial. It names the scopes whose rights would help; nil means all.
-func (d *Door) Challenge(denial *Denial, helps func(profile.Rights) bool) string {
-	parts := []string{`realm="toolgate"`}
-	if denial.Code != "" {
-		parts = append(parts, fmt.Sprintf("error=%q, error_description=%q", denial.Code, denial.Reason))
-	}
-	if d.issuer != nil {
-		s := d.issuer.settings
-		u, _ := url.Parse(s.Resource) // the profile has checked it
-		parts = append(parts, fmt.Sprintf("resource_metadata=%q", u.Scheme+"://"+u.Host+MetadataPath+strings.TrimSuffix(u.EscapedPath(), "/")))
-		scopes := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Scopes)), func(scope string) bool { return helps != nil && !helps(s.Scopes[scope]) })
-		if len(scopes) > 0 {
-			parts = append(parts, fmt.Sprintf("scope=%q", strings.Join(scopes, " ")))
-		}
-	}
-	return "Bearer " + strings.Join(parts, ", ")
-}
+func (p verifiedPayload) VerifySignature(context.Context, string) ([]byte, error) { return p, nil }

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +17,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/serve"
+	"github.com/toolgate-mcp/toolgate/internal/tuning"
 )
 
 func serveCommand(system System) *cobra.Command {
@@ -49,7 +50,8 @@ func (s *source) loadForServing(names []string) (gateway.Config, error) {
 	if key, isSet := s.system.Env(access.KeyVariable); isSet && len(server.Keys) == 0 {
 		key = strings.TrimSpace(key)
 		server.Keys = []profile.Key{{At: profile.Place{File: access.KeyVariable}, Name: "default", Key: key, Metrics: true}}
-		config.Profiles[0].Secrets = append(slices.Clip(config.Profiles[0].Secrets), key)
+		first := config.Profiles[0]
+		first.Secrets = append(slices.Clip(first.Secrets), key)
 	}
 	return config, config.Check(gateway.ForHTTP)
 }
@@ -65,68 +67,64 @@ func (s *source) serve(ctx context.Context, names []string, listening func(url s
 		return err
 	}
 	defer func() { _ = services.Close() }()
-	server := serve.New(config, services)
-	transport := func(ctx context.Context) error {
-		signal.Ignore(syscall.SIGPIPE) // a client that exits must not cut off the writes in flight
-		in, restore := polled(s.system)
-		defer restore()
-		if _, isChosen := s.system.Env("GOMAXPROCS"); s.system.In == os.Stdin && !isChosen {
-			go settleOnOneCore(ctx, server)
-		}
-		return server.Stdio(ctx, in, s.system.Out)
+	if err := services.Stores.Check(ctx); err != nil {
+		return errors.New(services.Clean(err.Error()))
 	}
+
+	server := serve.New(config, services)
+	transport := func(ctx context.Context) error { return s.serveStdio(ctx, server) }
 	if address := config.Server().HTTP; address != "" {
 		listener, err := server.Listen(address)
 		if err != nil {
 			return err
 		}
 		services.Log.Info("listening", "url", listener.URL)
-		if transport = listener.Serve; listening != nil {
+		transport = listener.Serve
+		if listening != nil {
 			go listening(listener.URL)
 		}
 	}
-	serving, stop := context.WithCancel(ctx)
-	defer stop()
-	// The gateway is kept while the transport drains, since calls may still be waiting for it.
-	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopKeeping()
-	kept := make(chan error, 1)
-	reloads := hangups(keeping)
+
+	// Loading goes on while the transport drains, since calls may still be waiting for the gateway.
+	loading, stopLoading := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopLoading()
+	serving, stopServing := context.WithCancel(ctx)
+	defer stopServing()
+	reloads := hangups(loading)
+	reread := func() (gateway.Config, error) { return s.loadForServing(names) }
+	loadFault := make(chan error, 1)
 	go func() {
-		defer stop()
-		kept <- server.Keep(keeping, reloads, func() (gateway.Config, error) { return s.loadForServing(names) })
+		defer stopServing()
+		loadFault <- server.Run(loading, reloads, reread)
 	}()
-	go collectLessOften(keeping, server)
-	err = transport(serving)
-	// Input that ends at once must not hide a fault of the profile or the document.
-	waiting, stopWaiting := context.WithTimeout(ctx, 2*time.Second)
-	defer stopWaiting()
-	_, _ = server.Ready(waiting)
-	stopKeeping()
-	return errors.Join(<-kept, err)
+	go limitHeap(loading, server, config.Server())
+
+	transportErr := transport(serving)
+	stopLoading()
+	// A fault of the profile or the document is why the transport ended, so it comes first.
+	return cmp.Or(<-loadFault, transportErr)
 }
 
-// settleOnOneCore lets the start use every core, and the calls one. A single client's calls
-// mostly wait, and waking a second core at each step of one adds a fifth to its CPU.
-func settleOnOneCore(ctx context.Context, server *serve.Server) {
-	if g, err := server.Ready(ctx); err == nil {
-		g.List(access.Local())
-		time.Sleep(100 * time.Millisecond) // for the first list to go out
-		runtime.GOMAXPROCS(1)
+// serveStdio fails if the document never loaded, so that input which ends at once hides no fault.
+func (s *source) serveStdio(ctx context.Context, server *serve.Server) error {
+	const longestWait = 3 * time.Second
+	signal.Ignore(syscall.SIGPIPE) // a client that exits must not cut off the writes in flight
+	if err := server.Stdio(ctx, s.system.In, s.system.Out); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	return server.CheckLoaded(ctx)
+}
+
+// limitHeap makes the memory budgets hold for the whole process, once the document has loaded.
+func limitHeap(ctx context.Context, server *serve.Server, settings *profile.Server) {
+	if server.AwaitGateway(ctx) {
+		tuning.LimitHeap(settings.HeldBytes + settings.KeptBytes)
 	}
 }
 
-// collectLessOften holds pages that are never touched, once the start is over. With a small
-// document the heap is so small that collecting it takes a seventh of a call's CPU.
-func collectLessOften(ctx context.Context, server *serve.Server) {
-	if _, err := server.Ready(ctx); err == nil {
-		time.Sleep(time.Second)
-		ballast := make([]byte, 8<<20)
-		<-ctx.Done()
-		runtime.KeepAlive(ballast)
-	}
-}
-
+// hangups returns the SIGHUPs that come until the context ends.
 func hangups(ctx context.Context) <-chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)

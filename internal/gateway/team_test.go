@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
+	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
@@ -146,29 +147,29 @@ func TestPrivateCAAndClientCertificate(t *testing.T) {
 
 func TestConfirmation(t *testing.T) {
 	r := rig.New(t, tracker, "mode: search\ntools: [{operation: createTask, confirm: true}, {name: twin, operation: createTask, confirm: true}]").Open()
-	call := func(who, tool, arguments string, answer *gateway.Answer) gateway.Outcome {
+	call := func(who, tool, arguments string, answer *confirm.Answer) gateway.Result {
 		return r.Gateway.Call(t.Context(), &gateway.Call{Caller: caller(who), Name: tool, Arguments: []byte(arguments), Answer: answer, CanAsk: func() bool { return true }})
 	}
 	const arguments = "{\"title\":\"a\u202eb\"}"
-	yes := func() *gateway.Answer {
-		return &gateway.Answer{State: call("ann", "create_task", arguments, nil).Question.State, Accepted: true}
+	yes := func() *confirm.Answer {
+		return &confirm.Answer{State: call("ann", "create_task", arguments, nil).Question.State, Accepted: true}
 	}
 	rig.Holds(t, call("ann", "create_task", arguments, nil).Question.Message, "POST "+r.API.URL+"/tasks", `{"title":"a\u202eb"}`)
 	r.Refused("create_task", arguments, "cannot ask")
 	r.Refused("call_write_tool", `{"name":"create_task"}`, "cannot ask")
-	if call("ann", "create_task", arguments, &gateway.Answer{Accepted: true}).Question == nil {
+	if call("ann", "create_task", arguments, &confirm.Answer{Accepted: true}).Question == nil {
 		t.Error("an answer on a first call counted")
 	}
 	declined, later := yes(), yes()
 	declined.Accepted, later.State = false, "9"+later.State[1:]
-	for name, out := range map[string]gateway.Outcome{
+	for name, out := range map[string]gateway.Result{
 		"declined":          call("ann", "create_task", arguments, declined),
-		"declined, then":    call("ann", "create_task", arguments, &gateway.Answer{State: declined.State, Accepted: true}),
+		"declined, then":    call("ann", "create_task", arguments, &confirm.Answer{State: declined.State, Accepted: true}),
 		"changed arguments": call("ann", "create_task", `{"title":"c"}`, yes()),
 		"another caller":    call("bob", "create_task", arguments, yes()),
 		"another tool":      call("ann", "twin", arguments, yes()),
 		"a later expiry":    call("ann", "create_task", arguments, later),
-		"a made-up state":   call("ann", "create_task", arguments, &gateway.Answer{State: "x", Accepted: true}),
+		"a made-up state":   call("ann", "create_task", arguments, &confirm.Answer{State: "x", Accepted: true}),
 	} {
 		if !out.IsError {
 			t.Errorf("%s: %s", name, out.Text)
@@ -229,7 +230,7 @@ func TestAudit(t *testing.T) {
 	var outcomes []string
 	entries := readAudit(t, r)
 	for _, e := range entries {
-		outcomes = append(outcomes, e.Tool+" "+e.Outcome)
+		outcomes = append(outcomes, e.Tool+" "+string(e.Outcome))
 	}
 	rig.Holds(t, strings.Join(outcomes, ", "), "create_task sending, create_task ok, create_task refused, get_task invalid, get_task api_error, nope refused")
 	done := entries[1]

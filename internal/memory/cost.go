@@ -1,5 +1,47 @@
 package memory
 
+import (
+	"errors"
+	"io"
+	"slices"
+)
+
+// The costs of an MCP message while the SDK holds it.
+const (
+	// messageCopies counts the bytes as they were read, and those of the message, its params and its arguments.
+	messageCopies = 4
+	// bytesPerMessageValue covers a value that the SDK decodes, as it does all of _meta.
+	bytesPerMessageValue = 32
+)
+
+// MessageCost returns what a transport and the SDK hold for a message until it is answered.
+func MessageCost(message []byte) int64 {
+	return messageCopies*int64(len(message)) + bytesPerMessageValue*countValues(message)
+}
+
+// ReadMessage reads a message to its end, and charges the lease its [MessageCost]. It charges as the bytes
+// arrive, so a sender who stalls holds only what they have sent.
+func ReadMessage(r io.Reader, lease *Lease) ([]byte, error) {
+	const firstSize = 1 << 10
+	var message []byte
+	for {
+		if len(message) == cap(message) {
+			message = slices.Grow(message, max(len(message), firstSize))
+		}
+		n, err := r.Read(message[len(message):cap(message)])
+		message = message[:len(message)+n]
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		if err := lease.Charge(messageCopies * int64(n)); err != nil {
+			return nil, err
+		}
+		if err != nil {
+			return message, lease.Charge(bytesPerMessageValue * countValues(message))
+		}
+	}
+}
+
 // The costs of a call's arguments on their way to the API.
 const (
 	// argumentCopies counts the parsed text, the request's body, and the cleaned copies for the audit log.
@@ -30,3 +72,9 @@ func countValues(data []byte) int64 {
 	}
 	return values
 }
+
+// bytesPerTreeValue covers a value's node, and its place among its container's members.
+const bytesPerTreeValue = 100
+
+// TreeCost returns what a JSON text's values take once all of them are opened as a tree.
+func TreeCost(data []byte) int64 { return bytesPerTreeValue * countValues(data) }

@@ -14,14 +14,15 @@ import (
 type Server struct {
 	At              Place
 	HTTP            string        `key:"http" doc:"Serve streamable HTTP on this address, as --http does. A bare port is on loopback."`
-	Keys            []Key         `key:"keys" doc:"Bearer keys, each a caller."`
+	Keys            []Key         `key:"keys" guard:"" doc:"Bearer keys, each a caller."`
 	OAuth           OAuthServer   `key:"oauth" doc:"Accept access tokens of the operator's own issuer."`
 	AdmitCredential bool          `key:"admit_credential" doc:"Admit a caller who brings only api.caller_credential, and let the API judge it."`
 	Origins         []string      `key:"origins" doc:"Browser origins that may call."`
-	Hosts           []string      `key:"hosts" doc:"The Host headers to accept beside loopback names. Beyond loopback with none listed, any."`
+	Hosts           []string      `key:"hosts" guard:"" doc:"The Host headers to accept beside loopback names. Beyond loopback with none listed, any."`
 	TLS             ServerTLS     `key:"tls" doc:"Serve HTTPS."`
 	Rate            int           `key:"rate" doc:"Calls a second for each caller; 0 for no limit."`
 	InFlight        int           `key:"in_flight" doc:"Calls at once for each caller, on each replica."`
+	ScriptsAtOnce   int           `key:"scripts_at_once" doc:"Scripts that run at once on each replica. One caller may have half of them."`
 	HeldBytes       int64         `key:"held_bytes" doc:"Bytes of memory for the messages and replies of all the calls in flight."`
 	KeptBytes       int64         `key:"kept_bytes" doc:"Bytes of all the replies kept in memory for read_result."`
 	KeptFor         time.Duration `key:"kept_for" doc:"How long a reply is kept."`
@@ -41,8 +42,8 @@ type Server struct {
 
 // Rights bound what a caller may use.
 type Rights struct {
-	Groups   []string `key:"groups" doc:"Only the tools of these groups. Default: all."`
-	ReadOnly bool     `key:"read_only" doc:"Only tools that change nothing."`
+	Groups   []string `key:"groups" guard:"" doc:"Only the tools of these groups. Default: all."`
+	ReadOnly bool     `key:"read_only" guard:"" doc:"Only tools that change nothing."`
 }
 
 // Key is a named caller.
@@ -60,7 +61,7 @@ type OAuthServer struct {
 	Resource string            `key:"resource" doc:"This server's public URL, with /mcp."`
 	Audience string            `key:"audience" doc:"The audience that tokens must name. Default: resource."`
 	JWKSURL  string            `key:"jwks_url" doc:"The issuer's keys. Default: from its metadata."`
-	Scopes   map[string]Rights `key:"scopes" doc:"What each scope allows. With none listed, a valid token allows everything."`
+	Scopes   map[string]Rights `key:"scopes" guard:"" doc:"What each scope allows. With none listed, a valid token allows everything."`
 }
 
 // ServerTLS names PEM files.
@@ -71,13 +72,14 @@ type ServerTLS struct {
 
 func defaultServer() Server {
 	return Server{
-		Rate:      1000,
-		InFlight:  256,
-		HeldBytes: 512 << 20,
-		KeptBytes: 128 << 20,
-		KeptFor:   10 * time.Minute,
-		LogFormat: "text",
-		LogLevel:  "info",
+		Rate:          1000,
+		InFlight:      256,
+		ScriptsAtOnce: 4,
+		HeldBytes:     512 << 20,
+		KeptBytes:     128 << 20,
+		KeptFor:       10 * time.Minute,
+		LogFormat:     "text",
+		LogLevel:      "info",
 	}
 }
 
@@ -114,6 +116,9 @@ func (d *decoder) validateServer(at Place) {
 	}
 	if s.HTTP != "" && !endsInPort(s.HTTP) {
 		d.refuse(at, "%s has no port; give one, or HOST:PORT", d.profile.Setting("server.http"))
+	}
+	if s.ScriptsAtOnce == 0 {
+		d.refuse(at, "server.scripts_at_once is 0, which would allow no script; raise it, or set scripts: off")
 	}
 	d.validateOAuthServer(at)
 	d.validateStore(at)
@@ -188,6 +193,6 @@ func (d *decoder) validateCallerKeys() {
 		}
 		names[key.Name] = true
 		values[key.Key] = true
-		d.keep(key.Key, true)
+		d.profile.addSecret(key.Key)
 	}
 }

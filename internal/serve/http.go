@@ -1,221 +1,171 @@
 package serve
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
-	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
 )
 
-// web is the HTTP side of a server.
-type web struct {
-	*Server
-	// answering replies in JSON, streaming with events, and stateful keeps the sessions of older clients that can confirm.
-	answering, streaming, stateful http.Handler
+const (
+	// streamKeepAlive is shorter than the idle time after which proxies commonly cut a stream.
+	streamKeepAlive = 25 * time.Second
+	sessionTimeout  = 30 * time.Minute
+)
+
+// httpHandler is the HTTP side of a server. It lets callers in, and hands their MCP requests to the SDK.
+type httpHandler struct {
+	server *Server
 	// isPublic says that the listener reaches beyond loopback.
 	isPublic bool
 	policy   atomic.Pointer[policy]
-	visitors visitors
+	metrics  *telemetry.Metrics
 
-	draining   atomic.Bool
-	streams    context.Context // ends the streams that would never end by themselves
+	// The SDK's handlers: for answers in JSON, for answers as events, and for older clients that confirm calls.
+	withJSON, withEvents, withSession http.Handler
+
+	requests *openRequests
+	sessions *sessions
+	calls    *callGroup
+
+	isDraining atomic.Bool
+	// streams ends the event streams that would never end by themselves.
+	streams    context.Context
 	endStreams context.CancelFunc
-	sessions   sync.Map // session id to the *access.Caller who opened it
 }
 
 // Handler returns the HTTP handler: /health, /ready, /metrics, OAuth metadata, and MCP at any path that ends in /mcp.
 func (s *Server) Handler() (http.Handler, error) {
-	w, err := s.newWeb(false)
+	h, err := s.newHTTPHandler(false)
 	if err != nil {
 		return nil, err
 	}
-	return w, nil
+	return h, nil
 }
 
-func (s *Server) newWeb(isPublic bool) (*web, error) {
-	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
-		options.DisableLocalhostProtection, options.MaxRequestBodyBytes = true, -1 // both are checked before
-		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &options)
+func (s *Server) newHTTPHandler(isPublic bool) (*httpHandler, error) {
+	h := &httpHandler{
+		server:      s,
+		isPublic:    isPublic,
+		metrics:     telemetry.NewMetrics(),
+		withJSON:    s.sdkHandler(mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
+		withEvents:  s.sdkHandler(mcp.StreamableHTTPOptions{Stateless: true, StreamKeepAlive: streamKeepAlive}),
+		withSession: s.sdkHandler(mcp.StreamableHTTPOptions{SessionTimeout: sessionTimeout, StreamKeepAlive: streamKeepAlive}),
+		requests:    newOpenRequests(),
+		sessions:    &sessions{accountOf: s.services.Account},
+		calls:       newCallGroup(),
 	}
-	w := &web{Server: s, isPublic: isPublic,
-		answering: handler(mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
-		streaming: handler(mcp.StreamableHTTPOptions{Stateless: true, StreamKeepAlive: 25 * time.Second}),
-		stateful:  handler(mcp.StreamableHTTPOptions{SessionTimeout: 30 * time.Minute, StreamKeepAlive: 25 * time.Second}),
-	}
-	if err := w.configure(s.config.Load()); err != nil {
+	if err := h.configure(s.config.Load()); err != nil {
 		return nil, err
 	}
-	w.streams, w.endStreams = context.WithCancel(context.Background())
-	s.services.Metrics.Store(telemetry.NewMetrics())
-	s.web.Store(w)
-	return w, nil
+	h.streams, h.endStreams = context.WithCancel(context.Background())
+	s.services.Metrics.Store(h.metrics)
+	s.http.Store(h)
+	return h, nil
 }
 
-func writeJSON(rw http.ResponseWriter, status int, value any) {
-	rw.Header().Set("Content-Type", "application/json")
-	rw.WriteHeader(status)
-	_ = json.NewEncoder(rw).Encode(value) // the caller has gone
+func (s *Server) sdkHandler(options mcp.StreamableHTTPOptions) http.Handler {
+	// The Host header and the body's size are checked before a request reaches the SDK.
+	options.DisableLocalhostProtection = true
+	options.MaxRequestBodyBytes = -1
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &options)
 }
 
-func (w *web) deny(rw http.ResponseWriter, status int, reason string) {
-	w.services.Metrics.Load().Denial(strconv.Itoa(status))
-	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
-		rw.Header().Set("Retry-After", "1")
-	}
-	rw.Header().Set("Connection", "close") // its body may be unread
-	writeJSON(rw, status, map[string]string{"error": reason})
-}
-
-func (w *web) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	p, path := w.policy.Load(), strings.TrimSuffix(r.URL.Path, "/")
-	if w.draining.Load() {
-		rw.Header().Set("Connection", "close")
+func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p := h.policy.Load()
+	path := strings.TrimSuffix(r.URL.Path, "/")
+	if h.isDraining.Load() {
+		w.Header().Set("Connection", "close")
 	}
 	if path == "/health" || path == "/ready" {
-		w.serveHealth(rw, path == "/ready")
+		h.serveHealth(w, path)
 		return
 	}
-	if reason := p.refuses(r); reason != "" {
-		w.deny(rw, http.StatusForbidden, reason)
+	if err := p.checkSource(r); err != nil {
+		h.deny(w, http.StatusForbidden, err.Error())
 		return
 	}
-	if p.allowBrowser(rw, r) {
+	if isPreflight := p.addCORSHeaders(w.Header(), r); isPreflight {
+		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	switch metadata := strings.HasPrefix(path, access.MetadataPath); {
-	case metadata && p.door.Metadata() != nil:
-		writeJSON(rw, http.StatusOK, p.door.Metadata())
-		return
-	case metadata || path != "/metrics" && !strings.HasSuffix(path, "/mcp"):
-		writeJSON(rw, http.StatusNotFound, map[string]string{"error": "MCP is served at /mcp"})
-		return
-	}
-	switch caller, denial := p.door.Admit(r); {
-	case denial != nil:
-		rw.Header().Set("WWW-Authenticate", p.door.Challenge(denial, nil))
-		w.deny(rw, denial.Status, denial.Reason)
-	case path != "/metrics":
-		w.serveMCP(rw, r, p, caller)
-	case caller.Metrics:
-		w.services.Metrics.Load().ServeHTTP(rw, r)
-	default:
-		w.deny(rw, http.StatusForbidden, "metrics need a key with metrics: true")
-	}
-}
-
-func (w *web) serveHealth(rw http.ResponseWriter, needsTools bool) {
 	switch {
-	case w.draining.Load():
-		writeJSON(rw, http.StatusServiceUnavailable, map[string]string{"status": "draining"})
-	case needsTools && w.gateway.Load() == nil:
-		writeJSON(rw, http.StatusServiceUnavailable, map[string]string{"status": "loading"})
+	case strings.HasPrefix(path, access.MetadataPath):
+		serveMetadata(w, p)
+	case path == access.MetricsPath:
+		h.serveMetrics(w, r, p)
+	case strings.HasSuffix(path, "/mcp"):
+		h.serveMCP(w, r, p)
 	default:
-		writeJSON(rw, http.StatusOK, map[string]string{"status": "ok"})
+		notFound(w)
 	}
 }
 
-func (w *web) serveMCP(rw http.ResponseWriter, r *http.Request, p *policy, caller *access.Caller) {
-	ctx, cancel := context.WithCancelCause(r.Context())
-	defer cancel(errCallerGone)
-	v := &visitor{caller: caller, account: w.services.Account(caller), ctx: ctx, cancel: cancel}
-	if !w.visitors.enter(v, 2*p.server.InFlight) {
-		w.deny(rw, http.StatusTooManyRequests, "you have too many requests open (server.in_flight); retry in 1 second")
+func (h *httpHandler) serveHealth(w http.ResponseWriter, path string) {
+	switch {
+	case h.isDraining.Load():
+		writeJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "draining"})
+	case path == "/ready" && h.server.gateway.Load() == nil:
+		writeJSON(w, http.StatusServiceUnavailable, map[string]string{"status": "loading"})
+	default:
+		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+	}
+}
+
+func serveMetadata(w http.ResponseWriter, p *policy) {
+	metadata := p.authenticator.Metadata()
+	if metadata == nil {
+		notFound(w)
 		return
 	}
-	defer w.visitors.leave(v)
-	message, ok := w.readMessage(rw, r, p.callBytes)
-	if !ok || w.lacksScope(rw, r, p, caller, message) {
-		return
-	}
-	r = r.WithContext(r.Context())
-	r.Header = r.Header.Clone()
-	r.Header.Set(visitorHeader, v.token)
-	method, params := message.Get("method").Text(), message.Get("params")
-	if r.Method == http.MethodGet || method == "subscriptions/listen" {
-		defer context.AfterFunc(w.streams, func() { cancel(errCallerGone) })()
-		r = r.WithContext(ctx)
-	}
-	takesEvents := strings.Contains(r.Header.Get("Accept"), "text/event-stream")
-	isModern := r.Header.Get("Mcp-Protocol-Version") >= firstModern
-	switch session := r.Header.Get("Mcp-Session-Id"); {
-	case session != "" && !isModern:
-		if owner, ok := w.sessions.Load(session); !ok || owner.(*access.Caller).ID != caller.ID {
-			w.deny(rw, http.StatusNotFound, "this replica has no such session of yours; initialize again")
-			return
-		}
-		v.outlivesRequest = true
-		w.stateful.ServeHTTP(rw, r)
-	case method == "initialize" && !isModern && takesEvents && params.Get("capabilities", "elicitation") != nil && p.mayConfirm && w.hasRoomForSession(caller):
-		w.stateful.ServeHTTP(rw, r)
-	case method == "subscriptions/listen" || takesEvents && params.Get("_meta", "progressToken") != nil:
-		w.track(v, r, message, isModern)
-		w.streaming.ServeHTTP(rw, r)
+	writeJSON(w, http.StatusOK, metadata)
+}
+
+func (h *httpHandler) serveMetrics(w http.ResponseWriter, r *http.Request, p *policy) {
+	caller, denial := p.authenticator.Authenticate(r)
+	switch {
+	case denial != nil:
+		h.challenge(w, p, denial)
+	case !caller.Metrics:
+		h.deny(w, http.StatusForbidden, "metrics need a key with metrics: true")
 	default:
-		if accept := r.Header.Get("Accept"); !takesEvents && (accept == "" || strings.Contains(accept, "application/json")) {
-			r.Header.Set("Accept", "application/json, text/event-stream") // the answer is JSON anyway
-		}
-		w.track(v, r, message, isModern)
-		w.answering.ServeHTTP(rw, r)
+		h.metrics.ServeHTTP(w, r)
 	}
 }
 
-// readMessage reads a request's body within the limits, and puts it back for the SDK, which judges it.
-func (w *web) readMessage(rw http.ResponseWriter, r *http.Request, limit int64) (*jsontree.Node, bool) {
-	if r.Method != http.MethodPost {
-		return nil, true
+// challenge turns a request away, and says how to sign in.
+func (h *httpHandler) challenge(w http.ResponseWriter, p *policy, denial *access.Denial) {
+	// Some clients sign in again on any challenge, which mends nothing while the fault is the server's.
+	if denial.Status < http.StatusInternalServerError {
+		w.Header().Set("WWW-Authenticate", p.authenticator.Challenge(denial))
 	}
-	var body bytes.Buffer
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= limit {
-		control := http.NewResponseController(rw)
-		_ = control.SetReadDeadline(time.Now().Add(30 * time.Second)) // a host's own writer may have no deadlines
-		body.Grow(int(min(max(r.ContentLength, 0), 64<<10)) + bytes.MinRead)
-		if _, err = body.ReadFrom(http.MaxBytesReader(rw, r.Body, limit)); err == nil {
-			_ = control.SetReadDeadline(time.Time{})
-		}
-	}
-	if errors.As(err, new(*http.MaxBytesError)) {
-		w.deny(rw, http.StatusRequestEntityTooLarge, fmt.Sprintf("the message is larger than the limit of %d bytes (limits.call_bytes); send less, or give a file by URL", limit))
-		return nil, false
-	} else if err != nil {
-		w.deny(rw, http.StatusRequestTimeout, "the message did not arrive whole within 30 seconds; send it again")
-		return nil, false
-	}
-	message, _ := jsontree.Parse(body.Bytes(), jsontree.MaxDepth)
-	r.Body = io.NopCloser(bytes.NewReader(body.Bytes()))
-	return message, true
+	h.deny(w, denial.Status, denial.Reason)
 }
 
-// lacksScope answers a call that a wider token would allow with the challenge that lets a client ask for one.
-// It is a courtesy: the gateway judges every call itself.
-func (w *web) lacksScope(rw http.ResponseWriter, r *http.Request, p *policy, caller *access.Caller, message *jsontree.Node) bool {
-	g := w.gateway.Load()
-	if !caller.IsOAuth || g == nil || message.Get("method").Text() != "tools/call" {
-		return false
+// deny turns a request away before it has become a call.
+func (h *httpHandler) deny(w http.ResponseWriter, status int, reason string) {
+	h.metrics.Denial(strconv.Itoa(status))
+	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
 	}
-	t := g.Find(message.Get("params", "name").Text())
-	if t == nil || caller.May(t.Group, t.Hints.ReadOnly) {
-		return false
-	}
-	g.Call(r.Context(), &gateway.Call{Caller: caller, Name: t.Name}) // refused, and so on the record
-	denial := &access.Denial{Status: http.StatusForbidden, Code: "insufficient_scope", Reason: "the token's scopes do not allow this tool"}
-	rw.Header().Set("WWW-Authenticate", p.door.Challenge(denial, func(rights profile.Rights) bool { return access.Allows(rights, t.Group, t.Hints.ReadOnly) }))
-	w.deny(rw, denial.Status, denial.Reason)
-	return true
+	w.Header().Set("Connection", "close") // its body may be unread
+	writeJSON(w, status, map[string]string{"error": reason})
+}
+
+func notFound(w http.ResponseWriter) {
+	writeJSON(w, http.StatusNotFound, map[string]string{"error": "MCP is served at /mcp"})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // it fails only if the caller has gone
 }

@@ -47,7 +47,7 @@ func (s *running) fetch(method, path, body string, header ...string) string {
 	return fmt.Sprintf("%s %v %s", reply.Status, reply.Header, text)
 }
 
-func TestTheDoor(t *testing.T) {
+func TestWhoMayCall(t *testing.T) {
 	s := start(t, rig.New(t, paths, "limits: {call_bytes: 50000}\n"+keys+all)).listen()
 	for _, tt := range []struct {
 		method, path, body string
@@ -58,7 +58,7 @@ func TestTheDoor(t *testing.T) {
 		{"POST", "/mcp", list, []string{"Authorization", owner + "x"}, []string{"401", "invalid_token"}},
 		{"POST", "/mcp?access_token=owner-5f1c9a7e", list, nil, []string{"401"}},
 		{"POST", "/mcp", list, []string{"Authorization", owner}, []string{"200 OK", "application/json", `"create"`, "!Mcp-Session-Id"}},
-		{"POST", "/mcp", list, []string{"Authorization", reader, "Toolgate-Visitor", "1"}, []string{`"list"`, `!"create"`, `!"export"`}},
+		{"POST", "/mcp", list, []string{"Authorization", reader, "Toolgate-Request", "1"}, []string{`"list"`, `!"create"`, `!"export"`}},
 		{"POST", "/mcp", strings.Replace(callList, "list", "create", 1), []string{"Authorization", reader}, []string{"no tool"}},
 		{"POST", "/mcp", "[" + strings.Replace(callList, "list", "export", 1) + "]", []string{"Authorization", reader}, []string{"no tool"}},
 		{"POST", "/mcp", list, []string{"Authorization", owner, "Origin", "https://evil.example"}, []string{"403", "server.origins"}},

@@ -10,57 +10,68 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/origin"
+	"github.com/toolgate-mcp/toolgate/internal/tuning"
 )
+
+// The bounds on a connection, so that a caller who stalls holds nothing for long.
+const (
+	headerTimeout = 10 * time.Second
+	writeTimeout  = time.Minute
+	idleTimeout   = 10 * time.Minute
+	largestHeader = 64 << 10
+)
+
+// answerTime is what a draining server gives its calls beyond api.timeout.
+const answerTime = 5 * time.Second
 
 // Listener is a server's HTTP port.
 type Listener struct {
 	// URL is where clients connect.
 	URL string
 
-	web      *web
-	listener net.Listener
-	tcp      *net.TCPListener
+	handler  *httpHandler
+	port     *net.TCPListener
+	listener net.Listener // the port, with write deadlines and maybe TLS
+	open     sync.WaitGroup
 }
 
 // Listen opens an address. A port alone, with or without its colon, is on loopback.
 func (s *Server) Listen(address string) (*Listener, error) {
-	if !strings.Contains(strings.TrimPrefix(address, ":"), ":") {
-		address = "127.0.0.1:" + strings.TrimPrefix(address, ":")
+	if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
+		address = "127.0.0.1:" + port
 	}
-	w, err := s.newWeb(!isLoopback(address))
+	handler, err := s.newHTTPHandler(!origin.IsLoopback(address))
 	if err != nil {
 		return nil, err
 	}
-	var plainTCP net.ListenConfig
-	plainTCP.SetMultipathTCP(false) // such a socket takes no filter; see emptyBacklog
-	tcp, err := plainTCP.Listen(context.Background(), "tcp", address)
+	port, err := tuning.Listen(address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --http a free port, or HOST:PORT", err)
 	}
-	l := &Listener{URL: "http://" + tcp.Addr().String() + "/mcp", web: w, listener: impatient{tcp}, tcp: tcp.(*net.TCPListener)}
-	if w.policy.Load().certificate != nil {
-		l.URL = "https" + strings.TrimPrefix(l.URL, "http")
-		l.listener = tls.NewListener(l.listener, &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-			return w.policy.Load().certificate, nil
-		}})
+	l := &Listener{handler: handler, port: port, listener: deadlineListener{port}}
+	scheme := "http"
+	if handler.policy.Load().certificate != nil {
+		scheme = "https"
+		latest := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return handler.policy.Load().certificate, nil }
+		l.listener = tls.NewListener(l.listener, &tls.Config{GetCertificate: latest})
 	}
+	l.URL = scheme + "://" + port.Addr().String() + "/mcp"
 	return l, nil
 }
 
 // Serve answers until the context ends, and then lets the calls in flight finish.
 func (l *Listener) Serve(ctx context.Context) error {
-	w := l.web
-	var open sync.WaitGroup
-	server := &http.Server{Handler: w, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 10 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(w.log.Handler(), slog.LevelDebug),
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				open.Add(1)
-			case http.StateClosed:
-				open.Done()
-			}
-		}}
+	h := l.handler
+	server := &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    largestHeader,
+		ErrorLog:          slog.NewLogLogger(h.server.log.Handler(), slog.LevelDebug),
+		ConnState:         l.countConnection,
+	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(l.listener) }()
 	select {
@@ -68,48 +79,73 @@ func (l *Listener) Serve(ctx context.Context) error {
 		return err
 	case <-ctx.Done():
 	}
-	w.log.Info("draining")
-	w.draining.Store(true)
-	time.Sleep(w.policy.Load().server.DrainDelay)
-	emptyBacklog(l.tcp)
-	// Server.Shutdown would drop a request that has been accepted but not yet read.
+
+	h.server.log.Info("draining")
+	h.isDraining.Store(true)
+	time.Sleep(h.policy.Load().settings.DrainDelay)
+	// Server.Shutdown is not used, since it drops a request that has been accepted but not yet read.
+	tuning.EmptyBacklog(l.port)
 	_ = l.listener.Close()
 	<-stopped
-	w.endStreams()
-	drained := make(chan struct{})
-	go func() { open.Wait(); close(drained) }()
-	const grace = 5 * time.Second
-	var longest time.Duration
-	for _, p := range w.config.Load().Profiles {
-		longest = max(longest, p.API.Timeout)
-	}
-	for deadline := time.After(longest + grace); ; {
-		select {
-		case <-time.After(100 * time.Millisecond): // time for each busy connection's next answer to say that it closes
-			server.SetKeepAlivesEnabled(false)
-			continue
-		case <-drained:
-		case <-deadline:
-		}
-		_ = server.Close() // its listener is closed already
-		return nil
+	h.endStreams()
+
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.longestCall()+answerTime)
+	defer cancel()
+	l.awaitConnections(grace, server)
+	h.calls.stop(grace) // a call in a session may have outlived its connection
+	_ = server.Close()  // its listener is closed already
+	return nil
+}
+
+func (l *Listener) countConnection(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		l.open.Add(1)
+	case http.StateClosed:
+		l.open.Done()
 	}
 }
 
-// impatient gives each write a deadline, so that a caller who stops reading holds nothing for long.
-type impatient struct{ net.Listener }
+func (l *Listener) longestCall() time.Duration {
+	var longest time.Duration
+	for _, p := range l.handler.server.config.Load().Profiles {
+		longest = max(longest, p.API.Timeout)
+	}
+	return longest
+}
 
-func (l impatient) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
+// awaitConnections returns when every connection has closed, or the context has ended.
+func (l *Listener) awaitConnections(ctx context.Context, server *http.Server) {
+	// A busy connection gets this long for its next answer to say that it closes, before idle ones are cut.
+	const interval = 100 * time.Millisecond
+	closed := whenDone(&l.open)
+	for {
+		select {
+		case <-closed:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			server.SetKeepAlivesEnabled(false) // this closes the idle ones
+		}
+	}
+}
+
+// deadlineListener gives each write a deadline of its own. The server's WriteTimeout would bound a whole answer,
+// and so cut a long call or an event stream.
+type deadlineListener struct{ *net.TCPListener }
+
+func (l deadlineListener) Accept() (net.Conn, error) {
+	conn, err := l.AcceptTCP()
 	if err != nil {
 		return nil, err
 	}
-	return impatientConn{conn.(*net.TCPConn)}, nil
+	return deadlineConn{conn}, nil
 }
 
-type impatientConn struct{ *net.TCPConn }
+type deadlineConn struct{ *net.TCPConn }
 
-func (c impatientConn) Write(p []byte) (int, error) {
-	_ = c.SetWriteDeadline(time.Now().Add(time.Minute)) // fails only when the write will too
+func (c deadlineConn) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // it fails only when the write will too
 	return c.TCPConn.Write(p)
 }

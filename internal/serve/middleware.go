@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -11,67 +12,67 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-// visit is one request's caller, and the version of the tools that it sees from start to end.
-type visit struct {
+var errCallerGone = errors.New("the caller has gone")
+
+// requestInfo is what the middleware tells the handlers about one MCP request.
+type requestInfo struct {
+	// gateway is the version of the tools that the request sees from start to end.
 	gateway *gateway.Gateway
 	caller  *access.Caller
-	tool    string // the one called, if any
+	// tool is the name that a tools/call gave.
+	tool string
 }
 
-type visitKey struct{}
+type requestInfoKey struct{}
 
-func visitIn(ctx context.Context, _ mcp.Request) visit {
-	return ctx.Value(visitKey{}).(visit)
+// An infoSource gives a handler its request's info.
+type infoSource func(context.Context, mcp.Request) requestInfo
+
+// infoFromMiddleware is the [infoSource] of toolgate's own server.
+func infoFromMiddleware(ctx context.Context, _ mcp.Request) requestInfo {
+	return ctx.Value(requestInfoKey{}).(requestInfo)
 }
 
-func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+func rpcError(code int64, message string) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: code, Message: message}
+}
+
+// receive is the middleware that every incoming request passes.
+func (s *Server) receive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				s.log.Error("a request panicked", "method", method, "panic", cause, "stack", string(debug.Stack()))
-				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "toolgate hit a fault of its own, which is in its log"}
+				err = rpcError(jsonrpc.CodeInternalError, "toolgate hit a fault of its own, which is in its log")
 			}
 		}()
-		growStack(0)
-		feature, _, _ := strings.Cut(method, "/")
-		profiles := s.config.Load().Profiles
-		switch {
-		case method == "initialize" || method == "server/discover":
+		if method == "initialize" || method == "server/discover" {
 			return s.greet(ctx, next, method, req)
-		case feature == "prompts" && !slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return len(p.Prompts) > 0 }),
-			feature == "resources" && !slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return len(p.Resources) > 0 }):
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has no " + feature}
-		case feature != "tools" && feature != "resources" && feature != "prompts":
-			return next(ctx, method, req)
 		}
-		ctx, caller, release, err := s.callerOf(ctx, req)
-		if err != nil {
-			return nil, err
+		feature, _, _ := strings.Cut(method, "/")
+		if s.lacks(feature) {
+			return nil, rpcError(jsonrpc.CodeMethodNotFound, "this server has no "+feature)
 		}
-		defer release()
-		g, err := s.Ready(ctx)
-		if err != nil {
-			s.wasSeen.Store(true)
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+		if feature == "tools" || feature == "resources" || feature == "prompts" {
+			return s.answerFromGateway(ctx, next, method, req)
 		}
-		v := visit{gateway: g, caller: caller}
-		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
-			if v.tool, call.Params.Name = call.Params.Name, anyTool; !g.Lists(caller, v.tool) {
-				refusal := g.Call(ctx, &gateway.Call{Caller: caller, Name: v.tool, ListedOnly: true}) // so that it is on the record
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: refusal.Text}
-			}
-		}
-		if result, err = next(context.WithValue(ctx, visitKey{}, v), method, req); err != nil {
-			return nil, err
-		}
-		v.narrow(result)
-		return lean(result, req), nil
+		return next(ctx, method, req)
 	}
 }
 
+func (s *Server) lacks(feature string) bool {
+	switch feature {
+	case "prompts":
+		return !hasPrompts(s.config.Load().Profiles)
+	case "resources":
+		return !hasResources(s.config.Load().Profiles)
+	}
+	return false
+}
+
+// greet answers a client's first request, which does not wait for the document.
 func (s *Server) greet(ctx context.Context, next mcp.MethodHandler, method string, req mcp.Request) (mcp.Result, error) {
 	result, err := next(ctx, method, req)
 	if err != nil {
@@ -80,8 +81,8 @@ func (s *Server) greet(ctx context.Context, next mcp.MethodHandler, method strin
 	switch result := result.(type) {
 	case *mcp.InitializeResult:
 		result.Instructions = instructions(s.config.Load().Profiles)
-		if w := s.web.Load(); w != nil && req.GetExtra() != nil {
-			w.bindSession(req.GetSession().(*mcp.ServerSession), req.GetExtra().Header)
+		if open := s.httpRequestOf(req); open != nil {
+			s.http.Load().sessions.bind(req.GetSession().(*mcp.ServerSession), open.caller)
 		}
 	case *mcp.DiscoverResult:
 		result.Instructions = instructions(s.config.Load().Profiles)
@@ -89,25 +90,96 @@ func (s *Server) greet(ctx context.Context, next mcp.MethodHandler, method strin
 	return result, nil
 }
 
-// narrow makes a list the caller's own.
-func (v visit) narrow(result mcp.Result) {
-	isHidden := func(uri string) bool {
-		return !slices.ContainsFunc(v.gateway.Resources, func(r *gateway.Resource) bool { return r.URI == uri && r.IsFor(v.caller) })
+// answerFromGateway answers a request about tools, resources or prompts, for its caller alone.
+func (s *Server) answerFromGateway(
+	ctx context.Context, next mcp.MethodHandler, method string, req mcp.Request,
+) (mcp.Result, error) {
+	from, err := s.senderOf(ctx, req)
+	if err != nil {
+		return nil, err
 	}
+	ctx, leave, err := from.calls.enter(ctx, from.waiting)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+
+	g, err := s.Ready(ctx)
+	if err != nil {
+		s.announcesChanges.Store(true)
+		return nil, rpcError(jsonrpc.CodeInternalError, err.Error())
+	}
+	info := requestInfo{gateway: g, caller: from.caller}
+	if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
+		info.tool = call.Params.Name
+		if err := g.RequireListed(ctx, info.caller, info.tool); err != nil {
+			return nil, rpcError(jsonrpc.CodeInvalidParams, err.Error())
+		}
+		call.Params.Name = placeholderTool
+	}
+	result, err := next(context.WithValue(ctx, requestInfoKey{}, info), method, req)
+	if err != nil {
+		return nil, err
+	}
+	info.narrowList(result)
+	return flatten(result, req), nil
+}
+
+// sender is who sent a request, and on which transport.
+type sender struct {
+	caller *access.Caller
+	calls  *callGroup
+	// waiting ends when the caller stops waiting for the answer. It is nil where the SDK notices that itself.
+	waiting context.Context
+}
+
+// stdioKey is the context's key for the [callGroup] of a stdio connection.
+type stdioKey struct{}
+
+func (s *Server) senderOf(ctx context.Context, req mcp.Request) (sender, error) {
+	if calls, ok := ctx.Value(stdioKey{}).(*callGroup); ok {
+		return sender{caller: access.Local(), calls: calls}, nil
+	}
+	open := s.httpRequestOf(req)
+	if open == nil {
+		return sender{}, errCallerGone
+	}
+	from := sender{caller: open.caller, calls: s.http.Load().calls}
+	if !open.isInSession {
+		from.waiting = open.ctx
+	}
+	return from, nil
+}
+
+// httpRequestOf returns the HTTP request that an MCP request came in, or nil if there is none or it has ended.
+func (s *Server) httpRequestOf(req mcp.Request) *openRequest {
+	handler, extra := s.http.Load(), req.GetExtra()
+	if handler == nil || extra == nil {
+		return nil
+	}
+	return handler.requests.find(extra.Header.Get(requestIDHeader))
+}
+
+// narrowList makes a list the caller's own. It leaves any other result as it is.
+func (info requestInfo) narrowList(result mcp.Result) {
 	switch list := result.(type) {
 	case *mcp.ListToolsResult:
-		list.Tools = sdkTools(v.gateway.List(v.caller))
+		list.Tools = sdkTools(info.gateway.List(info.caller))
 	case *mcp.ListResourcesResult:
-		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool { return isHidden(r.URI) })
+		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool {
+			return !info.maySee(r.URI)
+		})
 	case *mcp.ListResourceTemplatesResult:
-		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool { return isHidden(r.URITemplate) })
+		list.ResourceTemplates = slices.DeleteFunc(list.ResourceTemplates, func(r *mcp.ResourceTemplate) bool {
+			return !info.maySee(r.URITemplate)
+		})
 	}
 }
 
 // holdFirstChange keeps the first load from being announced as a change, since lists wait for it.
 func (s *Server) holdFirstChange(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if strings.HasSuffix(method, "/list_changed") && !s.wasSeen.Load() {
+		if strings.HasSuffix(method, "/list_changed") && !s.announcesChanges.Load() {
 			return nil, nil
 		}
 		return next(ctx, method, req)

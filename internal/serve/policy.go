@@ -4,109 +4,135 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
 // policy is who may reach the HTTP server, in one version of the settings.
 type policy struct {
-	server      *profile.Server
-	door        *access.Door
-	certificate *tls.Certificate
-	callBytes   int64
-	mayConfirm  bool
-	anyHost     bool
+	settings      *profile.Server
+	authenticator *access.Authenticator
+	certificate   *tls.Certificate // nil without TLS
+	callBytes     int64
+	mayConfirm    bool
+	takesAnyHost  bool
 }
 
-func (w *web) configure(config *gateway.Config) error {
-	server := config.Server()
-	door, err := access.NewDoor(server, config.Profiles)
+// configure puts a version of the settings in force, unless it would open the server to strangers.
+func (h *httpHandler) configure(config *gateway.Config) error {
+	settings := config.Server()
+	old := h.policy.Load()
+	var previous *access.Authenticator
+	if old != nil {
+		previous = old.authenticator
+	}
+	authenticator, err := access.NewAuthenticator(settings, config.Profiles, previous)
 	if err != nil {
 		return err
 	}
-	old := w.policy.Load()
-	if door.IsOpen() && w.isPublic {
-		return fmt.Errorf("anyone could call a server that listens beyond loopback with no key; set %s or server.keys, or listen on 127.0.0.1", access.KeyVariable)
-	} else if door.IsOpen() && old != nil && !old.door.IsOpen() {
+	if authenticator.IsOpen() && h.isPublic {
+		return fmt.Errorf("anyone could call a server that listens beyond loopback with no key; "+
+			"set %s or server.keys, or listen on 127.0.0.1", access.KeyVariable)
+	}
+	if authenticator.IsOpen() && previous != nil && !previous.IsOpen() {
 		return errors.New("the new version would let anyone in; restart the server if you mean that")
 	}
-	p := &policy{server: server, door: door, callBytes: config.CallBytes(), mayConfirm: mayConfirm(config.Profiles), anyHost: w.isPublic && len(server.Hosts) == 0}
-	if server.TLS.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(string(server.TLS.Cert), string(server.TLS.Key))
-		if err != nil {
-			return fmt.Errorf("server.tls: %w; give a PEM certificate and its key", err)
-		}
-		p.certificate = &pair
+	certificate, err := loadCertificate(settings.TLS)
+	if err != nil {
+		return err
 	}
-	if old != nil && (old.certificate == nil) != (p.certificate == nil) {
+	if old != nil && (old.certificate == nil) != (certificate == nil) {
 		return errors.New("server.tls can only be switched on or off by a restart")
 	}
-	w.policy.Store(p)
+	h.policy.Store(&policy{
+		settings:      settings,
+		authenticator: authenticator,
+		certificate:   certificate,
+		callBytes:     config.CallBytes(),
+		mayConfirm:    mayConfirm(config.Profiles),
+		takesAnyHost:  h.isPublic && len(settings.Hosts) == 0,
+	})
 	return nil
 }
 
-func hostOf(address string) string {
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		return host
+// loadCertificate returns nil if the settings name none.
+func loadCertificate(files profile.ServerTLS) (*tls.Certificate, error) {
+	if files.Cert == "" {
+		return nil, nil
 	}
-	return strings.Trim(address, "[]")
+	pair, err := tls.LoadX509KeyPair(string(files.Cert), string(files.Key))
+	if err != nil {
+		return nil, fmt.Errorf("server.tls: %w; give a PEM certificate and its key", err)
+	}
+	return &pair, nil
 }
 
-func isLoopback(address string) bool {
-	ip, _ := netip.ParseAddr(hostOf(address))
-	return ip.Unmap().IsLoopback() || strings.EqualFold(hostOf(address), "localhost")
+// checkSource says why a request may not even try to sign in, if it may not. The Host and the Origin are
+// checked so that a web page cannot use its visitor's browser to reach a server on their own machine or network.
+func (p *policy) checkSource(r *http.Request) error {
+	if p.authenticator.IsOpen() && !origin.IsLoopback(r.RemoteAddr) {
+		return errors.New("this server has no keys, so it answers only on loopback; the operator can set server.keys")
+	}
+	if !p.acceptsHost(r.Host) {
+		return errors.New("the Host header is not this server's; the operator can list it in server.hosts")
+	}
+	if _, isFromPage := r.Header["Origin"]; isFromPage && !p.acceptsOrigin(r.Header.Get("Origin"), r.Host) {
+		return errors.New("pages of this Origin may not call this server; the operator can list it in server.origins")
+	}
+	return nil
 }
 
-// refuses returns why a request may not even try to sign in, or "".
-func (p *policy) refuses(r *http.Request) string {
-	if p.door.IsOpen() && !isLoopback(r.RemoteAddr) {
-		return "this server has no keys, so it answers only on loopback; the operator can set server.keys"
+// acceptsHost takes a name that is listed without a port on any port.
+func (p *policy) acceptsHost(host string) bool {
+	if p.takesAnyHost || origin.IsLoopback(host) {
+		return true
 	}
-	if !p.anyHost && !isLoopback(r.Host) && !p.knowsHost(r.Host) {
-		return "the Host header is not this server's; the operator can list it in server.hosts"
+	matches := func(known string) bool {
+		return known != "" && (strings.EqualFold(known, host) || strings.EqualFold(known, origin.Hostname(host)))
 	}
-	origin := r.Header.Get("Origin")
-	_, host, _ := strings.Cut(origin, "://")
-	isListed := func(allowed string) bool {
-		allowed = strings.TrimSuffix(allowed, "/")
-		return strings.EqualFold(allowed, origin) || strings.EqualFold(allowed, host)
+	if resource, ok := origin.Parse(p.settings.OAuth.Resource); ok && matches(resource.Host) {
+		return true
 	}
-	if _, present := r.Header["Origin"]; present && (host != r.Host || !isLoopback(host)) && !slices.ContainsFunc(p.server.Origins, isListed) {
-		return "pages of this Origin may not call this server; the operator can list it in server.origins"
-	}
-	return ""
+	return slices.ContainsFunc(p.settings.Hosts, matches)
 }
 
-func (p *policy) knowsHost(host string) bool {
-	resource, _ := url.Parse(p.server.OAuth.Resource) // the profile has checked it
-	return slices.ContainsFunc(append(slices.Clip(p.server.Hosts), resource.Host), func(known string) bool {
-		return known != "" && (strings.EqualFold(known, host) || strings.EqualFold(known, hostOf(host)))
+// acceptsOrigin takes a listed origin, with or without its scheme, and a page of this very server on loopback.
+func (p *policy) acceptsOrigin(pageOrigin, ownHost string) bool {
+	_, pageHost, _ := strings.Cut(pageOrigin, "://")
+	if pageHost == ownHost && origin.IsLoopback(pageHost) {
+		return true
+	}
+	return slices.ContainsFunc(p.settings.Origins, func(listed string) bool {
+		listed = strings.TrimSuffix(listed, "/")
+		return listed != "" && (strings.EqualFold(listed, pageOrigin) || strings.EqualFold(listed, pageHost))
 	})
 }
 
-// allowBrowser adds the CORS headers for an origin that has been accepted, and reports whether it has answered a preflight.
-func (p *policy) allowBrowser(rw http.ResponseWriter, r *http.Request) bool {
-	origin, h := r.Header.Get("Origin"), rw.Header()
-	if origin == "" {
+// addCORSHeaders lets a page read the answer, once its origin has passed. It reports whether the request is a preflight.
+func (p *policy) addCORSHeaders(header http.Header, r *http.Request) (isPreflight bool) {
+	pageOrigin := r.Header.Get("Origin")
+	if pageOrigin == "" {
 		return false
 	}
-	h.Set("Access-Control-Allow-Origin", origin)
-	h.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After")
-	h.Add("Vary", "Origin")
+	header.Set("Access-Control-Allow-Origin", pageOrigin)
+	header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After")
+	header.Add("Vary", "Origin")
 	if r.Method != http.MethodOptions {
 		return false
 	}
-	h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-	h.Set("Access-Control-Allow-Headers", strings.Join(append([]string{"Authorization", "Content-Type", "Last-Event-Id", "Mcp-Method", "Mcp-Name",
-		"Mcp-Protocol-Version", "Mcp-Session-Id", "Traceparent", "Tracestate"}, p.door.OwnHeaders()...), ", "))
-	rw.WriteHeader(http.StatusNoContent)
+	allowed := []string{
+		"Authorization", "Content-Type", "Last-Event-Id",
+		"Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version", "Mcp-Session-Id",
+		"Traceparent", "Tracestate",
+	}
+	allowed = append(allowed, p.authenticator.CredentialHeaders()...)
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	header.Set("Access-Control-Allow-Headers", strings.Join(allowed, ", "))
 	return true
 }

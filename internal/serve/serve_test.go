@@ -54,7 +54,7 @@ func start(t *testing.T, r *rig.Rig) *running {
 	s := &running{Rig: r, t: t, server: serve.New(config, r.Services), hangup: make(chan os.Signal)}
 	kept := make(chan error)
 	go func() {
-		kept <- s.server.Keep(t.Context(), s.hangup, func() (gateway.Config, error) { return r.Load() })
+		kept <- s.server.Run(t.Context(), s.hangup, func() (gateway.Config, error) { return r.Load() })
 	}()
 	t.Cleanup(func() {
 		if err := <-kept; err != nil {
@@ -184,7 +184,7 @@ func TestConfirmation(t *testing.T) {
 			asked := make(chan string, 2)
 			session := s.connect(version, &mcp.ClientOptions{ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 				asked <- r.Params.Message
-				return &mcp.ElicitResult{Action: action}, nil
+				return &mcp.ElicitResult{Action: action, Content: map[string]any{"confirm": true}}, nil
 			}})
 			// The first call comes with an answer of its own, which must count for nothing.
 			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "create", Arguments: map[string]any{"n": 7},

@@ -12,10 +12,3 @@ type Values interface {
 	// Get returns a value, or nil.
 	Get(ctx context.Context, key string) ([]byte, error)
 }
-
-// Tickets are values that count once.
-type Tickets interface {
-	Values
-	// Take removes a value. Of any number of callers, at most one is told that it was there.
-	Take(ctx context.Context, key string) (bool, error)
-}

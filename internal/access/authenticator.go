@@ -1,0 +1,171 @@
+package access
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+)
+
+// KeyVariable holds a bearer key for a server whose profile names no callers.
+const KeyVariable = "TOOLGATE_KEY"
+
+// MetricsPath is the one path that calls no API, and so needs no credential for one.
+const MetricsPath = "/metrics"
+
+// Authenticator checks callers against one version of the server's settings.
+type Authenticator struct {
+	keys  map[[sha256.Size]byte]profile.Key // hashed, so that a lookup's time tells nothing
+	oauth *resourceServer                   // nil without OAuth
+	// credentialHeaders carry callers' own credentials for the API.
+	credentialHeaders []string
+	// admitsCredential says that such a credential alone lets a caller in.
+	admitsCredential bool
+	// needsCredential says that no API can be called without one.
+	needsCredential bool
+}
+
+// Denial says why a caller is not let in.
+type Denial struct {
+	Status int
+	// Code is RFC 6750's error code, if any.
+	Code   string
+	Reason string
+	// Scopes are those that the client should ask for. Nil means the least that the server has.
+	Scopes []string
+}
+
+func unauthorized(reason string) *Denial {
+	return &Denial{Status: http.StatusUnauthorized, Reason: reason}
+}
+
+func invalidToken(reason string) *Denial {
+	return &Denial{Status: http.StatusUnauthorized, Code: "invalid_token", Reason: reason}
+}
+
+// NewAuthenticator returns the authenticator for a server's settings and its profiles. After a reload,
+// previous is the one that it replaces, whose issuer's keys it keeps. Otherwise that is nil.
+func NewAuthenticator(server *profile.Server, profiles []*profile.Profile, previous *Authenticator) (*Authenticator, error) {
+	a := &Authenticator{
+		keys:             map[[sha256.Size]byte]profile.Key{},
+		admitsCredential: server.AdmitCredential,
+		needsCredential:  true,
+	}
+	for _, key := range server.Keys {
+		if key.Key == "" {
+			return nil, fmt.Errorf("%s: the key of %q is empty; give it a long random value", key.At, key.Name)
+		}
+		a.keys[sha256.Sum256([]byte(key.Key))] = key
+	}
+	for _, p := range profiles {
+		credential := p.API.CallerCredential
+		if credential.Header != "" {
+			a.credentialHeaders = append(a.credentialHeaders, credential.Header)
+		}
+		if credential.Header == "" || credential.Optional {
+			a.needsCredential = false
+		}
+	}
+	if server.OAuth.Issuer == "" {
+		return a, nil
+	}
+	a.oauth = newResourceServer(server.OAuth)
+	if previous != nil && previous.oauth != nil && previous.oauth.keys.source == a.oauth.keys.source {
+		a.oauth.keys = previous.oauth.keys
+	}
+	return a, nil
+}
+
+// IsOpen reports whether anyone who can connect is let in.
+func (a *Authenticator) IsOpen() bool { return !a.takesBearer() && !a.admitsCredential }
+
+func (a *Authenticator) takesBearer() bool { return len(a.keys) > 0 || a.oauth != nil }
+
+// CredentialHeaders returns the headers in which callers send their own credentials for the API.
+func (a *Authenticator) CredentialHeaders() []string { return a.credentialHeaders }
+
+// Authenticate returns the caller of a request, or why there is none.
+func (a *Authenticator) Authenticate(r *http.Request) (*Caller, *Denial) {
+	caller := &Caller{Remote: true, Header: r.Header, Bearer: bearerOf(r.Header)}
+	digest := a.credentialDigest(r.Header)
+	if denial := a.identify(r.Context(), caller, digest != ""); denial != nil {
+		return nil, denial
+	}
+	if digest != "" {
+		// People who share a key are still not one caller.
+		caller.BaseID = caller.ID
+		caller.Sponsor = caller.ID
+		caller.ID += "+" + digest
+		return caller, nil
+	}
+	if a.needsCredential && !a.IsOpen() && r.URL.Path != MetricsPath {
+		return nil, a.askForCredential()
+	}
+	return caller, nil
+}
+
+// identify gives a caller their ID and rights, by the first way of signing in that fits.
+func (a *Authenticator) identify(ctx context.Context, caller *Caller, hasCredential bool) *Denial {
+	everything := []profile.Rights{{}}
+	if a.IsOpen() {
+		caller.ID = "anonymous"
+		caller.Grants = everything
+		caller.Metrics = true
+		return nil
+	}
+	if key, ok := a.keys[sha256.Sum256([]byte(caller.Bearer))]; ok {
+		caller.ID = "key:" + key.Name
+		caller.Grants = []profile.Rights{key.Rights}
+		caller.Metrics = key.Metrics
+		return nil
+	}
+	if caller.Bearer != "" && a.oauth != nil {
+		return a.oauth.identify(ctx, caller)
+	}
+	// On a server without keys, a bearer may be the caller's own credential. On any other it is a wrong key.
+	isWrongKey := caller.Bearer != "" && len(a.keys) > 0
+	if a.admitsCredential && hasCredential && !isWrongKey {
+		caller.ID = "credential"
+		caller.Grants = everything
+		caller.Unverified = true
+		return nil
+	}
+	if caller.Bearer != "" {
+		return invalidToken("the bearer key is not one of this server's; check the client's Authorization header")
+	}
+	if !a.takesBearer() {
+		return a.askForCredential()
+	}
+	return unauthorized("send the header Authorization: Bearer, with a key or token for this server")
+}
+
+func (a *Authenticator) askForCredential() *Denial {
+	return unauthorized("send your own credential for the API in the header " + strings.Join(a.credentialHeaders, " or "))
+}
+
+func bearerOf(header http.Header) string {
+	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// credentialDigest returns a name for the caller's own credentials that does not give them away, or "" for none.
+func (a *Authenticator) credentialDigest(header http.Header) string {
+	var credentials []byte
+	for _, name := range a.credentialHeaders {
+		if value := strings.TrimSpace(header.Get(name)); value != "" {
+			credentials = fmt.Appendf(credentials, "%s:%s\n", name, value)
+		}
+	}
+	if credentials == nil {
+		return ""
+	}
+	sum := sha256.Sum256(credentials)
+	return hex.EncodeToString(sum[:12])
+}
