@@ -102,6 +102,8 @@ type Argument struct {
 	Schema    *schema.Schema
 	// Required in an optional body means required once the body has any value.
 	Required bool
+	// RequiredInDocument is what Required was before guards and patch formats changed it. Lock files record it.
+	RequiredInDocument bool
 	// Takes is "path" or "url" for a file argument that takes only that.
 	Takes string
 }
