@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/media"
-	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
 
 // readBinary shows an image, saves the body if it may, and says what it was.
@@ -63,7 +63,7 @@ func (rd *reading) maySave() bool {
 
 func (rd *reading) save(mediaType string, whole io.Reader) error {
 	if rd.call.Progress != nil {
-		whole = upstream.Counting(whole, max(rd.response.Length, 0), rd.call.Progress)
+		whole = files.Counting(whole, max(rd.response.Length, 0), rd.call.Progress)
 	}
 	saved, err := rd.settings.Files.Save(rd.fileName(), mediaType, whole)
 	if err != nil {

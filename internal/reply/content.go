@@ -46,7 +46,7 @@ func Open(data []byte, lease *memory.Lease) (*jsontree.Node, error) {
 	if tree.HasMoreThan(maxValues) {
 		return nil, errTooManyValues
 	}
-	if err := lease.Charge(treeCost(data)); err != nil {
+	if err := lease.Charge(memory.TreeCost(data)); err != nil {
 		return nil, err
 	}
 	return tree, nil

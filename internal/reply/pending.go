@@ -4,8 +4,6 @@ import "bytes"
 
 // These go when memory.TreeCost and Redactor.Verbatim exist.
 
-func treeCost(data []byte) int64 { return 100 * int64(bytes.Count(data, []byte(","))) }
-
 func verbatim(text, cleaned []byte) []byte {
 	if bytes.Contains(cleaned, []byte("[toolgate:")) {
 		return cleaned

@@ -48,7 +48,7 @@ type Response struct {
 	decoders []*zstd.Decoder
 }
 
-func newResponse(ctx context.Context, reply *http.Response, method string, unfollowed error, limit int64, _ *Budget) *Response {
+func newResponse(ctx context.Context, reply *http.Response, method string, unfollowed error, limit int64, _ ...*Budget) *Response {
 	r := &Response{
 		Status:     reply.StatusCode,
 		Header:     reply.Header,
