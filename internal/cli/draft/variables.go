@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
@@ -85,7 +85,7 @@ func (vs *variables) secret(key, given string) string {
 // header returns a header's value as the file is to have it. One that may be a credential becomes a variable.
 func (vs *variables) header(name, given string) string {
 	const schemes vocabulary = "bearer basic token"
-	if profile.OnlyChoosesFormat(name) && !hasFallback(given) {
+	if detect.OnlyChoosesFormat(name) && !hasFallback(given) {
 		return given
 	}
 	purpose := strings.TrimPrefix(strings.ToLower(name), "x-")
@@ -142,7 +142,7 @@ func cutLogin(address string) (login, hostAndPath string) {
 
 // mayHoldKey reports whether a host and path have something in them of a key's shape, as a webhook's have.
 func mayHoldKey(hostAndPath string) bool {
-	if profile.WithoutPathKeys(hostAndPath) != hostAndPath {
+	if detect.WithoutPathKeys(hostAndPath) != hostAndPath {
 		return true
 	}
 	return redact.New(redact.Rules{}).Text(hostAndPath) != hostAndPath
@@ -155,7 +155,7 @@ func (vs *variables) query(purpose, given string) string {
 		if !hasValue && !isReference(pair) {
 			pairs[i] = vs.declareSecret(purpose+" query", "A part of the query in the "+purpose)
 		}
-		if hasValue && !isReference(value) && !profile.OnlyChoosesFormat(key) {
+		if hasValue && !isReference(value) && !detect.OnlyChoosesFormat(key) {
 			pairs[i] = key + "=" + vs.declareSecret(purpose+" "+key, "The value of "+key+" in the "+purpose)
 		}
 	}

@@ -3,101 +3,138 @@ package report
 import (
 	"bytes"
 	"crypto/sha256"
-	_ "embed" // the page's style and script
+	_ "embed" // for the page's style and script
 	"encoding/base64"
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 )
 
 var (
 	//go:embed page.css
-	style string
+	pageStyle string
 	//go:embed page.js
-	script string
+	pageScript string
 )
 
-type page struct{ bytes.Buffer }
+// HTML returns the report as one page. Its content policy lets it load nothing, and run only its own script.
+func (r *Report) HTML() []byte {
+	// A browser hashes inline text after it has turned CRLF into LF, and a checkout may have either.
+	style := strings.ReplaceAll(pageStyle, "\r\n", "\n")
+	script := strings.ReplaceAll(pageScript, "\r\n", "\n")
+	policy := "default-src 'none'; base-uri 'none'; form-action 'none'; " +
+		"style-src " + hashSource(style) + "; script-src " + hashSource(script)
 
-// put writes markup, with every value in it escaped.
+	p := &page{report: r}
+	p.put(`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="%s">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>%s: what an agent can do</title>`, policy, r.title)
+	p.out.WriteString("<style>" + style + "</style></head><body>\n")
+	p.header()
+	p.toolbar()
+	p.put(`<main><p id="nothing" hidden>Nothing matches.</p>`)
+	p.sections(r.faults)
+	p.tools(r.changes())
+	p.sections(r.limits...)
+	p.tools(r.reads())
+	p.chart()
+	p.sections(r.others...)
+	p.out.WriteString("</main><script>" + script + "</script></body></html>\n")
+	return p.out.Bytes()
+}
+
+// hashSource returns the source by which a content policy allows exactly this inline text.
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// page writes a report as HTML.
+type page struct {
+	report *Report
+	out    bytes.Buffer
+}
+
+// put writes markup, with every value in it escaped. All of a report's text is written through it.
 func (p *page) put(markup string, values ...string) {
 	escaped := make([]any, len(values))
 	for i, value := range values {
 		escaped[i] = html.EscapeString(value)
 	}
-	fmt.Fprintf(p, markup, escaped...)
+	fmt.Fprintf(&p.out, markup, escaped...)
 }
 
-// allowed returns an embedded file as a browser reads it, and the source by which a content policy allows it.
-func allowed(file string) (text, source string) {
-	text = strings.ReplaceAll(file, "\r\n", "\n")
-	sum := sha256.Sum256([]byte(text))
-	return text, "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-// HTML returns the report as one page. Its content policy lets it load nothing, and run only its own script.
-func (r *Report) HTML() []byte {
-	var p page
-	css, cssSource := allowed(style)
-	js, jsSource := allowed(script)
-	p.put(`<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src %s; script-src %s">
-<meta name="viewport" content="width=device-width, initial-scale=1"><title>%s: what an agent can do</title>`, cssSource, jsSource, r.title)
-	p.WriteString("<style>" + css + "</style></head><body>\n")
-	p.put(`<header><p class="kicker">What an agent can do with</p><h1>%s</h1><p class="lead">%s</p><ul class="figures">`, r.title, r.about)
-	for _, f := range r.figures() {
+func (p *page) header() {
+	r := p.report
+	p.put(`<header><p class="kicker">What an agent can do with</p><h1>%s</h1>`, r.title)
+	p.put(`<p class="lead">%s</p><ul class="figures">`, r.about)
+	for _, f := range r.figures {
 		p.put(`<li><b>%s</b> %s</li>`, number(f.value), f.label)
 	}
 	p.put("</ul></header>\n")
-	p.toolbar(r)
-	p.put(`<main><p id="nothing" hidden>Nothing matches.</p>`)
-	p.sections(r.before)
-	p.chart(r)
-	p.tools(r)
-	p.sections(r.after)
-	p.WriteString("</main><script>" + js + "</script></body></html>\n")
-	return p.Bytes()
 }
 
-func (p *page) toolbar(r *Report) {
-	p.put(`<nav><div class="find"><input id="query" type="search" placeholder="Search" aria-label="Search" autocomplete="off">` +
-		`<select id="kind" aria-label="Kind of tool"><option value="">Everything</option><option value="read-only">Read-only tools</option>` +
-		`<option value="changes">Tools that change data</option><option value="destructive">Destructive tools</option>` +
-		`<option value="unguarded">Writes with no guard</option><option value="guarded">Guarded tools</option><option value="files">Tools that take files</option></select></div><div class="links">`)
-	link := func(tables []table) {
-		for _, t := range tables {
-			if t.rows != nil || t.empty != "" {
-				p.put(`<a href="#%s">%s</a>`, t.id, t.title)
-			}
-		}
-	}
-	link(r.before)
-	p.put(`<a href="#cost">Context cost</a><a href="#tools">Tools</a>`)
-	link(r.after)
+// toolbar writes the search box, the filter and the links. The filter's values are classes of [classesOf].
+func (p *page) toolbar() {
+	p.put(`<nav><div class="find">
+<input id="query" type="search" placeholder="Search" aria-label="Search" autocomplete="off">
+<select id="kind" aria-label="Kind of tool">
+<option value="">Everything</option>
+<option value="read-only">Read-only tools</option>
+<option value="changes">Tools that change data</option>
+<option value="destructive">Destructive tools</option>
+<option value="unguarded">Writes with no guard</option>
+<option value="guarded">Guarded tools</option>
+<option value="files">Tools that take files</option>
+</select>
+<button id="expand" type="button">Open all</button>
+</div><div class="links">`)
+	r := p.report
+	p.links(r.faults)
+	p.put(`<a href="#changes">Changes</a>`)
+	p.links(r.limits...)
+	p.put(`<a href="#reads">Reads</a><a href="#cost">Context cost</a>`)
+	p.links(r.others...)
 	p.put("</div></nav>\n")
 }
 
-func (p *page) heading(id, title, lead string) {
-	p.put(`<section id="%s"><h2>%s <output></output></h2><p class="lead">%s</p>`, id, title, lead)
+func (p *page) links(tables ...table) {
+	for _, t := range tables {
+		if t.isShown() {
+			p.put(`<a href="#%s">%s</a>`, t.id, t.title)
+		}
+	}
 }
 
-func (p *page) sections(tables []table) {
+// openSection starts a section. The script shows in its output element how many rows a search has left.
+func (p *page) openSection(id, title string) {
+	p.put(`<section id="%s"><h2>%s <output></output></h2>`, id, title)
+}
+
+func (p *page) lead(text string) {
+	p.put(`<p class="lead">%s</p>`, text)
+}
+
+func (p *page) sections(tables ...table) {
 	for _, t := range tables {
-		if t.rows == nil && t.empty == "" {
+		if !t.isShown() {
 			continue
-		} else if t.rows == nil {
-			t.lead = ""
 		}
-		p.heading(t.id, t.title, t.lead)
+		p.openSection(t.id, t.title)
+		if len(t.rows) > 0 {
+			p.lead(t.lead)
+		}
 		p.table(t, "row")
 		p.put("</section>\n")
 	}
 }
 
 func (p *page) table(t table, rowClass string) {
-	if t.rows == nil {
-		p.put(`<p class="lead">%s</p>`, t.empty)
+	if len(t.rows) == 0 {
+		p.lead(t.empty)
 		return
 	}
 	p.put(`<table><thead><tr>`)
@@ -108,104 +145,131 @@ func (p *page) table(t table, rowClass string) {
 	for _, row := range t.rows {
 		p.put(`<tr class="%s">`, rowClass)
 		for _, c := range row {
-			p.WriteString("<td>")
-			p.cell(c)
-			p.WriteString(" </td>")
+			p.element("td", c)
 		}
-		p.WriteString("</tr>\n")
+		p.put("</tr>\n")
 	}
 	p.put(`</tbody></table>`)
 }
 
-func (p *page) cell(c cell) {
+// element writes a cell inside an element. The spaces keep words apart in the text that the script searches.
+func (p *page) element(tag string, c cell) {
+	p.put(`<%s>`, tag)
 	for _, s := range c {
-		switch {
-		case s == lineBreak:
-			p.WriteString(" <br>")
-		case s.isCode:
+		switch s.kind {
+		case lineBreak:
+			p.put(" <br>")
+		case codeSpan:
 			p.put(`<code>%s</code>`, s.text)
-		default:
+		case strongSpan:
+			p.put(`<b>%s</b>`, s.text)
+		case textSpan:
 			p.put(`%s`, s.text)
+		}
+	}
+	p.put(` </%s>`, tag)
+}
+
+func (p *page) paragraphs(cells ...cell) {
+	for _, c := range cells {
+		if len(c) > 0 {
+			p.element("p", c)
 		}
 	}
 }
 
-func (p *page) chart(r *Report) {
-	p.heading("cost", "Context cost", r.costLead())
-	p.put(`<p class="legend">Bytes for each tool, largest first: <span class="read-only">read-only</span> <span class="writes">writes</span> <span class="destructive">destructive</span></p>` +
-		`<ol class="chart" tabindex="0" aria-label="Bytes for each tool, largest first">`)
-	sorted := r.costliest()
-	for _, e := range sorted {
-		p.put(`<li class="%s"><a href="#tool-%s" title="%[2]s">%[2]s</a><svg aria-hidden="true"><rect width="%s%%" height="100%%" rx="3"/></svg><span>%s</span></li>`+"\n",
-			string(e.effect), e.name, fmt.Sprintf("%.1f", 100*float64(e.bytes)/float64(sorted[0].bytes)), number(e.bytes))
+func (p *page) chart() {
+	const legend = `<p class="legend">Bytes for the largest tools: <span class="read-only">read-only</span> ` +
+		`<span class="writes">writes</span> <span class="destructive">destructive</span></p>`
+	p.openSection("cost", "Context cost")
+	p.lead(p.report.costLead)
+	p.put(legend)
+	p.put(`<ol class="chart" tabindex="0" aria-label="Bytes for the largest tools">`)
+	tools := p.report.costliest()
+	for _, t := range tools {
+		percent := fmt.Sprintf("%.1f", 100*float64(t.bytes)/float64(tools[0].bytes))
+		p.put(`<li class="%s"><a href="#tool-%s" title="%s">%s</a>`, string(t.effect), t.name, t.name, t.name)
+		p.put(`<svg aria-hidden="true"><rect width="%s%%" height="100%%" rx="3"/></svg>`, percent)
+		p.put("<span>%s</span></li>\n", number(t.bytes))
 	}
 	p.put("</ol></section>\n")
 }
 
-func (p *page) tools(r *Report) {
-	p.heading("tools", "Tools", "Hints follow the method unless the profile sets them. Guards are enforced on each request.")
-	p.put(`<button id="expand" type="button">Open all</button>`)
-	var order []string
-	groups := map[string][]*entry{}
-	for i, e := range r.tools {
-		if groups[e.group] == nil {
-			order = append(order, e.group)
-		}
-		groups[e.group] = append(groups[e.group], &r.tools[i])
+func (p *page) tools(s toolSection) {
+	p.openSection(s.id, s.title)
+	switch {
+	case len(s.tools) == 0:
+		p.lead(s.empty)
+	case p.report.hasDetails:
+		p.lead(s.lead)
+	default:
+		p.lead(s.lead + " " + withoutDetails)
 	}
-	for _, group := range order {
-		p.put(`<div class="group">`)
-		if group != "" {
-			p.put(`<h3>%s</h3>`, group)
-		} else if len(order) > 1 {
-			p.put(`<h3>No group</h3>`)
-		}
-		for _, e := range groups[group] {
-			p.tool(e)
-		}
-		p.put("</div>")
+	for _, t := range s.tools {
+		p.put(`<details id="tool-%s" class="%s">`, t.name, classesOf(t))
+		p.toolSummary(t)
+		p.toolDetails(t)
+		p.put("</details>\n")
 	}
 	p.put("</section>\n")
 }
 
-func (p *page) tool(e *entry) {
-	kinds := string(e.effect)
-	if e.effect != reads {
-		kinds += " changes"
+// classesOf returns the classes by which the page colours and filters a tool.
+func classesOf(t *toolFacts) string {
+	classes := []string{"tool", string(t.effect)}
+	if t.changesData() {
+		classes = append(classes, "changes")
 	}
-	if e.guards != nil {
-		kinds += " guarded"
-	} else if e.effect != reads {
-		kinds += " unguarded"
+	if t.isUnguardedWrite() {
+		classes = append(classes, "unguarded")
+	} else if len(t.guards) > 0 {
+		classes = append(classes, "guarded")
 	}
-	if e.takesFiles {
-		kinds += " files"
+	if t.takesFiles {
+		classes = append(classes, "files")
 	}
-	p.put(`<details id="tool-%s" class="tool %s"><summary><b>%[1]s</b> <code class="route"><i>%[3]s</i> %s</code> <span class="tags"><span class="effect">%s</span> `,
-		e.name, kinds, e.method, e.path, string(e.effect))
-	if e.confirms {
+	return strings.Join(classes, " ")
+}
+
+// toolSummary writes what shows while a tool is closed.
+func (p *page) toolSummary(t *toolFacts) {
+	p.put(`<summary><b>%s</b> <code class="route"><i>%s</i> %s</code> `, t.name, t.method, t.path)
+	p.put(`<span class="tags"><span class="effect">%s</span> `, string(t.effect))
+	if t.isReadByHint {
+		p.put(`<span>by the profile's word</span> `)
+	}
+	if t.asksFirst {
 		p.put(`<span>asks first</span> `)
 	}
-	if e.takesFiles {
+	if t.takesFiles {
 		p.put(`<span>takes files</span> `)
 	}
-	p.put(`</span><span class="summary">%s</span> <span class="guards">`, e.summary)
-	for _, guard := range e.guards {
-		p.put(`<span>`)
-		p.cell(guard)
-		p.put(`</span> `)
+	p.put(`</span><span class="summary">%s</span> <span class="guards">`, t.summary)
+	if t.isUnguardedWrite() {
+		p.put(`<span class="none">No guard</span> `)
 	}
-	p.put(`</span></summary><div class="more"><p>%s</p> `, e.description)
-	p.table(e.arguments, "argument")
-	for _, guard := range e.spelt {
-		p.put(`<p>`)
-		p.cell(guard)
-		p.put(`</p> `)
+	for _, guard := range t.guards {
+		p.element("span", guard)
+		p.put(" ")
 	}
-	if len(e.hidden) > 0 {
-		p.put(`<p>Hidden from the agent: `)
-		p.cell(e.hidden)
-		p.put(`</p> `)
+	p.put(`</span></summary>`)
+}
+
+func (p *page) toolDetails(t *toolFacts) {
+	p.put(`<div class="more">`)
+	if p.report.hasDetails {
+		p.paragraphs(words(t.description))
+		p.table(t.fields, "argument")
+	} else {
+		p.paragraphs(words(t.summary), slices.Concat(words("The agent gives: "), orElse(t.offered, "nothing")))
 	}
-	p.put(`<p class="lead">%s · %s bytes</p></div></details>`+"\n", strings.TrimPrefix(e.group+" · "+e.hints, " · "), number(e.bytes))
+	p.paragraphs(t.longGuards...)
+	p.paragraphs(t.hidden)
+
+	facts := []string{t.hints, number(t.bytes) + " bytes"}
+	if t.group != "" {
+		facts = slices.Insert(facts, 0, t.group)
+	}
+	p.lead(strings.Join(facts, " · "))
+	p.put(`</div>`)
 }

@@ -5,143 +5,200 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// Table returns only the table of tools, in Markdown.
+// Table returns only a table of the tools, in Markdown.
 func (r *Report) Table() []byte {
 	t := table{head: []string{"Group", "Tool", "Route", "Hints", "Guards"}, empty: "There are no tools."}
-	for i := range r.tools {
-		e := &r.tools[i]
-		t.rows = append(t.rows, []cell{words(e.group), {{e.name, true}}, {{e.route(), true}}, words(e.hints), lines(e.guards...)})
+	for _, tool := range r.tools {
+		t.add(words(tool.group), code(tool.name), code(tool.route()), words(tool.hints), lines(tool.guards...))
 	}
 	var m markdown
-	m.rows(t)
-	return m.Bytes()
+	m.table(t)
+	return m.out.Bytes()
 }
 
 // Markdown returns the whole report.
 func (r *Report) Markdown() []byte {
 	var m markdown
-	fmt.Fprintf(&m, "# What an agent can do with %s\n", escape(r.title))
+	m.printf("# What an agent can do with %s\n", escapeMarkdown(r.title))
 	m.paragraph(words(r.about))
-	m.WriteString("\n")
-	for _, f := range r.figures() {
-		fmt.Fprintf(&m, "- %s %s\n", number(f.value), f.label)
+	m.printf("\n")
+	for _, f := range r.figures {
+		m.printf("- %s %s\n", number(f.value), f.label)
 	}
-	m.sections(r.before)
-	m.WriteString("\n## Tools\n\n")
-	m.Write(r.Table())
-	for i := range r.tools {
-		m.tool(&r.tools[i])
+	m.sections(r.faults, changesTable(r.changes()))
+	m.sections(r.limits...)
+	m.sections(readsTable(r.reads()), r.costTable())
+	m.sections(r.others...)
+	if r.hasDetails {
+		m.printf("\n## Each tool\n")
+		for _, t := range r.tools {
+			m.details(t)
+		}
+	} else {
+		m.paragraph(words(withoutDetails))
 	}
-	m.sections(append([]table{r.costTable()}, r.after...))
-	return m.Bytes()
+	return m.out.Bytes()
 }
 
-func (r *Report) costTable() table {
-	const widest = 24
-	t := table{title: "Context cost", lead: r.costLead(), head: []string{"Tool", "Bytes", "Size"}}
-	sorted := r.costliest()
-	for _, e := range sorted {
-		t.rows = append(t.rows, []cell{{{e.name, true}}, words(number(e.bytes)), words(strings.Repeat("█", max(1, widest*e.bytes/sorted[0].bytes)))})
+func changesTable(s toolSection) table {
+	t := table{title: s.title, lead: s.lead, empty: s.empty, head: []string{"Tool", "Route", "Guards", "The agent gives"}}
+	for _, tool := range s.tools {
+		guards := allGuards(tool)
+		if tool.isUnguardedWrite() {
+			guards = lines(strong("No guard"), guards)
+		}
+		name := lines(code(tool.name), words(tool.summary))
+		route := lines(code(tool.route()), words(string(tool.effect)))
+		t.add(name, route, guards, orElse(tool.offered, "nothing"))
 	}
 	return t
 }
 
-type markdown struct{ bytes.Buffer }
-
-func (m *markdown) tool(e *entry) {
-	fmt.Fprintf(m, "\n### %s\n", escape(e.name))
-	m.paragraph(cell{{e.route(), true}, {text: " (" + e.hints + ")"}})
-	m.paragraph(words(e.description))
-	m.WriteString("\n")
-	m.rows(e.arguments)
-	if e.guards != nil {
-		m.WriteString("\nGuards:\n\n")
+func readsTable(s toolSection) table {
+	t := table{title: s.title, lead: s.lead, empty: s.empty, head: []string{"Tool", "Route", "Guards"}}
+	for _, tool := range s.tools {
+		route := code(tool.route())
+		if tool.isReadByHint {
+			route = lines(route, strong("A read by the profile's word"))
+		}
+		t.add(code(tool.name), route, allGuards(tool))
 	}
-	for _, guard := range e.guards {
-		fmt.Fprintf(m, "- %s\n", inline(guard))
-	}
-	for _, guard := range e.spelt {
-		m.paragraph(guard)
-	}
-	if len(e.hidden) > 0 {
-		m.paragraph(slices.Concat(words("Hidden from the agent: "), e.hidden))
-	}
+	return t
 }
 
-func (m *markdown) sections(tables []table) {
+// allGuards returns a tool's guards, and after them the long ones again in full.
+func allGuards(t *toolFacts) cell {
+	return lines(slices.Concat(t.guards, t.longGuards)...)
+}
+
+func (r *Report) costTable() table {
+	const widestBar = 24
+	t := table{title: "Context cost", lead: r.costLead, head: []string{"Tool", "Bytes", "Size"}}
+	tools := r.costliest()
+	for _, tool := range tools {
+		bar := strings.Repeat("█", max(1, widestBar*tool.bytes/tools[0].bytes))
+		t.add(code(tool.name), words(number(tool.bytes)), words(bar))
+	}
+	return t
+}
+
+// markdown writes cells and tables with all their text escaped.
+type markdown struct {
+	out bytes.Buffer
+}
+
+func (m *markdown) printf(format string, args ...any) {
+	fmt.Fprintf(&m.out, format, args...)
+}
+
+func (m *markdown) details(t *toolFacts) {
+	m.printf("\n### %s\n", escapeMarkdown(t.name))
+	m.paragraph(slices.Concat(code(t.route()), words(" ("+t.hints+")")))
+	m.paragraph(words(t.description))
+	m.printf("\n")
+	m.table(t.fields)
+	m.paragraph(t.hidden)
+}
+
+func (m *markdown) sections(tables ...table) {
 	for _, t := range tables {
-		if t.rows != nil || t.empty != "" {
-			fmt.Fprintf(m, "\n## %s\n", t.title)
-			if t.rows != nil {
-				m.paragraph(words(t.lead))
-			}
-			m.WriteString("\n")
-			m.rows(t)
+		if !t.isShown() {
+			continue
 		}
+		m.printf("\n## %s\n", t.title)
+		if len(t.rows) > 0 {
+			m.paragraph(words(t.lead))
+		}
+		m.printf("\n")
+		m.table(t)
 	}
 }
 
 func (m *markdown) paragraph(c cell) {
-	text := inline(c)
-	// What would start a list or underline a heading.
-	if i := len(text) - len(strings.TrimLeft(text, "0123456789")); i < len(text) && strings.IndexByte("-+=.)", text[i]) >= 0 {
-		text = text[:i] + `\` + text[i:]
-	}
-	if text != "" {
-		fmt.Fprintf(m, "\n%s\n", text)
+	if len(c) > 0 {
+		m.printf("\n%s\n", escapeLineStart(inline(c)))
 	}
 }
 
-func (m *markdown) rows(t table) {
-	if t.rows == nil {
-		fmt.Fprintln(m, t.empty)
+func (m *markdown) table(t table) {
+	if len(t.rows) == 0 {
+		m.printf("%s\n", t.empty)
 		return
 	}
-	fmt.Fprintf(m, "| %s |\n|%s\n", strings.Join(t.head, " | "), strings.Repeat("---|", len(t.head)))
+	m.printf("| %s |\n", strings.Join(t.head, " | "))
+	m.printf("|%s\n", strings.Repeat("---|", len(t.head)))
 	for _, row := range t.rows {
 		for _, c := range row {
-			m.WriteString("| " + inline(c) + " ")
+			m.printf("| %s ", inline(c))
 		}
-		m.WriteString("|\n")
+		m.printf("|\n")
 	}
 }
 
+// inline returns a cell as Markdown on one line.
 func inline(c cell) string {
+	// Readers of Markdown differ on what these mean inside code in a table.
+	const unsafeInCode = "`|<"
 	var out strings.Builder
 	for _, s := range c {
 		switch {
-		case s == lineBreak:
+		case s.kind == lineBreak:
 			out.WriteString("<br>")
-		case s.isCode && !strings.ContainsAny(s.text, "`|<"): // readers differ on these inside code in a table
+		case s.kind == strongSpan:
+			out.WriteString("**" + escapeMarkdown(s.text) + "**")
+		case s.kind == codeSpan && !strings.ContainsAny(s.text, unsafeInCode):
 			out.WriteString("`" + s.text + "`")
 		default:
-			out.WriteString(escape(s.text))
+			out.WriteString(escapeMarkdown(s.text))
 		}
 	}
 	return out.String()
 }
 
-// escape keeps one line from becoming markup, a link or a table's edge.
-func escape(text string) string {
-	isWord := func(i int) bool {
-		return i >= 0 && i < len(text) && text[i] < unicode.MaxASCII && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+// escapeLineStart keeps a paragraph from starting a list, as "1." would, or underlining a heading, as "=" would.
+func escapeLineStart(line string) string {
+	afterDigits := strings.TrimLeft(line, "0123456789")
+	if strings.IndexAny(afterDigits, "-+=.)") != 0 {
+		return line
 	}
+	return strings.TrimSuffix(line, afterDigits) + `\` + afterDigits
+}
+
+// escapeMarkdown keeps one line from becoming markup, a link or a table's edge.
+func escapeMarkdown(text string) string {
 	var out strings.Builder
 	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '<':
+		if text[i] == '<' {
 			out.WriteString("&lt;")
 			continue
-		case c == '_' && isWord(i-1) && isWord(i+1):
-		case strings.IndexByte("\\`*_[]>|&~#$@", c) >= 0,
-			c == ':' && strings.HasPrefix(text[i:], "://"),
-			c == '.' && strings.EqualFold(text[max(0, i-3):i], "www"):
+		}
+		if isMarkup(text[:i], text[i], text[i+1:]) {
 			out.WriteByte('\\')
 		}
 		out.WriteByte(text[i])
 	}
 	return out.String()
+}
+
+// isMarkup reports whether a character means something to Markdown between the text before and after it.
+func isMarkup(before string, c byte, after string) bool {
+	const host = "www"
+	switch c {
+	case '\\', '`', '*', '[', ']', '>', '|', '&', '~', '#', '$', '@':
+		return true
+	case '_':
+		isInsideWord := before != "" && after != "" && isAlphanumeric(before[len(before)-1]) && isAlphanumeric(after[0])
+		return !isInsideWord
+	case ':':
+		return strings.HasPrefix(after, "//")
+	case '.':
+		return len(before) >= len(host) && strings.EqualFold(before[len(before)-len(host):], host)
+	}
+	return false
+}
+
+func isAlphanumeric(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 }

@@ -1,5 +1,6 @@
 "use strict";
 
+// Searches and filters the report. The page is whole without it.
 (() => {
   /** @type {(selector: string, root?: ParentNode) => HTMLElement[]} */
   const all = (selector, root = document) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]);
@@ -8,40 +9,64 @@
   const tools = /** @type {HTMLDetailsElement[]} */ (all(".tool"));
   const expand = all("#expand")[0];
   const items = all(".tool, .row");
-  /** @type {string[] | undefined} */
-  let texts;
 
-  function filter() {
-    const words = query.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const isNarrowed = words.length > 0 || kind.value !== "";
-    const known = (texts ??= items.map((item) => (item.textContent ?? "").toLowerCase()));
+  /**
+   * The text of each item in lower case. It is read at the first search, so that a large page opens quickly.
+   * @type {string[]}
+   */
+  let texts = [];
+
+  /** @param {string[]} words */
+  function filterItems(words) {
+    if (texts.length === 0) {
+      texts = items.map((item) => (item.textContent ?? "").toLowerCase());
+    }
     items.forEach((item, i) => {
-      item.hidden = (kind.value !== "" && !item.classList.contains(kind.value)) || !words.every((word) => known[i].includes(word));
+      const isOfKind = kind.value === "" || item.classList.contains(kind.value);
+      const hasWords = words.every((word) => texts[i].includes(word));
+      item.hidden = !isOfKind || !hasWords;
     });
+  }
+
+  function filterChart() {
     const shownTools = new Set(tools.filter((tool) => !tool.hidden).map((tool) => tool.id));
     for (const bar of all(".chart li")) {
       bar.hidden = !shownTools.has(`tool-${bar.firstChild?.textContent}`);
     }
-    for (const part of all("section, .group")) {
-      const rows = all(".tool, .row, .chart li", part);
+  }
+
+  /** @param {boolean} isNarrowed */
+  function countSections(isNarrowed) {
+    for (const section of all("section")) {
+      const rows = all(".tool, .row, .chart li", section);
       const shown = rows.filter((row) => !row.hidden).length;
-      part.hidden = isNarrowed && shown === 0;
-      for (const count of all("output", part)) {
-        count.textContent = isNarrowed ? `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")}` : "";
-      }
+      const count = `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
+      section.hidden = isNarrowed && shown === 0;
+      all("output", section)[0].textContent = isNarrowed ? count : "";
     }
+  }
+
+  function filter() {
+    const words = query.value.toLowerCase().split(/\s+/).filter(Boolean);
+    filterItems(words);
+    filterChart();
+    countSections(words.length > 0 || kind.value !== "");
     all("#nothing")[0].hidden = items.some((item) => !item.hidden);
   }
 
   /** @param {boolean} open */
   function openAll(open) {
-    for (const tool of tools) tool.open = open && !tool.hidden;
+    for (const tool of tools) {
+      tool.open = open && !tool.hidden;
+    }
     expand.textContent = open ? "Close all" : "Open all";
   }
 
   function openLinked() {
     const tool = document.getElementById(location.hash.slice(1));
-    if (tool instanceof HTMLDetailsElement) tool.open = true;
+    if (tool instanceof HTMLDetailsElement) {
+      tool.open = true;
+    }
   }
 
   query.addEventListener("input", filter);

@@ -1,147 +1,37 @@
 // Package report shows a reviewer what a server lets an agent do, as Markdown or as one HTML page.
 //
-// [New] gathers the facts as text with the secrets removed. The writers only lay it out and escape it.
+// A report opens with the tools that change data and what guards each. [New] gathers the facts as text with
+// the secrets removed, and the writers only lay that out and escape it. What would take too long to read,
+// such as every nested field of a large API, is summed up unless the full report is asked for.
+//
+// It shows what the profile and the document say. Whether an operation does what they say, it cannot know.
 package report
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/lock"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
-	"github.com/toolgate-mcp/toolgate/internal/redact"
 )
 
 // Report is what a gateway exposes.
 type Report struct {
-	title, about string
-	tools        []entry
-	// before and after are the tables on either side of the tools.
-	before, after []table
+	title   string
+	about   string
+	figures []figure
+	// tools are in the profile's order.
+	tools []*toolFacts
+	// hasDetails says that each tool has its description and a table of all its fields.
+	hasDetails bool
 
-	operations, unexposed, never int
-	// listed is the size of the list that a client gets, and total that of a list of every tool.
-	listed, total int
-	searching     bool
+	faults table
+	// limits stand between the tools that change data and those that read, and others after those.
+	limits []table
+	others []table
 
-	secrets *redact.Redactor
-	// cleaned remembers what clean gave, since a large document repeats most of its text.
-	cleaned map[string]string
-}
-
-// span is one line of text, or of code. A cell is spans in a row, with "\n" between its lines.
-type span struct {
-	text   string
-	isCode bool
-}
-
-type cell []span
-
-type table struct {
-	id, title, lead string
-	head            []string
-	rows            [][]cell
-	// empty stands in for a table with no rows. Without it, such a table is left out.
-	empty string
-}
-
-var lineBreak = span{text: "\n"}
-
-// New gathers the facts.
-func New(g *gateway.Gateway) *Report {
-	r := &Report{searching: g.Searching, cleaned: map[string]string{}}
-	var names, abouts, secrets []string
-	for _, a := range g.APIs {
-		names, abouts = append(names, a.Profile.Name), append(abouts, a.Profile.Description)
-		secrets = append(secrets, a.Secrets()...)
-		r.operations += len(a.Document.Operations)
-	}
-	r.secrets = redact.New(redact.Rules{Values: secrets})
-	r.title, r.about = r.clean(strings.Join(names, ", ")), r.clean(strings.Join(abouts, " "))
-	if a := g.APIs[0]; len(a.Profile.Sources) == 0 {
-		r.title = cmp.Or(r.clean(plain.Clip(a.Document.Title, 100)), r.title)
-	}
-	for _, l := range g.Listings() {
-		r.tools, r.total = append(r.tools, r.entry(l)), r.total+l.Size()
-	}
-	for _, l := range g.List(access.Local()) {
-		r.listed += l.Size()
-	}
-	never, unexposed := r.neverRoutes(g), r.notExposed(g)
-	r.never, r.unexposed = len(never.rows), len(unexposed.rows)
-	r.before = []table{r.withheld(g), r.reach(g), r.variables(g), never}
-	r.after = []table{r.resources(g), r.prompts(g), unexposed}
-	return r
-}
-
-// clean returns text as one line without secrets, in which nothing is invisible.
-func (r *Report) clean(text string) string {
-	line, known := r.cleaned[text]
-	if !known {
-		line = plain.Visible(strings.Join(strings.Fields(r.secrets.Text(text)), " "))
-		r.cleaned[text] = line
-	}
-	return line
-}
-
-func (r *Report) text(text string) cell { return cell{{text: r.clean(text)}} }
-
-// code returns the items as code, between commas.
-func (r *Report) code(items ...string) cell {
-	var c cell
-	for _, item := range items {
-		if item = r.clean(item); item != "" {
-			c = append(c, span{text: ", "}, span{item, true})
-		}
-	}
-	return c[min(1, len(c)):]
-}
-
-// words is text of our own.
-func words(text string) cell { return cell{{text: text}} }
-
-func lines(cells ...cell) cell {
-	var c cell
-	for _, line := range cells {
-		if len(line) > 0 && (len(line) > 1 || line[0].text != "") {
-			c = append(append(c, lineBreak), line...)
-		}
-	}
-	return c[min(1, len(c)):]
-}
-
-func (r *Report) guard(g lock.Guard) cell {
-	c := words(g.Kind)
-	if g.Name != "" {
-		c = slices.Concat(c, words(" "), r.code(g.Name))
-	}
-	if g.Value != "" {
-		c = slices.Concat(c, words(": "), r.code(g.Value))
-	}
-	return c
-}
-
-// costliest returns the tools, largest first.
-func (r *Report) costliest() []*entry {
-	sorted := make([]*entry, len(r.tools))
-	for i := range r.tools {
-		sorted[i] = &r.tools[i]
-	}
-	slices.SortStableFunc(sorted, func(a, b *entry) int { return b.bytes - a.bytes })
-	return sorted
-}
-
-func (r *Report) count(holds func(*entry) bool) (n int) {
-	for i := range r.tools {
-		if holds(&r.tools[i]) {
-			n++
-		}
-	}
-	return n
+	costLead string
 }
 
 // figure is a headline number.
@@ -150,29 +40,138 @@ type figure struct {
 	label string
 }
 
-func (r *Report) figures() []figure {
-	return []figure{
+// New gathers the facts. With full, nothing is summed up.
+func New(g *gateway.Gateway, full bool) *Report {
+	c := newCleaner(g)
+	listings := g.Listings()
+	never := neverTable(c, g)
+	unexposed := unexposedOperations(g)
+	r := &Report{
+		title:    titleOf(c, g),
+		about:    aboutOf(c, g),
+		faults:   faultsTable(c, g),
+		limits:   []table{never, reachTable(c, g)},
+		costLead: costLead(g, listings),
+		others: []table{
+			resourcesTable(c, g),
+			promptsTable(c, g),
+			variablesTable(c, g),
+			unexposedTable(c, unexposed, full),
+		},
+	}
+	for _, l := range listings {
+		r.tools = append(r.tools, factsOf(c, l))
+	}
+	r.hasDetails = addDetails(c, r.tools, listings, full)
+
+	operations := 0
+	for _, api := range g.APIs {
+		operations += len(api.Document.Operations)
+	}
+	r.figures = []figure{
 		{len(r.tools), "tools"},
-		{r.count(func(e *entry) bool { return e.effect != reads }), "change data"},
-		{r.count(func(e *entry) bool { return e.effect == destroys }), "may delete or overwrite"},
-		{r.count(func(e *entry) bool { return e.confirms }), "ask the person first"},
-		{r.never, "never routes"},
-		{r.unexposed, "of " + number(r.operations) + " operations not exposed"},
+		{r.count((*toolFacts).changesData), "change data"},
+		{r.count((*toolFacts).isUnguardedWrite), "of those have no guard"},
+		{r.count(func(t *toolFacts) bool { return t.asksFirst }), "ask a person first"},
+		{len(never.rows), "never routes"},
+		{len(unexposed), "of " + number(operations) + " operations not exposed"},
+	}
+	return r
+}
+
+// titleOf returns the profiles' names, or the document's title where there is no profile.
+func titleOf(c *cleaner, g *gateway.Gateway) string {
+	const longest = 100
+	first := g.APIs[0]
+	if len(first.Profile.Sources) == 0 && c.clean(first.Document.Title) != "" {
+		return plain.Clip(c.clean(first.Document.Title), longest)
+	}
+	var names []string
+	for _, api := range g.APIs {
+		names = append(names, api.Profile.Name)
+	}
+	return c.clean(strings.Join(names, ", "))
+}
+
+func aboutOf(c *cleaner, g *gateway.Gateway) string {
+	var descriptions []string
+	for _, api := range g.APIs {
+		descriptions = append(descriptions, api.Profile.Description)
+	}
+	return c.clean(strings.Join(descriptions, " "))
+}
+
+func costLead(g *gateway.Gateway, listings []gateway.Listing) string {
+	listed := number(sizeOf(g.List(access.Local())))
+	if !g.Searching {
+		return "A client's list takes " + listed + " bytes of the model's context, toolgate's own tools included."
+	}
+	return "The tools are offered through search, so a client's list takes " + listed + " bytes. " +
+		"A list of them all would take " + number(sizeOf(listings)) + ". " +
+		"A tool costs about its own size when it is found."
+}
+
+func sizeOf(listings []gateway.Listing) int {
+	size := 0
+	for _, l := range listings {
+		size += l.Size()
+	}
+	return size
+}
+
+func (r *Report) count(holds func(*toolFacts) bool) int {
+	count := 0
+	for _, t := range r.tools {
+		if holds(t) {
+			count++
+		}
+	}
+	return count
+}
+
+// toolSection is the tools of one kind, as both writers show them.
+type toolSection struct {
+	id    string
+	title string
+	lead  string
+	// empty stands in for the lead when there is no such tool.
+	empty string
+	tools []*toolFacts
+}
+
+// changes returns the tools that change data, those first that need the closest look.
+func (r *Report) changes() toolSection {
+	tools := slices.DeleteFunc(slices.Clone(r.tools), func(t *toolFacts) bool { return !t.changesData() })
+	slices.SortStableFunc(tools, func(a, b *toolFacts) int { return b.risk() - a.risk() })
+	return toolSection{
+		id:    "changes",
+		title: "What can change data",
+		lead:  "Tools with no guard come first, and those that ask a person last. Guards are enforced on each request.",
+		empty: "Nothing: every tool only reads.",
+		tools: tools,
 	}
 }
 
-func (r *Report) costLead() string {
-	if r.searching {
-		return "The tools are offered through search, so a client's list takes " + number(r.listed) + " bytes. A list of them all would take " +
-			number(r.total) + ". A tool costs about its own size when it is found."
+func (r *Report) reads() toolSection {
+	return toolSection{
+		id:    "reads",
+		title: "What can be read",
+		lead:  "A tool counts as a read by its method, unless its name or the profile's hints say otherwise.",
+		empty: "No tool only reads.",
+		tools: slices.DeleteFunc(slices.Clone(r.tools), (*toolFacts).changesData),
 	}
-	return "A client's list takes " + number(r.listed) + " bytes of the model's context, toolgate's own read_result included."
 }
 
-func number(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
+// costliest returns the largest tools, or all of them in a report with details, the largest first.
+func (r *Report) costliest() []*toolFacts {
+	const mostWithoutDetails = 10
+	sorted := slices.Clone(r.tools)
+	slices.SortStableFunc(sorted, func(a, b *toolFacts) int { return b.bytes - a.bytes })
+	if !r.hasDetails && len(sorted) > mostWithoutDetails {
+		return sorted[:mostWithoutDetails]
 	}
-	return digits
+	return sorted
 }
+
+// withoutDetails tells the reader of a report that has no details where to get them.
+const withoutDetails = "Arguments are named without their nested fields. toolgate docs --full lists them all."

@@ -1,14 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/lock"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
+	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
 // effect is the most that a tool's hints admit to.
@@ -20,118 +19,163 @@ const (
 	destroys effect = "destructive"
 )
 
-// entry is one tool.
-type entry struct {
-	name, group, method, path string
-	summary, description      string
-	effect                    effect
-	hints                     string
-	// guards are in short, and spelt holds in full those that are too long for that.
-	guards, spelt []cell
-	// hidden are the operation's arguments that guards have taken away.
-	hidden               cell
-	arguments            table
-	confirms, takesFiles bool
-	bytes                int
+// toolFacts is what the report says of one tool. Its text is cleaned.
+type toolFacts struct {
+	name    string
+	group   string
+	method  string
+	path    string
+	summary string
+	effect  effect
+	// hints is the effect with the tool's other hints.
+	hints string
+	// isReadByHint says that the method could write, and only the profile calls the tool a read.
+	isReadByHint bool
+	takesFiles   bool
+	bytes        int
+
+	// guards are in short. longGuards holds in full those whose values are too long for that.
+	guards     []cell
+	longGuards []cell
+	// guardsRequest says that some guard restricts what is sent, and not only what comes back.
+	guardsRequest bool
+	asksFirst     bool
+
+	// offered names the arguments that an agent can give, and hidden those that guards have taken away.
+	offered cell
+	hidden  cell
+
+	// description and fields are set in a report with details.
+	description string
+	fields      table
 }
 
-func (e *entry) route() string { return e.method + " " + e.path }
+func (t *toolFacts) route() string { return t.method + " " + t.path }
 
-func (r *Report) entry(l gateway.Listing) entry {
-	const asDescribed = 4000 // the most that describe_tool shows
-	const longestSummary, longestGuard = 140, 400
+func (t *toolFacts) changesData() bool { return t.effect != reads }
+
+func (t *toolFacts) isUnguardedWrite() bool { return t.changesData() && !t.guardsRequest }
+
+// risk ranks the tools that change data: by what stands in their way, and then by what they can do.
+func (t *toolFacts) risk() int {
+	const (
+		unguarded   = 4
+		unasked     = 2
+		destructive = 1
+	)
+	risk := 0
+	if !t.guardsRequest {
+		risk += unguarded
+	}
+	if !t.asksFirst {
+		risk += unasked
+	}
+	if t.effect == destroys {
+		risk += destructive
+	}
+	return risk
+}
+
+func factsOf(c *cleaner, l gateway.Listing) *toolFacts {
 	t := l.Tool
-	e := entry{name: t.Name, group: r.clean(t.Group), method: r.clean(t.Operation.Method), path: r.clean(t.Operation.Path),
-		summary: r.clean(t.Summary()), description: r.clean(t.Description(asDescribed)),
-		effect: writes, confirms: t.Confirm, takesFiles: len(t.Files) > 0, bytes: l.Size()}
-	if own := t.Entry.Description; own != "" { // cleaned before it is cut, so that no part of a secret is left
-		e.summary = plain.Clip(r.clean(own), longestSummary)
+	facts := &toolFacts{
+		name:         t.Name,
+		group:        c.clean(t.Group),
+		method:       c.clean(t.Operation.Method),
+		path:         c.clean(t.Operation.Path),
+		summary:      summaryOf(c, t.Tool),
+		effect:       effectOf(t.Hints),
+		hints:        hintsText(t.Hints),
+		isReadByHint: t.Hints.ReadOnly && !t.Operation.IsRead(),
+		takesFiles:   len(t.Files) > 0,
+		bytes:        l.Size(),
+		offered:      offeredArguments(c, t.Tool),
+		hidden:       hiddenArguments(c, t.Tool),
 	}
-	if t.Hints.ReadOnly {
-		e.effect = reads
-	} else if t.Hints.Destructive {
-		e.effect = destroys
+	for _, guard := range lock.Guards(t.API.Profile, t.Tool, c.redactor) {
+		facts.addGuard(c, guard)
 	}
-	if e.hints = string(e.effect); t.Hints.Idempotent && !t.Hints.ReadOnly {
-		e.hints += ", idempotent"
+	return facts
+}
+
+func summaryOf(c *cleaner, t *tool.Tool) string {
+	const longest = 140
+	if t.Entry.Description == "" {
+		return c.clean(t.Summary())
 	}
-	if t.Hints.OpenWorld != nil && *t.Hints.OpenWorld {
-		e.hints += ", open world"
+	// The profile's text is cleaned before it is cut, so that no part of a secret is left.
+	return plain.Clip(c.clean(t.Entry.Description), longest)
+}
+
+func effectOf(hints tool.Hints) effect {
+	switch {
+	case hints.ReadOnly:
+		return reads
+	case hints.Destructive:
+		return destroys
 	}
-	for _, g := range lock.Guards(t.API.Profile, t.Tool, r.secrets) {
-		if len(g.Value) > longestGuard || g.Kind == "result.jq" {
-			e.spelt, g.Value = append(e.spelt, r.guard(g)), ""
-		}
-		e.guards = append(e.guards, r.guard(g))
+	return writes
+}
+
+func hintsText(hints tool.Hints) string {
+	text := string(effectOf(hints))
+	if hints.Idempotent && !hints.ReadOnly {
+		text += ", idempotent"
 	}
-	var hidden []string
+	if hints.OpenWorld != nil && *hints.OpenWorld {
+		text += ", open world"
+	}
+	return text
+}
+
+func (t *toolFacts) addGuard(c *cleaner, guard lock.Guard) {
+	const longestValue = 400
+	if guard.Kind == "confirm" || guard.Kind == "approve" {
+		t.asksFirst = true
+	}
+	if restrictsRequest(guard) {
+		t.guardsRequest = true
+	}
+	if len(guard.Value) > longestValue || guard.Kind == "result.jq" {
+		t.longGuards = append(t.longGuards, guardCell(c, guard))
+		guard.Value = ""
+	}
+	t.guards = append(t.guards, guardCell(c, guard))
+}
+
+// restrictsRequest reports whether a guard can stop or narrow a call. Those of result only shape its reply.
+func restrictsRequest(guard lock.Guard) bool {
+	return !strings.HasPrefix(guard.Kind, "result.") && guard.Kind != "requires"
+}
+
+func guardCell(c *cleaner, guard lock.Guard) cell {
+	shown := words(guard.Kind)
+	if guard.Name != "" {
+		shown = slices.Concat(shown, words(" "), c.code(guard.Name))
+	}
+	if guard.Value != "" {
+		shown = slices.Concat(shown, words(": "), c.code(guard.Value))
+	}
+	return shown
+}
+
+func offeredArguments(c *cleaner, t *tool.Tool) cell {
+	names := c.code(t.ArgumentNames()...)
+	if takesOtherFields(t) {
+		return commas(names, words("any other field"))
+	}
+	return names
+}
+
+// takesOtherFields reports whether an agent can send body fields that the document does not name.
+func takesOtherFields(t *tool.Tool) bool {
+	return t.Open && len(t.Rules.Only) == 0
+}
+
+func hiddenArguments(c *cleaner, t *tool.Tool) cell {
+	var names []string
 	for _, a := range t.Hidden() {
-		hidden = append(hidden, a.Name)
+		names = append(names, a.Name)
 	}
-	e.hidden, e.arguments = r.code(hidden...), r.arguments(t)
-	return e
-}
-
-// arguments lists what the model is shown, nested fields included.
-func (r *Report) arguments(t *gateway.Tool) table {
-	list := table{head: []string{"Argument", "In", "Type", "Description"}, empty: "It takes no arguments."}
-	root := jsontree.MustParse(string(t.Listing().InputSchema))
-	var add func(parent *jsontree.Node, prefix, in string)
-	seen := map[string]bool{}
-	add = func(parent *jsontree.Node, prefix, in string) {
-		required := parent.Get("required").Texts()
-		for _, m := range parent.Get("properties").Fields() {
-			name, kind := prefix+m.Key, typeOf(m.Value)
-			if a := t.Argument(m.Key); prefix == "" && a != nil {
-				if in = string(a.In); a.Key != "" && a.Key != a.Name {
-					in += ", as " + a.Key
-				}
-			}
-			if slices.Contains(required, m.Key) {
-				kind += ", required"
-			}
-			if !seen[name] { // variants share fields
-				seen[name] = true
-				list.rows = append(list.rows, []cell{r.code(name), r.text(in), words(kind), lines(r.text(m.Value.Get("description").Text()), r.bounds(m.Value))})
-			}
-			add(m.Value, name+".", in)
-		}
-		for _, variant := range parent.Get("anyOf").Items() {
-			add(variant.Value, prefix, in)
-		}
-		if items := parent.Get("items"); items != nil {
-			add(items, prefix, in)
-		}
-	}
-	add(root, "", "")
-	if t.Open && len(t.Rules.Only) == 0 {
-		list.rows = append(list.rows, []cell{words("any other"), words("body"), words("any"), words("The body takes fields that the document does not name.")})
-	}
-	return list
-}
-
-func typeOf(schema *jsontree.Node) string {
-	kinds := schema.Get("type").Texts()
-	if i := slices.Index(kinds, "array"); i >= 0 {
-		kinds[i] = "array of " + typeOf(schema.Get("items"))
-	} else if len(kinds) == 0 {
-		for _, variant := range schema.Get("anyOf").Items() {
-			if kind := typeOf(variant.Value); !slices.Contains(kinds, kind) {
-				kinds = append(kinds, kind)
-			}
-		}
-	}
-	return cmp.Or(strings.Join(kinds, " or "), "any")
-}
-
-// bounds returns the keywords that limit a value.
-func (r *Report) bounds(schema *jsontree.Node) cell {
-	const longest = 400
-	var bounds []string
-	for _, m := range slices.Concat(schema.Fields(), schema.Get("items").Fields()) {
-		if m.Key == "enum" || m.Key == "pattern" || m.Key == "default" || strings.Contains(m.Key, "imum") || strings.HasPrefix(m.Key, "max") {
-			bounds = append(bounds, plain.Clip(r.clean(m.Key+": "+m.Value.String()), longest))
-		}
-	}
-	return r.code(bounds...)
+	return c.labelled("Hidden from the agent:", names...)
 }
