@@ -81,6 +81,7 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 		docsCommand(system),
 		schemaCommand(system),
 	)
+	root.AddCommand(loginCommands(system)...)
 	root.AddCommand(shareCommands(system)...)
 	addCompletion(root)
 	return root

@@ -179,7 +179,7 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 	if err != nil {
 		return nil, nil, err
 	}
-	settleForOneRun(config.Server(), use)
+	settleForOneRun(&config, use)
 	services, err := s.services(&config)
 	if err != nil {
 		return nil, nil, err
@@ -196,8 +196,11 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 }
 
 // settleForOneRun switches off the services that a command which runs once has no use for.
-func settleForOneRun(server *profile.Server, use gateway.Use) {
-	server.Store = ""
+func settleForOneRun(config *gateway.Config, use gateway.Use) {
+	server := config.Server()
+	if !slices.ContainsFunc(config.Profiles, needsStore) {
+		server.Store = ""
+	}
 	if use != gateway.ForListing {
 		server.LogLevel = "warn"
 		return
@@ -206,4 +209,10 @@ func settleForOneRun(server *profile.Server, use gateway.Use) {
 	server.Audit = ""
 	server.Traces = ""
 	server.LogLevel = "info"
+}
+
+// needsStore reports whether even one run of a profile depends on what the servers keep in their store.
+// A refresh token works once, and the store has the one that is next.
+func needsStore(p *profile.Profile) bool {
+	return p.API.OAuth.Grant == profile.GrantRefreshToken
 }

@@ -122,10 +122,18 @@ func credentials(c *cleaner, api *profile.API) cell {
 		c.labelled("Security schemes", slices.Sorted(maps.Keys(api.Credentials))...),
 		oauth(c, &api.OAuth),
 		c.labelled("A login request to", pathOnly(api.Session.Path)),
-		c.labelled("A token from a program that toolgate runs:", strings.Join(api.Command.Run, " ")),
+		c.labelled("A token from a program that toolgate runs:", program(&api.Command)),
 		c.labelled("Each caller's own, from the header", api.CallerCredential.Header),
 		c.labelled("The client certificate", address(api.TLS.Cert)),
 	), "No header or security scheme is set.")
+}
+
+// program returns a command without its arguments, which may hold a credential.
+func program(command *profile.Command) string {
+	if len(command.Run) == 0 {
+		return ""
+	}
+	return command.Run[0]
 }
 
 // pathOnly cuts off a query, which may hold a credential.
