@@ -19,29 +19,48 @@ type Decimal struct {
 
 // IsNumber reports whether text is a JSON number literal.
 func IsNumber(text string) bool {
-	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
-	return text != "" && (text[0] == '-' || isDigit(text[0])) && isDigit(text[len(text)-1]) && jsontext.Value(text).IsValid()
+	if text == "" {
+		return false
+	}
+	// The ends rule out JSON's other values, and space around a number.
+	startsRight := text[0] == '-' || isDigit(text[0])
+	endsRight := isDigit(text[len(text)-1])
+	return startsRight && endsRight && jsontext.Value(text).IsValid()
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // Decimal returns a number's exact value.
 func (n *Node) Decimal() Decimal {
-	literal, negative := strings.CutPrefix(n.Source(), "-")
-	d := Decimal{sign: 1}
-	if negative {
-		d.sign = -1
-	}
-	if e := strings.IndexAny(literal, "eE"); e >= 0 {
-		exponent, _ := strconv.ParseInt(literal[e+1:], 10, strconv.IntSize-2) // saturates when out of range
-		literal, d.exponent = literal[:e], int(exponent)
-	}
-	whole, fraction, _ := strings.Cut(literal, ".")
-	all := strings.TrimLeft(whole+fraction, "0")
-	if d.digits = strings.TrimRight(all, "0"); d.digits == "" {
+	literal, isNegative := strings.CutPrefix(n.Source(), "-")
+	mantissa, exponent := cutExponent(literal)
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	significant := strings.TrimLeft(whole+fraction, "0")
+	digits := strings.TrimRight(significant, "0")
+	if digits == "" {
 		return Decimal{}
 	}
-	d.exponent += len(all) - len(d.digits) - len(fraction)
+	trailingZeros := len(significant) - len(digits)
+	d := Decimal{sign: 1, digits: digits, exponent: exponent + trailingZeros - len(fraction)}
+	if isNegative {
+		d.sign = -1
+	}
 	return d
 }
+
+// cutExponent splits a literal at its e. A huge exponent is held to a size that sums cannot overflow.
+func cutExponent(literal string) (mantissa string, exponent int) {
+	const exponentBits = strconv.IntSize - 2
+	e := strings.IndexAny(literal, "eE")
+	if e < 0 {
+		return literal, 0
+	}
+	nearest, _ := strconv.ParseInt(literal[e+1:], 10, exponentBits)
+	return literal[:e], int(nearest)
+}
+
+// wholeDigits counts the digits before the point. Below 0.1 it is negative.
+func (d Decimal) wholeDigits() int { return len(d.digits) + d.exponent }
 
 // Sign returns -1, 0 or 1.
 func (d Decimal) Sign() int { return d.sign }
@@ -54,29 +73,39 @@ func (d Decimal) Compare(other Decimal) int {
 	if d.sign != other.sign {
 		return cmp.Compare(d.sign, other.sign)
 	}
-	return d.sign * cmp.Or(
-		cmp.Compare(len(d.digits)+d.exponent, len(other.digits)+other.exponent),
-		strings.Compare(d.digits, other.digits))
+	if d.wholeDigits() != other.wholeDigits() {
+		return d.sign * cmp.Compare(d.wholeDigits(), other.wholeDigits())
+	}
+	return d.sign * strings.Compare(d.digits, other.digits)
 }
 
 // IsMultipleOf reports whether d is a whole multiple of step, which is not zero.
 func (d Decimal) IsMultipleOf(step Decimal) bool {
-	if d.sign == 0 || d.exponent < step.exponent {
-		return d.sign == 0
+	if d.sign == 0 {
+		return true
 	}
-	ten, remainder := big.NewInt(10), new(big.Int)
+	if d.exponent < step.exponent {
+		return false // Its last digit lies beyond the step's.
+	}
+	// Only remainders are kept, so that neither many digits nor a huge exponent make a huge number.
+	ten := big.NewInt(10)
 	modulus, _ := new(big.Int).SetString(step.digits, 10)
+	remainder := new(big.Int)
 	for _, digit := range d.digits {
-		remainder.Mul(remainder, ten).Add(remainder, big.NewInt(int64(digit-'0'))).Mod(remainder, modulus)
+		remainder.Mul(remainder, ten)
+		remainder.Add(remainder, big.NewInt(int64(digit-'0')))
+		remainder.Mod(remainder, modulus)
 	}
 	scale := new(big.Int).Exp(ten, big.NewInt(int64(d.exponent-step.exponent)), modulus)
-	return remainder.Mul(remainder, scale).Mod(remainder, modulus).Sign() == 0
+	remainder.Mul(remainder, scale)
+	remainder.Mod(remainder, modulus)
+	return remainder.Sign() == 0
 }
 
 // Plain returns d without an exponent, unless that takes more zeros than any real number has.
 func (d Decimal) Plain() string {
 	const mostZeros = 400
-	point := len(d.digits) + d.exponent
+	point := d.wholeDigits()
 	var text string
 	switch {
 	case d.sign == 0:
@@ -100,5 +129,10 @@ func (d Decimal) appendCanonical(dst []byte) []byte {
 	if d.sign < 0 {
 		dst = append(dst, '-')
 	}
-	return strconv.AppendInt(append(append(dst, cmp.Or(d.digits, "0")...), 'e'), int64(d.exponent), 10)
+	if d.sign == 0 {
+		dst = append(dst, '0')
+	}
+	dst = append(dst, d.digits...)
+	dst = append(dst, 'e')
+	return strconv.AppendInt(dst, int64(d.exponent), 10)
 }

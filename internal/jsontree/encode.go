@@ -13,10 +13,12 @@ func (n *Node) Append(dst []byte) []byte {
 	switch {
 	case n == nil:
 		return append(dst, "null"...)
-	case n.kind == String && !n.quoted:
+	case n.kind == String && !n.isQuoted:
 		return AppendQuote(dst, n.text)
-	case !n.IsContainer() || n.members.Load() == nil && n.source.compact:
+	case !n.IsContainer():
 		return append(dst, n.text...)
+	case n.isUnopened() && n.source.isCompact:
+		return append(dst, n.text...) // Nobody can have changed it.
 	}
 	brackets := n.kind.Brackets()
 	dst = append(dst, brackets[0])
@@ -25,7 +27,8 @@ func (n *Node) Append(dst []byte) []byte {
 			dst = append(dst, ',')
 		}
 		if n.kind == Object {
-			dst = append(AppendQuote(dst, m.Key), ':')
+			dst = AppendQuote(dst, m.Key)
+			dst = append(dst, ':')
 		}
 		dst = m.Value.Append(dst)
 	}
@@ -91,7 +94,9 @@ func (n *Node) appendCanonical(dst []byte) []byte {
 		slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
 		dst = append(dst, n.kind.Brackets()[0])
 		for _, m := range members {
-			dst = append(m.Value.appendCanonical(AppendQuote(dst, m.Key)), ',')
+			dst = AppendQuote(dst, m.Key)
+			dst = m.Value.appendCanonical(dst)
+			dst = append(dst, ',')
 		}
 		return append(dst, n.kind.Brackets()[1])
 	}

@@ -1,9 +1,9 @@
-// Package jsontree holds JSON as a tree that keeps key order and every digit.
+// Package jsontree reads JSON and YAML into a tree that keeps key order and every digit.
 //
 // A parsed tree is lazy: a container is opened when first asked for its members,
 // so the parts of a large document that nobody reads cost one scan. Any number of
 // goroutines may read a tree; changing one needs sole ownership. A nil *Node is a
-// missing value, and is safe to read.
+// missing value, and is safe to read. A text may have up to 2 GB and [MaxDepth] levels.
 package jsontree
 
 import (
@@ -32,11 +32,15 @@ func (k Kind) String() string {
 
 // Node is one JSON value.
 type Node struct {
-	kind    Kind
-	quoted  bool   // text is a string literal, with its quotes and escapes
-	span    int32  // the container's index in source.spans
-	text    string // a scalar's text, or a parsed container's source
-	source  *source
+	kind Kind
+	// isQuoted says that text is a string literal, with its quotes and escapes.
+	isQuoted bool
+	// span is a parsed container's index in source.spans.
+	span int32
+	// text is a scalar's text, or all the text of a parsed container.
+	text   string
+	source *source
+	// members is nil until a parsed container is opened.
 	members atomic.Pointer[[]Member]
 }
 
@@ -98,20 +102,28 @@ func (n *Node) Kind() Kind {
 }
 
 // IsContainer reports whether the value is an object or an array.
-func (n *Node) IsContainer() bool { return n.Kind() >= Array }
+func (n *Node) IsContainer() bool {
+	kind := n.Kind()
+	return kind == Array || kind == Object
+}
+
+// isUnopened reports whether the value is a parsed container whose members nobody has asked for.
+func (n *Node) isUnopened() bool { return n.IsContainer() && n.members.Load() == nil }
 
 // IsTrue reports whether the value is true, or the string that careless documents write for it.
 func (n *Node) IsTrue() bool { return n.Text() == "true" }
 
 // Text returns a string's content or a number's or boolean's literal, and "" for the rest.
 func (n *Node) Text() string {
-	switch {
-	case n.Kind() <= Null || n.IsContainer():
+	switch n.Kind() {
+	case String, Number, Bool:
+		if n.isQuoted {
+			return unquote(n.text)
+		}
+		return n.text
+	default:
 		return ""
-	case n.quoted:
-		return unquote(n.text)
 	}
-	return n.text
 }
 
 // Source returns the text that the value was parsed from.
@@ -128,6 +140,7 @@ func (n *Node) Members() []Member {
 		return nil
 	}
 	if n.members.Load() == nil {
+		// Goroutines that open it at once all use the first one's members.
 		members := n.open()
 		n.members.CompareAndSwap(nil, &members)
 	}
@@ -174,10 +187,10 @@ func (n *Node) Get(keys ...string) *Node {
 	return n
 }
 
-// Finder returns [Node.Get] for one key, made ready for this many look-ups.
+// Finder returns a function that does what [Node.Get] does for one key. It builds an index
+// if the object is large and the function will be called often, as lookups says.
 func (n *Node) Finder(lookups int) func(key string) *Node {
-	const few = 16
-	if lookups <= few || len(n.Fields()) <= few {
+	if lookups <= fewMembers || len(n.Fields()) <= fewMembers {
 		return func(key string) *Node { return n.Get(key) }
 	}
 	index := make(map[string]*Node, len(n.Fields()))
@@ -225,7 +238,11 @@ func (n *Node) Delete(key string) { n.DeleteFunc(func(m Member) bool { return m.
 
 // Become makes n a copy of other, in place.
 func (n *Node) Become(other *Node) {
-	n.kind, n.quoted, n.span, n.text, n.source = other.kind, other.quoted, other.span, other.text, other.source
+	n.kind = other.kind
+	n.isQuoted = other.isQuoted
+	n.span = other.span
+	n.text = other.text
+	n.source = other.source
 	opened := other.members.Load()
 	if opened == nil {
 		n.members.Store(nil)

@@ -3,8 +3,7 @@ package jsontree
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
@@ -13,8 +12,8 @@ import (
 // ErrTooMuchWork marks a JSONPath that was stopped before it was done.
 var ErrTooMuchWork = errors.New("the JSONPath does too much work; name the keys in place of .. and *")
 
-// Path is an RFC 9535 JSONPath. It is walked here, and not by its parser's library,
-// so that matches come in document order and untouched containers stay unopened.
+// Path is an RFC 9535 JSONPath. A library parses it and judges its filters, but it is
+// walked here, so that matches come in document order and untouched containers stay unopened.
 type Path struct{ query *spec.PathQuery }
 
 // Match is a selected value, with the container that holds it (nil for the root).
@@ -22,7 +21,7 @@ type Match struct{ Parent, Value *Node }
 
 // ParsePath reads a JSONPath.
 func ParsePath(text string) (*Path, error) {
-	const longest = 10000 // the parser recurses on brackets
+	const longest = 10000 // The parser recurses on brackets.
 	if len(text) > longest {
 		return nil, fmt.Errorf("%.40q is over %d characters long", text, longest)
 	}
@@ -33,48 +32,44 @@ func ParsePath(text string) (*Path, error) {
 	return &Path{parsed.Query()}, nil
 }
 
-// filterCode returns a filter's text without its string literals.
-func filterCode(filter *spec.FilterSelector) string {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllString(filter.String(), "")
+// filters returns the path's filter selectors, but not those inside another filter.
+func (p *Path) filters() []*spec.FilterSelector {
+	var filters []*spec.FilterSelector
+	for _, segment := range p.query.Segments() {
+		for _, selector := range segment.Selectors() {
+			if filter, ok := selector.(*spec.FilterSelector); ok {
+				filters = append(filters, filter)
+			}
+		}
+	}
+	return filters
 }
 
 // IsBounded reports whether the work limit of [Path.Select] covers all that the path
 // does. It does not cover a filter that itself searches, or that reads from the root.
 func (p *Path) IsBounded() bool {
-	for _, segment := range p.query.Segments() {
-		for _, selector := range segment.Selectors() {
-			if filter, ok := selector.(*spec.FilterSelector); ok {
-				code := filterCode(filter)
-				if strings.Contains(code, "..") || strings.Contains(code, "$") || strings.Count(code, "?") > 1 || repeatsSelectors(code) {
-					return false
-				}
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(p.filters(), isUnbounded)
 }
-
-// repeatsSelectors finds a list such as [*,*], each of which doubles a query's matches.
-func repeatsSelectors(code string) bool { return regexp.MustCompile(`\[[^\]]*,`).MatchString(code) }
 
 // IsSingular reports whether the path can match at most one value.
 func (p *Path) IsSingular() bool { return p.query.Singular() != nil }
 
 // Select returns the matches in document order, visiting at most about work values.
 func (p *Path) Select(root *Node, work int) ([]Match, error) {
-	w := walker{work: work, keys: map[*spec.FilterSelector][]string{}}
+	w := walker{workLeft: work, keysRead: map[*spec.FilterSelector][]string{}}
+	for _, filter := range p.filters() {
+		w.keysRead[filter] = keysRead(filter)
+	}
+	if slices.ContainsFunc(p.filters(), readsRoot) {
+		w.root = root.Any()
+	}
 	current := []Match{{Value: root}}
 	for _, segment := range p.query.Segments() {
 		w.found = nil
-		for _, selector := range segment.Selectors() {
-			if filter, ok := selector.(*spec.FilterSelector); ok && w.rootValue == nil && strings.Contains(filterCode(filter), "$") {
-				w.rootValue = root.Any()
-			}
-		}
 		for _, match := range current {
-			w.apply(segment, match.Value)
+			w.applySegment(segment, match.Value)
 		}
-		if w.work < 0 {
+		if w.workLeft < 0 {
 			return nil, ErrTooMuchWork
 		}
 		current = w.found
@@ -82,94 +77,92 @@ func (p *Path) Select(root *Node, work int) ([]Match, error) {
 	return current, nil
 }
 
+// walker holds the state of one [Path.Select].
 type walker struct {
-	rootValue any
-	work      int
-	found     []Match
-	keys      map[*spec.FilterSelector][]string
+	// root is the whole document as the library takes it, if a filter needs it.
+	root     any
+	keysRead map[*spec.FilterSelector][]string
+	workLeft int
+	// found holds the matches of the segment that is being applied.
+	found []Match
 }
 
-func (w *walker) apply(segment *spec.Segment, n *Node) {
+func (w *walker) applySegment(segment *spec.Segment, n *Node) {
 	for _, selector := range segment.Selectors() {
-		if w.work -= 1 + len(n.Members()); w.work < 0 {
+		w.workLeft -= 1 + len(n.Members())
+		if w.workLeft < 0 {
 			return
 		}
-		w.choose(selector, n)
+		w.applySelector(selector, n)
 	}
-	if segment.IsDescendant() {
-		for _, m := range n.Members() {
-			if m.Value.IsContainer() {
-				w.apply(segment, m.Value)
-			}
+	if !segment.IsDescendant() {
+		return
+	}
+	for _, m := range n.Members() {
+		if m.Value.IsContainer() {
+			w.applySegment(segment, m.Value)
 		}
 	}
 }
 
-func (w *walker) choose(selector spec.Selector, n *Node) {
-	add := func(value *Node) { w.found = append(w.found, Match{n, value}) }
-	items := n.Items()
+func (w *walker) applySelector(selector spec.Selector, n *Node) {
 	switch selector := selector.(type) {
 	case spec.Name:
 		if value := n.Get(string(selector)); value != nil {
-			add(value)
+			w.add(n, value)
 		}
 	case spec.Index:
-		i := int(selector)
-		if i < 0 {
-			i += len(items)
-		}
-		if 0 <= i && i < len(items) {
-			add(items[i].Value)
-		}
+		w.applyIndex(int(selector), n)
 	case spec.SliceSelector:
-		lower, upper := selector.Bounds(len(items))
-		step := selector.Step()
-		for i := lower; step > 0 && i < upper; i += step {
-			add(items[i].Value)
-		}
-		for i := upper; step < 0 && i > lower; i += step {
-			add(items[i].Value)
-		}
+		w.applySlice(selector, n)
 	case spec.WildcardSelector:
 		for _, m := range n.Members() {
-			add(m.Value)
+			w.add(n, m.Value)
 		}
 	case *spec.FilterSelector:
-		const bytesPerValue = 8
-		if _, known := w.keys[selector]; !known {
-			w.keys[selector] = keysRead(selector)
+		w.applyFilter(selector, n)
+	}
+}
+
+func (w *walker) add(parent, value *Node) {
+	w.found = append(w.found, Match{Parent: parent, Value: value})
+}
+
+func (w *walker) applyIndex(i int, n *Node) {
+	items := n.Items()
+	if i < 0 {
+		i += len(items)
+	}
+	if 0 <= i && i < len(items) {
+		w.add(n, items[i].Value)
+	}
+}
+
+func (w *walker) applySlice(slice spec.SliceSelector, n *Node) {
+	items := n.Items()
+	lower, upper := slice.Bounds(len(items))
+	step := slice.Step()
+	switch {
+	case step > 0:
+		for i := lower; i < upper; i += step {
+			w.add(n, items[i].Value)
 		}
-		for _, m := range n.Members() {
-			if w.work -= len(m.Value.text) / bytesPerValue; w.work >= 0 && selector.Eval(m.Value.anyOf(w.keys[selector]), w.rootValue) {
-				add(m.Value)
-			}
+	case step < 0:
+		for i := upper; i > lower; i += step {
+			w.add(n, items[i].Value)
 		}
 	}
 }
 
-// keysRead returns the only keys of an item that a filter can read, or nil if it may read any.
-func keysRead(filter *spec.FilterSelector) (keys []string) {
-	for _, after := range strings.Split(filter.String(), "@")[1:] {
-		quoted, isName := strings.CutPrefix(after, `["`)
-		key, rest, _ := strings.Cut(quoted, `"`)
-		if !isName || !strings.HasPrefix(rest, "]") || strings.Contains(key, `\`) {
-			return nil
+func (w *walker) applyFilter(filter *spec.FilterSelector, n *Node) {
+	const bytesPerValue = 8
+	for _, m := range n.Members() {
+		w.workLeft -= len(m.Value.text) / bytesPerValue
+		if w.workLeft < 0 {
+			return
 		}
-		keys = append(keys, key)
-	}
-	return keys
-}
-
-// anyOf is [Node.Any] with only these keys of an object, or with nil all.
-func (n *Node) anyOf(keys []string) any {
-	if keys == nil || n.Kind() != Object {
-		return n.Any()
-	}
-	fields := make(map[string]any, len(keys))
-	for _, key := range keys {
-		if value := n.Get(key); value != nil && fields[key] == nil {
-			fields[key] = value.Any()
+		if filter.Eval(m.Value.anyWithOnly(w.keysRead[filter]), w.root) {
+			w.add(n, m.Value)
 		}
 	}
-	return fields
 }

@@ -5,79 +5,94 @@ import "strings"
 // stride is how many members of a long container are opened at a time.
 const stride = 1024
 
-// A skim is the length of a container, and the place of each stride of its members after the first.
-type skim struct {
-	count  int
+// survey is what one pass over a parsed container finds out.
+type survey struct {
+	count int
+	// places has the start of each stride of members after the first.
 	places []place
 }
 
-func (n *Node) survey() (found skim) {
+func (n *Node) survey() survey {
+	var found survey
 	var scratch Node
-	for at, closing := n.firstPlace(), n.closing(); at.offset < closing; found.count++ {
+	closing := n.closingOffset()
+	at := n.firstPlace()
+	for at.offset < closing {
 		if found.count > 0 && found.count%stride == 0 {
 			found.places = append(found.places, at)
 		}
-		_, at = n.step(at, &scratch)
+		_, at = n.readMember(at, &scratch)
+		found.count++
 	}
 	return found
 }
 
-// Skim returns how many members a container has, and a function that reads one, for one
-// goroutine and fastest in order. Unlike [Node.Members] it never holds all of a long
-// container, which would take 72 bytes a member; so a change to a member may be lost.
+// Skim returns how many members a container has, and a function that reads one. The function
+// is for one goroutine, and is fastest in order. Unlike [Node.Members] it never holds all of a
+// long container, which would take 72 bytes a member; so a change to a member may be lost.
 func (n *Node) Skim() (count int, member func(i int) Member) {
-	known := n.skim()
-	if known == nil {
+	long := n.surveyIfLong()
+	if long == nil {
 		members := n.Members()
 		return len(members), func(i int) Member { return members[i] }
 	}
 	var members []Member
-	opened := -1
-	return known.count, func(i int) Member {
+	opened := -1 // which stride members holds
+	return long.count, func(i int) Member {
 		if i/stride != opened {
 			opened = i / stride
 			start := n.firstPlace()
 			if opened > 0 {
-				start = known.places[opened-1]
+				start = long.places[opened-1]
 			}
-			members = n.membersFrom(start, min(stride, known.count-opened*stride))
+			members = n.readMembers(start, min(stride, long.count-opened*stride))
 		}
 		return members[i%stride]
 	}
 }
 
-// skim returns nil for a container that is better opened.
-func (n *Node) skim() *skim {
-	if !n.IsContainer() || n.members.Load() != nil || n.source.lastWins || len(n.text) < 2*stride {
+// surveyIfLong returns nil for a value whose members are better opened all at once.
+func (n *Node) surveyIfLong() *survey {
+	if !n.isUnopened() || n.source.lastWins || len(n.text) < stride*shortestMember {
 		return nil
 	}
-	if known, ok := n.source.skims.Load(n.span); ok {
-		return known.(*skim)
+	if known, ok := n.source.surveys.Load(n.span); ok {
+		return known.(*survey)
 	}
 	made := n.survey()
 	if made.count <= stride {
 		return nil
 	}
-	n.source.skims.Store(n.span, &made)
+	n.source.surveys.Store(n.span, &made)
 	return &made
 }
 
-// HasMoreThan reports whether a parsed value's text holds more than this many members, at any depth.
-func (n *Node) HasMoreThan(members int) bool {
-	if !n.IsContainer() || len(n.text) < 2*members || strings.Count(n.text, ",")+strings.Count(n.text, "[")+strings.Count(n.text, "{") <= members {
+// shortestMember is the length of one digit and a comma.
+const shortestMember = 2
+
+// HasMoreThan reports whether a parsed value's text holds more than limit members, at any depth.
+func (n *Node) HasMoreThan(limit int) bool {
+	if !n.IsContainer() || len(n.text) < limit*shortestMember {
 		return false
 	}
-	for i := 0; i < len(n.text) && members >= 0; i++ {
-		switch n.text[i] {
+	// Each member follows a comma or an opening bracket. Counting those is quick, and
+	// only the ones in strings and empty containers make the count too high.
+	text := n.text
+	if strings.Count(text, ",")+strings.Count(text, "[")+strings.Count(text, "{") <= limit {
+		return false
+	}
+	members := 0
+	for i := 0; i < len(text) && members <= limit; i++ {
+		switch text[i] {
 		case '"':
-			i = stringEnd(n.text, i) - 1
+			i = stringEnd(text, i) - 1
 		case ',':
-			members--
+			members++
 		case '[', '{':
-			if first := n.text[skipSpace(n.text, i+1)]; first != ']' && first != '}' {
-				members--
+			if first := text[skipSpace(text, i+1)]; first != ']' && first != '}' {
+				members++
 			}
 		}
 	}
-	return members < 0
+	return members > limit
 }

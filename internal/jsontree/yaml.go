@@ -1,171 +1,102 @@
 package jsontree
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
-	"math/big"
-	"strings"
+	"io"
 
 	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
 
-// aliasGrowth is how many times its size a file's aliases may expand to.
-const aliasGrowth = 20
+// ParseYAML reads a file's one YAML document, with line numbers.
+func ParseYAML(data []byte) (*yaml.Node, error) { return parseYAML(toUTF8(data)) }
 
-// FromYAML converts YAML read from a file of the given size. Keys and dates stay
-// the strings that they were written as. Aliases are expanded, within a bound.
-func FromYAML(root *yaml.Node, size, maxDepth int) (*Node, error) {
-	const allowance = 8 << 20
-	w := yamlWriter{out: make([]byte, 0, size), room: aliasGrowth*size + allowance, maxDepth: maxDepth}
-	if err := w.write(root, 0); err != nil {
+func parseYAML(data []byte) (*yaml.Node, error) {
+	data, isDisguised := disguise(asVersion11(data))
+	root, err := loadOneDocument(data)
+	if err != nil {
 		return nil, err
 	}
-	return parseLastWins(w.out, maxDepth)
-}
-
-type yamlWriter struct {
-	out      []byte
-	room     int // for the output and for the work of merging
-	maxDepth int
-}
-
-func (w *yamlWriter) check(n *yaml.Node, depth int) error {
-	switch {
-	case depth > w.maxDepth:
-		return fmt.Errorf("line %d: %w (the limit is %d levels)", n.Line, ErrTooDeep, w.maxDepth)
-	case len(w.out) > w.room:
-		return fmt.Errorf("line %d: YAML aliases expand to over %d times the file's size; use $ref for what repeats", n.Line, aliasGrowth)
+	if isDisguised {
+		reveal(root)
 	}
-	return nil
+	return root, nil
 }
 
-func (w *yamlWriter) write(n *yaml.Node, depth int) error {
-	if err := w.check(n, depth); err != nil {
-		return err
-	}
-	switch n.Kind {
-	case yaml.AliasNode:
-		return w.write(n.Alias, depth)
-	case yaml.ScalarNode:
-		w.out = appendScalar(w.out, n)
+// loadOneDocument passes over empty documents, such as the one that a closing --- opens.
+func loadOneDocument(data []byte) (*yaml.Node, error) {
+	// The loader keeps only the text of a limit's error, so the check leaves its own record.
+	isTooDeep := false
+	checkDepth := func(depth int, _ *loaderlimits.DepthContext) error {
+		if depth > MaxDepth {
+			isTooDeep = true
+			return ErrTooDeep
+		}
 		return nil
-	case yaml.SequenceNode:
-		return w.writeContainer(Array, n.Content, depth)
 	}
-	pairs, err := w.pairs(n, depth)
+	limits := loaderlimits.New(loaderlimits.DepthFunc(checkDepth))
+	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithV3Defaults(), yaml.WithPlugin(limits))
 	if err != nil {
+		return nil, err
+	}
+
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		err := loader.Load(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, explainYAMLError(err, data, isTooDeep)
+		}
+		if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
+			continue
+		}
+		if root != nil {
+			return nil, fmt.Errorf("line %d: a second YAML document starts here; keep one to a file", document.Line)
+		}
+		root = document.Content[0]
+	}
+	if root == nil {
+		return nil, errors.New("it is empty")
+	}
+	return root, nil
+}
+
+func explainYAMLError(err error, data []byte, isTooDeep bool) error {
+	var located *yaml.LoadError
+	if !errors.As(err, &located) {
 		return err
 	}
-	return w.writeContainer(Object, pairs, depth)
+	line := located.Mark.Line
+	if isTooDeep {
+		return fmt.Errorf("line %d: %w (no setting allows over %d levels)", line, ErrTooDeep, MaxDepth)
+	}
+	if line == 0 {
+		return err
+	}
+	return fmt.Errorf("line %d: %s%s", line, located.Message, hintFor(data, line))
 }
 
-func (w *yamlWriter) writeContainer(kind Kind, content []*yaml.Node, depth int) error {
-	w.out = append(w.out, kind.Brackets()[0])
-	for i := 0; i < len(content); i++ {
-		if i > 0 {
-			w.out = append(w.out, ',')
+// hintFor names what an editor or a chat has left at the line of a fault, or just before it.
+func hintFor(data []byte, faultLine int) string {
+	const noBreakSpace = "\u00a0"
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		isAtFault := number == faultLine
+		isNearFault := isAtFault || number == faultLine-1
+		switch {
+		case isAtFault && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return " (YAML is indented with spaces, not tabs)"
+		case isAtFault && bytes.HasPrefix(line, []byte("```")):
+			return " (remove the Markdown fence around the text)"
+		case isNearFault && bytes.Contains(line, []byte(noBreakSpace)):
+			return " (a no-break space stands where YAML needs a plain one)"
 		}
-		if kind == Object {
-			w.out = append(AppendQuote(w.out, Unalias(content[i]).Value), ':')
-			i++
-		}
-		if err := w.write(content[i], depth+1); err != nil {
-			return err
-		}
-	}
-	w.out = append(w.out, kind.Brackets()[1])
-	return nil
-}
-
-// Unalias returns the node that an alias stands for, and any other node as it is.
-func Unalias(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-// Pairs returns a mapping's keys and values in turn, with its merge keys applied.
-func Pairs(mapping *yaml.Node) ([]*yaml.Node, error) {
-	return (&yamlWriter{room: 8 << 20, maxDepth: 100}).pairs(mapping, 0)
-}
-
-func (w *yamlWriter) pairs(mapping *yaml.Node, depth int) ([]*yaml.Node, error) {
-	var sources []*yaml.Node
-	for i := 0; i < len(mapping.Content); i += 2 {
-		if value := Unalias(mapping.Content[i+1]); isMerge(mapping.Content[i]) && value.Kind == yaml.SequenceNode {
-			sources = append(sources, value.Content...)
-		} else if isMerge(mapping.Content[i]) {
-			sources = append(sources, value)
-		}
-	}
-	if sources == nil {
-		return mapping.Content, nil
-	}
-	var merged []*yaml.Node
-	seen := map[string]bool{}
-	add := func(pairs []*yaml.Node) {
-		const costOfAPair = 16
-		w.room -= costOfAPair * (len(pairs) + 1)
-		start := len(merged)
-		for i := 0; i < len(pairs); i += 2 {
-			if !seen[Unalias(pairs[i]).Value] && !isMerge(pairs[i]) {
-				merged = append(merged, pairs[i], pairs[i+1])
-			}
-		}
-		// A key that one mapping repeats stays repeated, as it does without a merge.
-		for i := start; i < len(merged); i += 2 {
-			seen[Unalias(merged[i]).Value] = true
-		}
-	}
-	add(mapping.Content)
-	for _, source := range sources {
-		if source = Unalias(source); source.Kind != yaml.MappingNode {
-			return nil, fmt.Errorf("line %d: << merges mappings only", source.Line)
-		}
-		if err := w.check(source, depth); err != nil {
-			return nil, err
-		}
-		pairs, err := w.pairs(source, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		add(pairs)
-	}
-	return merged, nil
-}
-
-func isMerge(key *yaml.Node) bool { return key.Value == "<<" && key.ShortTag() == "!!merge" }
-
-func appendScalar(dst []byte, n *yaml.Node) []byte {
-	switch tag := n.ShortTag(); {
-	case tag == "!!null":
-		return append(dst, "null"...)
-	case tag == "!!bool":
-		return NewBool(strings.EqualFold(n.Value, "true")).Append(dst)
-	case tag == "!!int" || tag == "!!float" || n.Style == 0 && IsNumber(n.Value): // the parser calls 1e999 a string
-		if literal := numberLiteral(n.Value); literal != "" {
-			return append(dst, literal...)
-		}
-	}
-	return AppendQuote(dst, n.Value)
-}
-
-// numberLiteral respells a YAML number as JSON. It returns "" for what is better
-// kept as text: infinity, and digits with a leading zero such as a postal code.
-func numberLiteral(text string) string {
-	const longestConverted = 1000
-	if (strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o")) && len(text) <= longestConverted && !strings.Contains(text, "_") {
-		if i, ok := new(big.Int).SetString(text, 0); ok {
-			return i.String()
-		}
-	}
-	text = strings.TrimSuffix(strings.TrimPrefix(text, "+"), ".")
-	text = strings.Replace(strings.Replace(text, ".e", "e", 1), ".E", "E", 1)
-	if strings.HasPrefix(strings.TrimPrefix(text, "-"), ".") {
-		text = strings.Replace(text, ".", "0.", 1)
-	}
-	if IsNumber(text) {
-		return text
 	}
 	return ""
 }

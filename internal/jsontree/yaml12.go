@@ -11,13 +11,14 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// The parser reads the syntax of YAML 1.1. This file takes past it what only 1.2 allows.
+// The parser reads the syntax of YAML 1.1, and OpenAPI asks for 1.2. This file gets past the
+// parser what only 1.2 allows: its version line, and the characters and escapes of JSON.
 
 // asVersion11 rewrites a %YAML 1.x line.
 func asVersion11(data []byte) []byte {
 	offset := 0
 	for line := range bytes.Lines(data) {
-		if text := bytes.TrimSpace(line); len(text) > 0 && text[0] != '#' && text[0] != '%' {
+		if !isBeforeContent(line) {
 			break
 		}
 		if bytes.HasPrefix(line, []byte("%YAML")) {
@@ -29,33 +30,59 @@ func asVersion11(data []byte) []byte {
 	return data
 }
 
+// isBeforeContent reports whether a line is empty, a comment or a directive.
+func isBeforeContent(line []byte) bool {
+	text := bytes.TrimSpace(line)
+	return len(text) == 0 || text[0] == '#' || text[0] == '%'
+}
+
 // A character in disguise is moved into the last plane of Unicode, which is for private use.
 const (
-	privatePlane  = 0x100000
+	privatePlane = 0x100000
+	// privateEscape in place of unicodeEscape moves an escaped character there.
 	privateEscape = `\U0010`
+	unicodeEscape = `\u`
 )
 
-// needsDisguise finds what the parser refuses, or takes for a line break, and JSON allows.
+// The control characters from DEL to the last of C1.
+const (
+	firstRefusedControl = 0x7f
+	lastRefusedControl  = 0x9f
+)
+
+// needsDisguise finds what JSON allows, and the parser refuses or takes for a line break.
 func needsDisguise(r rune) bool {
-	return 0x7f <= r && r <= 0x9f || r == '\u2028' || r == '\u2029'
+	isControl := firstRefusedControl <= r && r <= lastRefusedControl
+	return isControl || r == '\u2028' || r == '\u2029'
 }
 
 // startsWithSurrogate reports whether text starts with hexadecimal digits from D8 to DF.
 func startsWithSurrogate(text string) bool {
-	return len(text) >= 2 && text[0]|0x20 == 'd' && strings.IndexByte("89abcdefABCDEF", text[1]) >= 0
+	if len(text) < 2 || (text[0] != 'd' && text[0] != 'D') {
+		return false
+	}
+	return strings.IndexByte("89abcdefABCDEF", text[1]) >= 0
 }
 
 // disguise hides such characters, and the escaped surrogates that JSON writes for an emoji.
 // Only the parser can tell an escape from text that looks like one, so both are hidden.
-func disguise(data []byte) (changed []byte, ok bool) {
-	copied := 0
+func disguise(data []byte) (changed []byte, isChanged bool) {
+	copied := 0 // how much of data is in changed
 	for i, c := range data {
 		switch {
-		case c == '\\' && len(data) > i+3 && data[i+1] == 'u' && startsWithSurrogate(string(data[i+2:i+4])):
-			changed, copied = append(append(changed, data[copied:i]...), privateEscape...), i+len(`\u`)
-		case c >= 0x7f:
-			if r, size := utf8.DecodeRune(data[i:]); needsDisguise(r) {
-				changed, copied = utf8.AppendRune(append(changed, data[copied:i]...), privatePlane+r), i+size
+		case c == '\\':
+			digits, isEscape := strings.CutPrefix(asString(data[i:]), unicodeEscape)
+			if isEscape && startsWithSurrogate(digits) {
+				changed = append(changed, data[copied:i]...)
+				changed = append(changed, privateEscape...)
+				copied = i + len(unicodeEscape)
+			}
+		case c >= firstRefusedControl:
+			r, size := utf8.DecodeRune(data[i:])
+			if needsDisguise(r) {
+				changed = append(changed, data[copied:i]...)
+				changed = utf8.AppendRune(changed, privatePlane+r)
+				copied = i + size
 			}
 		}
 	}
@@ -70,24 +97,42 @@ func reveal(n *yaml.Node) {
 	for _, child := range n.Content {
 		reveal(child)
 	}
-	if strings.Contains(n.Value, privateEscape) {
-		pieces := strings.Split(n.Value, privateEscape)
-		for i, piece := range pieces[1:] {
-			if pieces[i+1] = privateEscape + piece; startsWithSurrogate(piece) {
-				pieces[i+1] = `\u` + piece
-			}
-		}
-		n.Value = strings.Join(pieces, "")
+	n.Value = revealCharacters(revealEscapes(n.Value))
+}
+
+// revealEscapes restores the text that only looked like an escape, which the parser left as it was.
+func revealEscapes(text string) string {
+	if !strings.Contains(text, privateEscape) {
+		return text
 	}
-	if strings.ContainsFunc(n.Value, func(r rune) bool { return r >= privatePlane }) {
-		var units []uint16
-		for _, r := range n.Value {
-			if hidden := r - privatePlane; needsDisguise(hidden) || utf16.IsSurrogate(hidden) {
-				units = append(units, uint16(hidden))
-			} else {
-				units = utf16.AppendRune(units, r)
-			}
+	parts := strings.Split(text, privateEscape)
+	var out strings.Builder
+	out.WriteString(parts[0])
+	for _, part := range parts[1:] {
+		if startsWithSurrogate(part) {
+			out.WriteString(unicodeEscape)
+		} else {
+			out.WriteString(privateEscape)
 		}
-		n.Value = string(utf16.Decode(units)) // a lone surrogate becomes U+FFFD
+		out.WriteString(part)
 	}
+	return out.String()
+}
+
+// revealCharacters moves characters back from the private plane. It goes through UTF-16, which
+// joins a pair of surrogates and turns a lone one into U+FFFD.
+func revealCharacters(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= privatePlane }) {
+		return text
+	}
+	var units []uint16
+	for _, r := range text {
+		hidden := r - privatePlane
+		if needsDisguise(hidden) || utf16.IsSurrogate(hidden) {
+			units = append(units, uint16(hidden))
+		} else {
+			units = utf16.AppendRune(units, r)
+		}
+	}
+	return string(utf16.Decode(units))
 }

@@ -1,4 +1,7 @@
 // Package version tells which build of toolgate this is.
+//
+// The version is toolgate's own, also where another program uses it as a library. A build
+// that neither the release nor the Go toolchain has stamped is 0.0.0-dev.
 package version
 
 import (
@@ -9,6 +12,8 @@ import (
 // Module is toolgate's module path.
 const Module = "github.com/toolgate-mcp/toolgate"
 
+const unstamped = "0.0.0-dev"
+
 // release is set by the linker in a release build, and by nothing else.
 var release string
 
@@ -17,12 +22,16 @@ func String() string {
 	if release != "" {
 		return release
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if m.Path == Module && strings.HasPrefix(m.Version, "v") {
-				return m.Version[1:]
-			}
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return unstamped
+	}
+	modules := append([]*debug.Module{&info.Main}, info.Deps...)
+	for _, module := range modules {
+		number, isStamped := strings.CutPrefix(module.Version, "v")
+		if module.Path == Module && isStamped {
+			return number
 		}
 	}
-	return "0.0.0-dev"
+	return unstamped
 }
