@@ -8,37 +8,34 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
-// Over returns the schema with the keywords laid over its own.
+// Over returns the schema with the keywords laid over its own. A description among
+// them is also given in the fault of a value that breaks them.
 func (s *Schema) Over(keywords *jsontree.Node) *Schema {
-	top := source{node: keywords, over: true}
+	top := source{node: keywords, overrides: true}
 	switch {
 	case s == nil:
-		return Standalone(keywords)
+		return Bounds(keywords)
 	case s.sources != nil:
-		return &Schema{set: s.set, sources: append(slices.Clone(s.sources), top)}
+		return s.set.newSchema(append(slices.Clone(s.sources), top)...)
 	}
-	r := reader{shape: s.shape.clone()}
+	r := reader{shape: s.Shape().clone()}
 	r.read(top)
 	return Of(*r.finish())
 }
 
-func (s *Shape) clone() *Shape {
-	c := *s
-	c.Properties, c.Required, c.Limits = slices.Clone(s.Properties), slices.Clone(s.Required), slices.Clone(s.Limits)
-	c.PatternProperties, c.Unions, c.rules, c.byName = slices.Clip(s.PatternProperties), slices.Clone(s.Unions), slices.Clip(s.rules), nil
-	return &c
-}
-
-// IsFreeForm reports whether the shape is, or may be, an object that invites undeclared fields.
-func (s *Shape) IsFreeForm() bool {
-	return s.Allows(Object) && (s.Open || s.PatternProperties != nil || s.Properties == nil && s.Unions == nil && !s.Closed)
+// WithNote returns the schema with a sentence that is advertised after its description.
+func (s *Schema) WithNote(note string) *Schema {
+	shape := *s.Shape()
+	shape.Note = strings.TrimSpace(shape.Note + " " + note)
+	return Of(shape)
 }
 
 // Find returns the keys, as the document spells them, of the field at path. It reports
 // false if the value cannot have that field. Where the value is free-form, the
 // keys stop short of the path's end. Of keys such as id and _id, the one in the dotted spelling wins.
 func (s *Schema) Find(path field.Path, spelling string) (keys []string, possible bool) {
-	return s.find(path, "."+spelling+".", map[visit]bool{})
+	f := finder{spelling: "." + spelling + ".", failed: map[visit]bool{}}
+	return f.find(s, path)
 }
 
 // visit is a schema and the steps of a path still to go. Variants often share their fields' schemas.
@@ -47,28 +44,61 @@ type visit struct {
 	steps  int
 }
 
-func (s *Schema) find(path field.Path, spelling string, failed map[visit]bool) (keys []string, possible bool) {
+type finder struct {
+	spelling string
+	failed   map[visit]bool
+}
+
+func (f *finder) find(s *Schema, path field.Path) (keys []string, possible bool) {
 	for _, shape := range s.throughArrays() {
-		properties := slices.Concat(shape.Properties, shape.Conditional())
-		spelt := slices.DeleteFunc(slices.Clone(properties), func(p Property) bool { return !strings.Contains(spelling, "."+p.Name+".") })
-		for _, p := range append(spelt, properties...) {
-			switch relation, rest := path.Enter(p.Name); relation {
-			case field.Same, field.Within:
-				return []string{p.Name}, true
-			case field.Above:
-				if len(rest) == len(path) || failed[visit{p.Schema, len(rest)}] {
-					continue
-				}
-				if below, ok := p.Schema.find(rest, spelling, failed); ok {
-					return append([]string{p.Name}, below...), true
-				}
-				failed[visit{p.Schema, len(rest)}] = true
+		for _, p := range f.candidates(shape) {
+			if keys, found := f.findThrough(p, path); found {
+				return keys, true
 			}
 		}
 		// A branch that only constrains its parent's properties does not open the value up.
-		possible = possible || shape.IsFreeForm() && (shape.Types != 0 || shape.Required == nil)
+		onlyConstrains := shape.Types == 0 && shape.Required != nil
+		if shape.IsFreeForm() && !onlyConstrains {
+			possible = true
+		}
 	}
 	return nil, possible
+}
+
+// candidates returns the properties that a shape or its subtypes can have. Those that are spelt exactly as asked come first.
+func (f *finder) candidates(shape *Shape) []Property {
+	properties := slices.Concat(shape.Properties, shape.Conditional())
+	for _, sub := range shape.offeredSubtypes() {
+		properties = append(properties, sub.added.Shape().Properties...)
+	}
+	var spelt, others []Property
+	for _, p := range properties {
+		if strings.Contains(f.spelling, "."+p.Name+".") {
+			spelt = append(spelt, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return append(spelt, others...)
+}
+
+// findThrough returns the keys of the field at path, if it is this property or lies inside it.
+func (f *finder) findThrough(p Property, path field.Path) (keys []string, found bool) {
+	relation, rest := path.Enter(p.Name)
+	if relation == field.Same || relation == field.Within {
+		return []string{p.Name}, true
+	}
+	next := visit{p.Schema, len(rest)}
+	leadsDown := relation == field.Above && len(rest) < len(path)
+	if !leadsDown || f.failed[next] {
+		return nil, false
+	}
+	below, found := f.find(p.Schema, rest)
+	if !found {
+		f.failed[next] = true
+		return nil, false
+	}
+	return append([]string{p.Name}, below...), true
 }
 
 // throughArrays returns the shapes that a dot can enter: variants, and those of their items.
@@ -84,7 +114,7 @@ func (s *Schema) throughArrays() []*Shape {
 		}
 		for _, item := range append([]*Schema{shapes[i].Items}, shapes[i].Prefix...) {
 			if seen[item.Shape()] {
-				continue
+				continue // and so are its variants
 			}
 			for _, shape := range item.Shape().Variants() {
 				if !seen[shape] {
@@ -98,33 +128,56 @@ func (s *Schema) throughArrays() []*Shape {
 }
 
 // Rewrite returns a copy in which change has been applied to the value's shape,
-// to each variant of it, and to those of its items.
+// to each variant and subtype of it, and to those of its items.
 func (s *Schema) Rewrite(change func(*Shape)) *Schema {
-	return s.rewrite(change, map[*Schema]*Schema{})
+	r := rewriter{change: change, done: map[*Schema]*Schema{}}
+	return r.rewrite(s)
 }
 
-func (s *Schema) rewrite(change func(*Shape), done map[*Schema]*Schema) *Schema {
-	if s == nil || done[s] != nil {
-		return done[s]
+type rewriter struct {
+	change func(*Shape)
+	// done holds each schema's copy from the moment that it is begun, so that cycles end.
+	done map[*Schema]*Schema
+}
+
+func (r *rewriter) rewrite(s *Schema) *Schema {
+	if s == nil {
+		return nil
 	}
-	copied := Of(*s.Shape().clone())
-	done[s] = copied
+	if copied, ok := r.done[s]; ok {
+		return copied
+	}
+	original := s.Shape()
+	copied := Of(*original.clone())
+	r.done[s] = copied
 	shape := copied.shape
-	shape.Items = shape.Items.rewrite(change, done)
-	shape.Prefix = slices.Clone(shape.Prefix)
-	for i, item := range shape.Prefix {
-		shape.Prefix[i] = item.rewrite(change, done)
-	}
+	shape.Items = r.rewrite(shape.Items)
+	shape.Prefix = r.rewriteAll(shape.Prefix)
 	for i, union := range shape.Unions {
-		shape.Unions[i] = nil
-		for _, branch := range union {
-			shape.Unions[i] = append(shape.Unions[i], branch.rewrite(change, done))
-		}
+		shape.Unions[i] = r.rewriteAll(union)
 	}
-	change(shape)
+	if original.subtypes != nil {
+		subtypes := original.changedSubtypes(r.rewrite)
+		shape.subtypes = func() []subtype { return subtypes }
+	}
+	r.change(shape)
 	shape.byName = nil
 	shape.indexProperties()
+	// If the change has taken the tag away, the model no longer chooses a subtype.
+	tag := original.tagName()
+	if tag != "" && original.propertyIndex(tag) >= 0 && shape.propertyIndex(tag) < 0 {
+		shape.discriminators = nil
+		shape.subtypes = nil
+	}
 	return copied
+}
+
+func (r *rewriter) rewriteAll(schemas []*Schema) []*Schema {
+	rewritten := slices.Clone(schemas)
+	for i, s := range schemas {
+		rewritten[i] = r.rewrite(s)
+	}
+	return rewritten
 }
 
 // Edit returns a copy in which the field at path has the schema that change gives.
@@ -139,7 +192,8 @@ func (s *Schema) edit(path field.Path, change func(*Schema) (*Schema, bool), don
 	}
 	edited := s.Rewrite(func(shape *Shape) {
 		shape.Filter(func(name string, property *Schema) (*Schema, bool) {
-			switch relation, rest := path.Enter(name); {
+			relation, rest := path.Enter(name)
+			switch {
 			case relation == field.Same || relation == field.Within:
 				return change(property)
 			case relation == field.Above && len(rest) < len(path):
@@ -153,6 +207,7 @@ func (s *Schema) edit(path field.Path, change func(*Schema) (*Schema, bool), don
 }
 
 // Filter changes or removes each property of a shape that [Schema.Rewrite] has copied.
+// It also asks keep of each required name, with a nil schema.
 func (s *Shape) Filter(keep func(name string, property *Schema) (*Schema, bool)) {
 	kept := s.Properties[:0]
 	for _, p := range s.Properties {
@@ -160,7 +215,8 @@ func (s *Shape) Filter(keep func(name string, property *Schema) (*Schema, bool))
 			kept = append(kept, Property{p.Name, changed})
 		}
 	}
-	s.Properties, s.byName = kept, nil
+	s.Properties = kept
+	s.byName = nil
 	s.Required = slices.DeleteFunc(s.Required, func(name string) bool {
 		_, ok := keep(name, nil)
 		return !ok

@@ -27,10 +27,13 @@ const (
 
 // Fit returns the value as it should be sent, and what is wrong with it. Each fault
 // starts with its place below name, and none repeats a value, which may be a secret.
+//
+// The result shares with the value all that did not change, and keeps the order of its members.
 func (s *Schema) Fit(name string, value *jsontree.Node, leniency Leniency) (*jsontree.Node, []string) {
-	f := fitter{leniency: leniency, run: &run{trail: []step{{key: name, index: -1}}}}
-	if value = f.fit(s, value); f.gaveUp != "" {
-		f.faults = []*fault{{place: f.here(), format: "%s", args: []any{f.gaveUp}}}
+	f := newFitter(name, leniency)
+	value = f.fit(s, value)
+	if f.work.gaveUp != "" {
+		return value, []string{f.work.here().String() + ": " + f.work.gaveUp}
 	}
 	var faults []string
 	for _, found := range f.faults {
@@ -41,20 +44,26 @@ func (s *Schema) Fit(name string, value *jsontree.Node, leniency Leniency) (*jso
 
 // AllowsNull reports whether null is a value of the schema, and not a way to leave it out.
 func (s *Schema) AllowsNull() bool {
-	_, faults := s.Fit("", jsontree.NewNull(), Exact)
-	return faults == nil
+	f := newFitter("", Exact)
+	return f.passes(s, jsontree.NewNull()) && f.work.gaveUp == ""
 }
 
+// fitter checks and converts a value, and collects its faults.
 type fitter struct {
-	*run
+	work     *work
 	leniency Leniency
 	// isTrial is true for a fit made aside, which stops at its first fault.
 	isTrial bool
 	faults  []*fault
 }
 
+func newFitter(name string, leniency Leniency) fitter {
+	return fitter{work: &work{trail: []step{fieldStep(name)}}, leniency: leniency}
+}
+
+// check fits a value to one shape: first its type and its members, which may change it, and then the rest.
 func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
-	if value.Kind() == jsontree.Null && s.Nullable {
+	if isNull(value) && s.Nullable {
 		return value
 	}
 	if s.Never {
@@ -62,27 +71,20 @@ func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
 		return value
 	}
 	if !s.Allows(typeOf(value)) {
-		var converted *jsontree.Node
-		if f.leniency != Exact {
-			converted = f.convert(value, s)
-		}
+		converted := f.convert(value, s)
 		if converted == nil {
-			f.fail("must be %s, not %s", s.Types.orList(), value.Kind())
+			f.fail("must be %s, not %s", lazyText(s.typeList), value.Kind())
 			return value
 		}
 		value = converted
 	}
 	switch value.Kind() {
 	case jsontree.Number:
-		if !s.Allows(Number) && strings.ContainsAny(value.Text(), ".eE") {
-			if digits := value.Decimal().Plain(); !strings.Contains(digits, "e") {
-				value = jsontree.NewNumber(digits)
-			}
-		}
+		value = spellInteger(s, value)
 	case jsontree.Array:
 		value = f.fitItems(s, value)
 	case jsontree.Object:
-		value = f.fitFields(s, value)
+		value = f.fitFields(f.asSubtype(s, value), value)
 	}
 	for _, union := range s.Unions {
 		if !f.isOver() {
@@ -94,203 +96,193 @@ func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
 	}
 	f.checkEnum(s, value)
 	f.checkLimits(s, value)
-	f.checkRules(s, value)
+	for _, a := range s.assertions {
+		f.checkAssertions(a, value)
+	}
 	return value
 }
 
-func typeOf(value *jsontree.Node) Types {
-	if value.Kind() == jsontree.Number && (!strings.ContainsAny(value.Text(), ".eE") || value.Decimal().IsInteger()) {
-		return Integer
+func (s *Shape) typeList() string { return strings.Join(s.accepted().names(), " or ") }
+
+// spellInteger writes 1.0e2 as 100 where only an integer is allowed, since many servers read nothing else as one.
+func spellInteger(s *Shape, number *jsontree.Node) *jsontree.Node {
+	if s.Allows(Number) || isPlainInteger(number) {
+		return number
 	}
-	return [...]Types{jsontree.Null: Null, jsontree.Bool: Boolean, jsontree.Number: Number,
-		jsontree.String: String, jsontree.Array: Array, jsontree.Object: Object}[value.Kind()]
+	digits := number.Decimal().Plain()
+	if strings.Contains(digits, "e") { // too long to write out
+		return number
+	}
+	return jsontree.NewNumber(digits)
 }
 
-func (t Types) names() []string {
-	if t&Number != 0 {
-		t &^= Integer
-	}
-	var names []string
-	for i, name := range [...]string{"string", "number", "integer", "boolean", "array", "object", "null"} {
-		if t&(1<<i) != 0 {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (t Types) orList() later { return func() string { return strings.Join(t.names(), " or ") } }
-
-// convert decodes a string once, so that every trial of it sees the same nodes.
+// convert decodes a string only once, so that every trial of it sees the same nodes.
 func (f *fitter) convert(value *jsontree.Node, s *Shape) *jsontree.Node {
-	decoded := f.decoded[value]
-	if decoded != nil && s.Allows(typeOf(decoded)) {
-		return decoded
+	if f.leniency == Exact {
+		return nil
 	}
-	if decoded = convert(value, s, f.leniency == AsParameter); decoded.IsContainer() {
-		put(&f.decoded, value, decoded)
+	known := f.work.decoded[value]
+	if known != nil && s.Allows(typeOf(known)) {
+		return known
 	}
-	return decoded
+	converted := convert(value, s, f.leniency)
+	if converted.IsContainer() {
+		put(&f.work.decoded, value, converted)
+	}
+	return converted
 }
 
 // convert returns the value in a type that the shape allows, or nil.
-func convert(value *jsontree.Node, s *Shape, booleanAsText bool) *jsontree.Node {
+func convert(value *jsontree.Node, s *Shape, leniency Leniency) *jsontree.Node {
 	const deepestInAString = 100
-	switch kind := value.Kind(); {
-	case kind == jsontree.String:
+	kind := value.Kind()
+	if kind == jsontree.String {
 		decoded, err := jsontree.ParseUnique([]byte(value.Text()), deepestInAString)
-		if err == nil && s.Allows(typeOf(decoded)) {
-			return decoded
+		if err != nil || !s.Allows(typeOf(decoded)) {
+			return nil
 		}
-	case s.Allows(String) && (kind == jsontree.Number || kind == jsontree.Bool && booleanAsText):
+		return decoded
+	}
+	standsForText := kind == jsontree.Number || kind == jsontree.Bool && leniency == AsParameter
+	if standsForText && s.Allows(String) {
 		return jsontree.NewString(value.Text())
 	}
 	return nil
 }
 
-// rebuilt changes a container's members, and copies it only if one does change.
-type rebuilt struct {
+// revision changes a container's members, and copies it only if one does change.
+type revision struct {
 	original *jsontree.Node
-	members  []jsontree.Member
+	members  []jsontree.Member // nil until the first change
 }
 
-func (r *rebuilt) set(i int, value *jsontree.Node) {
-	if r.members == nil && value != r.original.Members()[i].Value {
+// set gives a member a value, or removes it for nil.
+func (r *revision) set(i int, value *jsontree.Node) {
+	if r.members == nil {
+		if value == r.original.Members()[i].Value {
+			return
+		}
 		r.members = slices.Clone(r.original.Members())
 	}
-	if r.members != nil {
-		r.members[i].Value = value
-	}
+	r.members[i].Value = value
 }
 
-func (r *rebuilt) node() *jsontree.Node {
+func (r *revision) result() *jsontree.Node {
 	if r.members == nil {
 		return r.original
 	}
-	return jsontree.NewContainer(r.original.Kind(), slices.DeleteFunc(r.members, func(m jsontree.Member) bool { return m.Value == nil }))
+	kept := slices.DeleteFunc(r.members, func(m jsontree.Member) bool { return m.Value == nil })
+	return jsontree.NewContainer(r.original.Kind(), kept)
 }
 
 func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 	if s.Items == nil && s.Prefix == nil {
 		return array
 	}
-	result := rebuilt{original: array}
+	revised := revision{original: array}
 	for i, item := range array.Members() {
 		schema := s.Items
 		if i < len(s.Prefix) {
 			schema = s.Prefix[i]
 		}
-		f.at(step{index: i}, func() { result.set(i, f.fit(schema, item.Value)) })
+		f.work.enter(step{index: i})
+		revised.set(i, f.fit(schema, item.Value))
+		f.work.leave()
 		if f.isOver() {
 			break
 		}
 	}
-	return result.node()
+	return revised.result()
 }
 
 func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {
-	result := rebuilt{original: object}
+	saysNothing := s.Properties == nil && s.PatternProperties == nil && s.Additional == nil && s.Required == nil && !s.Closed
+	if saysNothing {
+		return object // which then need not be opened
+	}
+	revised := revision{original: object}
 	for i, m := range object.Members() {
-		f.at(step{m.Key, -1}, func() { result.set(i, f.fitField(s, m.Key, m.Value)) })
+		f.work.enter(fieldStep(m.Key))
+		revised.set(i, f.fitField(s, m.Key, m.Value))
+		f.work.leave()
 		if f.isOver() {
 			return object
 		}
 	}
-	object = result.node()
+	object = revised.result()
+	f.checkRequired(s, object)
+	return object
+}
+
+// checkRequired does not ask for a readOnly field, which only replies have.
+func (f *fitter) checkRequired(s *Shape, object *jsontree.Node) {
+	if len(s.Required) == 0 {
+		return
+	}
 	find := object.Finder(len(s.Required))
 	for _, name := range s.Required {
 		if f.isFull() {
-			break
+			return
 		}
-		if f.steps++; find(name) != nil {
+		f.work.steps++
+		if find(name) != nil {
 			continue
 		}
-		if property, _ := s.Property(name); property == nil || !property.Shape().ReadOnly {
-			f.at(step{name, -1}, func() { f.fail("is required") })
+		property, _ := s.Property(name)
+		if property == nil || !property.Shape().ReadOnly {
+			f.failAt(name, "is required")
 		}
 	}
-	return object
 }
 
 // fitField returns nil for a field that should be left out.
 func (f *fitter) fitField(s *Shape, key string, value *jsontree.Node) *jsontree.Node {
-	schema, declared := s.Property(key)
+	schema, isDeclared := s.Property(key)
 	for _, p := range s.PatternProperties {
-		if matches, known := f.matches(s, p.Name, key); matches || !known {
-			declared = true
-			if known {
-				value = f.fit(p.Schema, value)
-			}
+		switch f.match(s, p.Name, key) {
+		case matched:
+			isDeclared = true
+			value = f.fit(p.Schema, value)
+		case undecided:
+			isDeclared = true
 		}
 	}
 	switch {
-	case !declared && s.Closed:
-		f.fail("is not a known field%s", later(func() string {
-			names := make([]string, len(s.Properties))
-			for i, p := range s.Properties {
-				names[i] = p.Name
-			}
-			return words.Suggest(key, names)
-		}))
-	case !declared:
-		schema = s.Additional
-	case isNull(value) && f.leniency != Exact && !f.requires(s, key) && !f.passes(schema, value):
+	case !isDeclared && s.Closed:
+		f.fail("is not a known field%s", s.suggest(key))
+		return value
+	case !isDeclared:
+		return f.fit(s.Additional, value)
+	case f.standsForAbsent(s, key, schema, value):
 		return nil
 	}
 	return f.fit(schema, value)
+}
+
+func (s *Shape) suggest(key string) lazyText {
+	return func() string {
+		names := make([]string, len(s.Properties))
+		for i, p := range s.Properties {
+			names[i] = p.Name
+		}
+		return words.Suggest(key, names)
+	}
+}
+
+// standsForAbsent reports whether a field's value is the null that clients send for an optional field that they do not mean.
+func (f *fitter) standsForAbsent(parent *Shape, key string, schema *Schema, value *jsontree.Node) bool {
+	if !isNull(value) || f.leniency == Exact || f.requires(parent, key) {
+		return false
+	}
+	return !f.passes(schema, value)
 }
 
 func (f *fitter) requires(s *Shape, key string) bool {
 	if len(s.Required) <= fewProperties {
 		return slices.Contains(s.Required, key)
 	}
-	if f.required[s] == nil {
-		put(&f.required, s, setOf(s.Required))
+	if f.work.required[s] == nil {
+		put(&f.work.required, s, setOf(s.Required))
 	}
-	return f.required[s][key]
-}
-
-func (f *fitter) fitUnion(branches []*Schema, value *jsontree.Node) *jsontree.Node {
-	// A string stays a string where a variant allows one, even if it is no valid one.
-	staysText := value.Kind() == jsontree.String && allowsAnyString(branches)
-	var reasons []*fault
-	for _, leniency := range slices.Compact([]Leniency{Exact, f.leniency}) {
-		reasons = reasons[:0]
-		for _, branch := range branches {
-			if leniency != Exact && staysText && !branch.Shape().Allows(String) {
-				continue
-			}
-			result := f.try(branch, value, leniency)
-			if result.fault == nil {
-				return result.value
-			}
-			reasons = append(reasons, result.fault)
-		}
-	}
-	if !f.isTrial {
-		likely := slices.DeleteFunc(slices.Clone(branches), func(b *Schema) bool { return !resembles(b.Shape(), value) })
-		if before := len(f.faults); len(likely) == 1 && likely[0].Shape().Unions == nil {
-			if value = f.fit(likely[0], value); len(f.faults) > before {
-				return value
-			}
-		}
-	}
-	f.fail("fits none of its forms (%s)", listed(reasons, "; or ", 600))
-	return value
-}
-
-func allowsAnyString(branches []*Schema) bool {
-	return slices.ContainsFunc(branches, func(b *Schema) bool { return b.Shape().Types&String != 0 && b.Shape().Enum == nil })
-}
-
-// resembles reports whether a value was probably meant for this variant: its type and its tag agree.
-func resembles(s *Shape, value *jsontree.Node) bool {
-	for _, m := range value.Fields() {
-		if property, _ := s.Property(m.Key); property != nil {
-			if tag := property.Shape().Enum; len(tag) == 1 && !jsontree.Equal(tag[0], m.Value) {
-				return false
-			}
-		}
-	}
-	return s.Allows(typeOf(value))
+	return f.work.required[s][key]
 }

@@ -175,7 +175,7 @@ func TestNilSchemaAllowsAnything(t *testing.T) {
 	var s *Schema
 	shape := *s.Shape()
 	shape.Limits = []jsontree.Member{{Key: "pattern", Value: jsontree.NewString("a")}}
-	f := fitter{run: &run{trail: []step{{"v", -1}}}}
+	f := newFitter("v", Exact)
 	if f.check(&shape, jsontree.NewString("b")); len(f.faults) != 1 || !s.AllowsNull() {
 		t.Errorf("got %v", f.faults)
 	}
