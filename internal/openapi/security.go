@@ -109,7 +109,7 @@ func readFlow(kind string, node *jsontree.Node) Flow {
 // Security returns the alternatives that the operation accepts, each a list of schemes
 // to use together. It reports false if the document does not say.
 func (o *Operation) Security() (alternatives [][]string, stated bool) {
-	security := cmp.Or(o.node.Get("security"), o.file.document.root.root.Get("security"))
+	security := o.security()
 	for _, item := range security.Items() {
 		var ids []string
 		for _, m := range item.Value.Fields() {
@@ -118,4 +118,19 @@ func (o *Operation) Security() (alternatives [][]string, stated bool) {
 		alternatives = append(alternatives, ids)
 	}
 	return alternatives, security != nil
+}
+
+// Scopes returns the scopes that the operation asks for in the first alternative that has a scheme.
+func (o *Operation) Scopes(schemeID string) []string {
+	for _, alternative := range o.security().Items() {
+		if scopes := alternative.Value.Get(schemeID); scopes != nil {
+			return scopes.Texts()
+		}
+	}
+	return nil
+}
+
+// security returns the operation's own list of requirements, or else the document's.
+func (o *Operation) security() *jsontree.Node {
+	return cmp.Or(o.node.Get("security"), o.file.document.root.root.Get("security"))
 }

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -16,36 +15,45 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
+// longestName is what every client accepts for a tool or an argument.
 const longestName = 64
-
-// IsOwn reports whether a name is that of one of toolgate's own tools.
-func IsOwn(name string) bool {
-	return name == SearchTools || name == DescribeTool || name == CallReadTool || name == CallWriteTool || name == ReadResult
-}
 
 // Names returns the default name of each of a document's operations. A name depends on
 // the other operations only where two would share it, and never on their order.
 func Names(operations []*openapi.Operation, prefix string) []string {
-	names, count := make([]string, len(operations)), make(map[string]int, len(operations))
+	names := make([]string, len(operations))
+	uses := make(map[string]int, len(operations))
 	for i, op := range operations {
-		names[i] = cmp.Or(snake(op.ID), snake(op.Method+" "+strings.ReplaceAll(op.Path, "{", " by ")))
-		count[names[i]]++
+		names[i] = plainName(op)
+		uses[names[i]]++
 	}
+	room := longestName - len(prefix)
 	taken := make(map[string]bool, len(operations))
 	for i, op := range operations {
-		if count[names[i]] > 1 || len(prefix+names[i]) > longestName || IsOwn(prefix+names[i]) {
-			names[i] = withDigest(names[i], op.String(), longestName-len(prefix))
+		name := names[i]
+		if uses[name] > 1 || len(name) > room || IsOwnName(prefix+name) {
+			name = withDigest(name, op.String(), room)
 		}
-		for taken[names[i]] { // a path that the document repeats
-			names[i] = withDigest(names[i], names[i], longestName-len(prefix))
+		for taken[name] { // a path that the document repeats
+			name = withDigest(name, name, room)
 		}
-		taken[names[i]] = true
+		taken[name] = true
+		names[i] = name
 	}
 	return names
 }
 
-func snake(text string) string {
-	unaccented := strings.Map(func(r rune) rune {
+// plainName returns the operationId in snake_case, or else a name such as get_beds_by_id.
+func plainName(op *openapi.Operation) string {
+	if name := snakeCase(op.ID); name != "" {
+		return name
+	}
+	return snakeCase(op.Method + " " + strings.ReplaceAll(op.Path, "{", " by "))
+}
+
+// snakeCase joins a text's words with underscores. Letters lose their accents, and those of other scripts are left out.
+func snakeCase(text string) string {
+	ascii := strings.Map(func(r rune) rune {
 		switch {
 		case unicode.Is(unicode.Mn, r):
 			return -1
@@ -54,77 +62,129 @@ func snake(text string) string {
 		}
 		return r
 	}, norm.NFKD.String(text))
-	return strings.Join(words.Split(unaccented), "_")
+	return strings.Join(words.Split(ascii), "_")
 }
 
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// hasOtherScript reports whether a text has letters that snakeCase leaves out.
+func hasOtherScript(text string) bool {
+	return strings.ContainsFunc(norm.NFKD.String(text), func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+}
+
+// withDigest ends a name in a short digest of what it stands for, and cuts it to stay within limit bytes.
 func withDigest(name, identity string, limit int) string {
+	const digestBytes = 3
 	sum := sha256.Sum256([]byte(identity))
-	suffix := "_" + hex.EncodeToString(sum[:3])
-	return strings.TrimRight(name[:max(0, min(len(name), limit-len(suffix)))], "_") + suffix
+	suffix := "_" + hex.EncodeToString(sum[:digestBytes])
+	return strings.TrimRight(cutTo(name, limit-len(suffix)), "_") + suffix
 }
 
-func isRefused(r rune) bool {
-	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' && r != '-'
+// cutTo returns the start of an ASCII name.
+func cutTo(name string, length int) string {
+	if len(name) <= length {
+		return name
+	}
+	return name[:max(length, 0)]
+}
+
+// isRefusedInName reports whether some client refuses a character in an argument's name.
+func isRefusedInName(r rune) bool {
+	if r > unicode.MaxASCII {
+		return true
+	}
+	isAllowed := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r == '.' || r == '-'
+	return !isAllowed
 }
 
 func isArgumentName(name string) bool {
-	return name != "" && len(name) <= longestName && !strings.ContainsFunc(name, isRefused)
+	return name != "" && len(name) <= longestName && !strings.ContainsFunc(name, isRefusedInName)
 }
 
+// legalName returns the name for a parameter or field as the API spells it, or with no key for the whole body.
 func legalName(key string) string {
+	if key == "" {
+		return "body"
+	}
 	if isArgumentName(key) {
 		return key
 	}
-	name := cmp.Or(strings.Join(strings.FieldsFunc(field.SpellComparisons(key), isRefused), "_"), "value")
-	if len(name) > longestName {
+	name := strings.Join(strings.FieldsFunc(field.SpellComparisons(key), isRefusedInName), "_")
+	switch {
+	case name == "":
+		return "value"
+	case len(name) > longestName:
 		return withDigest(name, key, longestName)
 	}
 	return name
 }
 
-// nameArguments gives each argument a legal name of its own. Names that are legal as
-// they stand go first, and among equals the body's, then the path's.
-func nameArguments(arguments []Argument) {
-	taken := make(map[string]bool, len(arguments))
-	rank := func(a *Argument) int {
-		rank := 2
-		switch a.In {
-		case openapi.InBody:
-			rank = 0
-		case openapi.InPath:
-			rank = 1
-		}
-		if a.Key != "" && !isArgumentName(a.Key) {
-			rank += 3
-		}
-		return rank
+// The order in which arguments choose their names. Those whose key is no legal name follow in the same order.
+const (
+	rankBody = iota
+	rankPath
+	rankOther
+	ranks
+)
+
+func namingRank(a *Argument) int {
+	rank := rankOther
+	switch a.In {
+	case openapi.InBody:
+		rank = rankBody
+	case openapi.InPath:
+		rank = rankPath
 	}
-	var clashing, others []*Argument
-	for turn := range 6 {
-		for i := range arguments {
-			a := &arguments[i]
-			if rank(a) != turn {
-				continue
-			}
-			if a.Name = legalName(cmp.Or(a.Key, "body")); taken[a.Name] {
+	if a.Key != "" && !isArgumentName(a.Key) {
+		rank += ranks
+	}
+	return rank
+}
+
+// nameArguments gives each argument a legal name of its own. One that cannot have
+// the name that it wants gets its location as a suffix, as in id_query.
+func nameArguments(arguments []Argument) {
+	var byRank [2 * ranks][]*Argument
+	for i := range arguments {
+		rank := namingRank(&arguments[i])
+		byRank[rank] = append(byRank[rank], &arguments[i])
+	}
+	taken := make(map[string]bool, len(arguments))
+	var clashing []*Argument
+	for _, group := range byRank {
+		for _, a := range group {
+			a.Name = legalName(a.Key)
+			if taken[a.Name] {
 				clashing = append(clashing, a)
-			} else if turn == 2 {
-				others = append(others, a)
 			}
 			taken[a.Name] = true
 		}
 	}
-	for _, a := range others { // only the body and the path keep a name that is wanted twice
-		if slices.ContainsFunc(clashing, func(rival *Argument) bool { return rival.Key == a.Key }) {
+	// Only the body and the path keep a name that is wanted twice.
+	for _, a := range byRank[rankOther] {
+		hasRival := slices.ContainsFunc(clashing, func(rival *Argument) bool { return rival.Key == a.Key })
+		if hasRival && !slices.Contains(clashing, a) {
 			clashing = append(clashing, a)
 		}
 	}
 	for _, a := range clashing {
-		stem := a.Name[:min(len(a.Name), longestName-len("_querystring_99999"))] + "_" + string(a.In)
-		a.Name = stem
-		for n := 2; taken[a.Name]; n++ {
-			a.Name = stem + "_" + strconv.Itoa(n)
-		}
+		a.Name = freeName(a, taken)
 		taken[a.Name] = true
 	}
 }
+
+// freeName adds an argument's location to its name, and a number too if that is taken.
+func freeName(a *Argument, taken map[string]bool) string {
+	const longestSuffix = len("_querystring_99999")
+	stem := cutTo(a.Name, longestName-longestSuffix) + "_" + string(a.In)
+	name := stem
+	for n := 2; taken[name]; n++ {
+		name = stem + "_" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// IsOwn is the old name of IsOwnName.
+func IsOwn(name string) bool { return IsOwnName(name) }
