@@ -24,6 +24,10 @@ const (
 	Limited Outcome = "limited"
 	// Asked means that a person was asked, and has not answered yet.
 	Asked Outcome = "asked"
+	// Started is the first of the two lines of a script that may write.
+	Started Outcome = "started"
+	// ScriptError means that a script threw, or was stopped at a limit.
+	ScriptError Outcome = "script_error"
 	// Sending is the first of a write's two lines: it is about to leave.
 	Sending Outcome = "sending"
 	// Failed means that there was no reply, and that nothing changed.
@@ -37,7 +41,9 @@ type Entry struct {
 	Format int       `json:"v"`
 	Time   time.Time `json:"time"`
 	ID     string    `json:"id"`
-	// Parent is the ID of the call that made this one: a script, or a call that had to read first.
+	// Script is the ID of the script that made the call.
+	Script string `json:"script,omitempty"`
+	// Parent is the ID of the call that needed this read before it could go on.
 	Parent    string          `json:"parent,omitempty"`
 	Caller    string          `json:"caller"`
 	Tool      string          `json:"tool"`

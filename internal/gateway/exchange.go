@@ -43,10 +43,11 @@ func (g *Gateway) newExchange(call *Call) *exchange {
 	}
 }
 
-// newChild returns the exchange for a call that this one makes on the same caller's behalf.
+// newChild returns the exchange for a read that this call needs first.
 func (x *exchange) newChild(call *Call) *exchange {
 	call.Caller = x.call.Caller
 	child := x.gateway.newExchange(call)
+	child.record.script = x.record.script
 	child.record.parent = x.record.id()
 	return child
 }

@@ -15,6 +15,7 @@ const (
 
 	fieldsProperty = `"fields":{"type":"array","items":{"type":"string"},"maxItems":100,` +
 		`"description":"Return only these fields of each item, such as [\"id\",\"user.name\"]."}`
+	searchProperty = `"search":{"type":"string","description":"Return only the lines or items that hold this text."}`
 )
 
 // callSchema returns the input schema of call_read_tool and call_write_tool.
@@ -25,7 +26,7 @@ func (g *Gateway) callSchema() string {
 		arguments = `{"type":"string","description":"A JSON object, as the tool's schema gives them."}`
 	}
 	return `{"type":"object","properties":{"name":{"type":"string"},"arguments":` + arguments + `,` +
-		fieldsProperty + `},"required":["name"]}`
+		fieldsProperty + `,` + searchProperty + `},"required":["name"]}`
 }
 
 // callReadTool refuses a tool that writes, so that a client which approves this one approves no write.
@@ -79,5 +80,5 @@ func innerArguments(value *jsontree.Node, nesting int) (*jsontree.Node, error) {
 }
 
 func viewOf(given *jsontree.Node) view {
-	return view{fields: given.Get("fields").Texts()}
+	return view{fields: given.Get("fields").Texts(), search: given.Get("search").Text()}
 }

@@ -23,6 +23,8 @@ type Invocation struct {
 	Outcome audit.Outcome
 	// Reply is what the API answered, cleaned and whole. It may be an error of the API's.
 	Reply *reply.Reply
+	// Notes say what was dropped or changed on the way out.
+	Notes []string
 	// Preview is the request that a dry run would have sent.
 	Preview string
 	// Err is why there is no reply.
@@ -48,10 +50,11 @@ func (x *exchange) Invoke(ctx context.Context, t *Tool, arguments *jsontree.Node
 	}
 	defer sent.close()
 	cleaned := x.readReply(admitted, sent)
+	invocation := Invocation{Outcome: audit.OK, Reply: cleaned, Notes: admitted.request.Notes}
 	if cleaned.Failed {
-		return Invocation{Outcome: audit.APIError, Reply: cleaned}
+		invocation.Outcome = audit.APIError
 	}
-	return Invocation{Outcome: audit.OK, Reply: cleaned}
+	return invocation
 }
 
 func (x *exchange) invokeDry(ctx context.Context, req *request.Request) Invocation {

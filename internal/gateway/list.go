@@ -28,20 +28,17 @@ func (l *Listing) Size() int {
 type detail struct {
 	descriptionChars int
 	argumentChars    int // for each argument's description
-	schemaBudgets    int // multiples of limits.schema_bytes
 }
 
 var (
 	// briefDetail is for lists longer than clients are built for.
-	briefDetail = detail{descriptionChars: 260, argumentChars: 130, schemaBudgets: 1}
-	fullDetail  = detail{descriptionChars: tool.LongestDescription, argumentChars: 400, schemaBudgets: 1}
-	// wholeDetail is for describe_tool.
-	wholeDetail = detail{descriptionChars: 4000, argumentChars: 1000, schemaBudgets: 4}
+	briefDetail = detail{descriptionChars: 260, argumentChars: 130}
+	fullDetail  = detail{descriptionChars: tool.LongestDescription, argumentChars: 400}
 )
 
 func (a *API) style(d detail) schema.Style {
 	return schema.Style{
-		Budget:      a.Profile.Limits.SchemaBytes * d.schemaBudgets,
+		Budget:      a.Profile.Limits.SchemaBytes,
 		Description: d.argumentChars,
 		Gemini:      a.speaksGemini(),
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,8 +18,12 @@ type ownTool struct {
 	isOffered bool
 	listing   Listing
 	run       func(x *exchange, ctx context.Context, arguments *jsontree.Node) Result
+	// accepts is the schema that arguments are held to, if it is wider than the listed one.
+	accepts string
 	// callsAnother says that its arguments are those of the tool that it names.
 	callsAnother bool
+	// isForScripts says that a script can call it too.
+	isForScripts bool
 
 	schema *schema.Schema
 }
@@ -30,13 +35,16 @@ func (g *Gateway) buildOwnTools() []*ownTool {
 	reads := tool.Hints{ReadOnly: true, Idempotent: true}
 	writes := tool.Hints{Destructive: true}
 	table := []*ownTool{{
-		isOffered: g.Searching,
-		listing:   ownListing(tool.SearchTools, local, g.searchDescription(), searchSchema),
-		run:       (*exchange).searchTools,
+		isOffered:    g.Searching,
+		listing:      ownListing(tool.SearchTools, local, g.searchDescription(), searchSchema),
+		run:          (*exchange).searchTools,
+		accepts:      searchAccepts,
+		isForScripts: true,
 	}, {
-		isOffered: g.Searching,
-		listing:   ownListing(tool.DescribeTool, local, describeDescription, describeSchema),
-		run:       (*exchange).describeTool,
+		isOffered:    g.Searching,
+		listing:      ownListing(tool.DescribeTool, local, describeDescription, describeSchema),
+		run:          (*exchange).describeTool,
+		isForScripts: true,
 	}, {
 		isOffered:    g.Searching,
 		listing:      ownListing(tool.CallReadTool, reads, callReadDescription, g.callSchema()),
@@ -48,13 +56,21 @@ func (g *Gateway) buildOwnTools() []*ownTool {
 		run:          (*exchange).callWriteTool,
 		callsAnother: true,
 	}, {
+		isOffered: g.offersScripts(reachesReads),
+		listing:   ownListing(tool.RunReadScript, reads, readScriptDescription, scriptSchema),
+		run:       (*exchange).runReadScript,
+	}, {
+		isOffered: g.offersScripts(reachesWrites),
+		listing:   ownListing(tool.RunWriteScript, writes, writeScriptDescription, scriptSchema),
+		run:       (*exchange).runWriteScript,
+	}, {
 		isOffered: true,
 		listing:   ownListing(tool.ReadResult, local, readResultDescription, readResultSchema),
 		run:       (*exchange).readResult,
 	}}
 	table = slices.DeleteFunc(table, func(own *ownTool) bool { return !own.isOffered })
 	for _, own := range table {
-		own.schema = closedSchema(own.listing.InputSchema)
+		own.schema = closedSchema(cmp.Or(own.accepts, string(own.listing.InputSchema)))
 	}
 	return table
 }
@@ -63,9 +79,9 @@ func ownListing(name string, hints tool.Hints, description, inputSchema string) 
 	return Listing{Name: name, Description: description, InputSchema: []byte(inputSchema), Hints: hints}
 }
 
-// closedSchema refuses the arguments that a listed schema does not name, which the list need not spend tokens on.
-func closedSchema(listed []byte) *schema.Schema {
-	node := jsontree.MustParse(string(listed))
+// closedSchema refuses the arguments that a schema does not name, which the list need not spend tokens on.
+func closedSchema(text string) *schema.Schema {
+	node := jsontree.MustParse(text)
 	node.Set("additionalProperties", jsontree.NewBool(false))
 	return schema.Standalone(node)
 }

@@ -30,6 +30,7 @@ func (x *exchange) Present(ctx context.Context, invocation Invocation, v view) R
 	if invocation.Reply == nil {
 		return answer(invocation.Preview)
 	}
+	invocation.Reply.Notes = append(invocation.Reply.Notes, invocation.Notes...)
 	options := result.Options{Caller: x.call.Caller.ID, Fields: v.fields, Search: v.search}
 	if len(v.fields) == 0 {
 		options.Fields = x.tool.Entry.Fields

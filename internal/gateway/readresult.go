@@ -13,7 +13,7 @@ const (
 
 	readResultSchema = `{"type":"object","properties":{"handle":{"type":"string"},` +
 		`"cursor":{"type":"string","description":"From the last note; omit to start over."},` +
-		fieldsProperty + `,` +
+		fieldsProperty + `,` + searchProperty + `,` +
 		`"path":{"type":"string","description":"A JSONPath, such as $.items[?@.state=='open']."}},"required":["handle"]}`
 )
 
@@ -23,6 +23,7 @@ func (x *exchange) readResult(ctx context.Context, given *jsontree.Node) Result 
 		Cursor: given.Get("cursor").Text(),
 		Path:   given.Get("path").Text(),
 		Fields: given.Get("fields").Texts(),
+		Search: given.Get("search").Text(),
 	}
 	page, err := x.services.kept.Read(ctx, x.call.Caller.ID, reading, x.gateway.resultChars())
 	if err != nil {

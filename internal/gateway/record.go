@@ -14,8 +14,8 @@ import (
 // record collects what the audit log, the metrics and the traces are told about a call.
 type record struct {
 	started time.Time
-	// parent is the id of the call that made this one, or "".
-	parent string
+	// script is the id of the script that made the call, and parent that of the call that needed this read.
+	script, parent string
 	// confirmed says that a person accepted the request.
 	confirmed bool
 	// writeAnnounced says that a write was about to leave, and so may have.
@@ -41,8 +41,14 @@ func (x *exchange) announceWrite() error {
 	if x.tool.Hints.ReadOnly && x.tool.Operation.IsRead() {
 		return nil
 	}
+	return x.announce(audit.Sending)
+}
+
+// announce writes a call's first audit line, and waits for the disk, since the line must outlive a crash.
+func (x *exchange) announce(outcome audit.Outcome) error {
+	const durable = true
 	if x.isAudited() {
-		if err := x.writeAudit(x.auditEntry(audit.Sending)); err != nil {
+		if err := x.writeAudit(x.auditEntry(outcome), durable); err != nil {
 			return errors.New("the audit log cannot be written, so no write is made; the operator should check its disk")
 		}
 	}
@@ -62,7 +68,7 @@ func (x *exchange) recordEnd(ctx context.Context, out *Result) {
 		if out.Cause != nil {
 			entry.Reason = x.redactor.Message(out.Cause.Error())
 		}
-		_ = x.writeAudit(entry) // a failure is logged, and the call has happened
+		_ = x.writeAudit(entry, false) // a failure is logged, and the call has happened
 	}
 
 	name, route := x.labels()
@@ -107,6 +113,7 @@ func (x *exchange) auditEntry(outcome audit.Outcome) *audit.Entry {
 	return &audit.Entry{
 		Time:         time.Now().UTC(),
 		ID:           x.record.id(),
+		Script:       x.record.script,
 		Parent:       x.record.parent,
 		Caller:       x.call.Caller.ID,
 		Tool:         name,
@@ -119,9 +126,8 @@ func (x *exchange) auditEntry(outcome audit.Outcome) *audit.Entry {
 	}
 }
 
-// writeAudit waits for the disk only where the line must outlive a crash: before a write leaves.
-func (x *exchange) writeAudit(entry *audit.Entry) error {
-	err := x.services.Audit.Write(entry, entry.Outcome == string(audit.Sending))
+func (x *exchange) writeAudit(entry *audit.Entry, durable bool) error {
+	err := x.services.Audit.Write(entry, durable)
 	if err != nil {
 		x.services.Log.Error("the audit log cannot be written", "error", err)
 	}

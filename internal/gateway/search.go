@@ -10,17 +10,22 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
-	"github.com/toolgate-mcp/toolgate/internal/schema"
+	"github.com/toolgate-mcp/toolgate/internal/request"
 	"github.com/toolgate-mcp/toolgate/internal/search"
-	"github.com/toolgate-mcp/toolgate/internal/tool"
+	"github.com/toolgate-mcp/toolgate/internal/signature"
 )
 
 const (
-	searchSchema = `{"type":"object","properties":{` +
-		`"query":{"type":"string","description":"One action in a few words, such as: list open invoices."},` +
-		`"limit":{"type":"integer","minimum":1,"maximum":50,"default":8}},"required":["query"]}`
+	mostQueries = 10
 
-	describeDescription = "Returns a found tool's full description and argument schema."
+	searchSchema = `{"type":"object","properties":{` +
+		`"query":{"type":"string","description":"Every action that the job needs, in a few words each: list open invoices; send an invoice"},` +
+		`"limit":{"type":"integer"}},"required":["query"]}`
+	// searchAccepts takes the list of queries that models also send.
+	searchAccepts = `{"type":"object","properties":{"query":{"type":["string","array"],"items":{"type":"string"}},` +
+		`"limit":{"type":"integer","minimum":1,"maximum":50}},"required":["query"]}`
+
+	describeDescription = "Gives a tool's whole description, arguments and reply."
 	describeSchema      = `{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`
 )
 
@@ -31,7 +36,7 @@ func (g *Gateway) searchDescription() string {
 		titles = append(titles, cmp.Or(plain.Text(a.Document.Title, longestTitle), a.Profile.Name))
 	}
 	return "Finds the tools of " + strings.Join(titles, " and ") +
-		". Start here. Returns ranked hits, then the best one's arguments, ready to call."
+		". Start here. Gives TypeScript signatures, best first; … marks what is left out, and [write] a tool that writes."
 }
 
 func (g *Gateway) buildIndex() *search.Index {
@@ -64,8 +69,41 @@ func (g *Gateway) Search(query string, limit int, allowed func(*Tool) bool) []*T
 }
 
 func (x *exchange) searchTools(_ context.Context, given *jsontree.Node) Result {
-	limit, _ := strconv.Atoi(cmp.Or(given.Get("limit").Text(), "8"))
-	return answer(x.search(given.Get("query").Text(), limit))
+	queries := queriesIn(given.Get("query"))
+	if len(queries) > mostQueries {
+		return x.fail(request.Faults{fmt.Sprintf("query: give at most %d at once", mostQueries)})
+	}
+	limit, err := strconv.Atoi(given.Get("limit").Text())
+	if err != nil {
+		limit = signature.DefaultHits
+	}
+	callerMayUse := func(t *Tool) bool { return mayUse(x.call.Caller, t.Tool) }
+	found := make([]signature.Hits, len(queries))
+	for i, query := range queries {
+		found[i].Query = query
+		for _, hit := range x.gateway.Search(query, limit, callerMayUse) {
+			found[i].Tools = append(found[i].Tools, hit.Tool)
+		}
+	}
+	return answer(signature.Answer(found...))
+}
+
+// queriesIn takes a list of queries, or one text with semicolons between them. It returns at least one.
+func queriesIn(value *jsontree.Node) []string {
+	text := value.Text()
+	if value.Kind() == jsontree.Array {
+		text = strings.Join(value.Texts(), ";")
+	}
+	var queries []string
+	for query := range strings.SplitSeq(text, ";") {
+		if strings.TrimSpace(query) != "" {
+			queries = append(queries, strings.TrimSpace(query))
+		}
+	}
+	if queries == nil {
+		return []string{""}
+	}
+	return queries
 }
 
 func (x *exchange) describeTool(_ context.Context, given *jsontree.Node) Result {
@@ -74,46 +112,7 @@ func (x *exchange) describeTool(_ context.Context, given *jsontree.Node) Result 
 	if t == nil {
 		return x.fail(x.gateway.unknownTool(x.call.Caller, name))
 	}
-	return answer(hitLine(t) + "\n" + usage(t, t.Description(wholeDetail.descriptionChars), t.InputSchema(t.API.style(wholeDetail))))
-}
-
-func hitLine(t *Tool) string {
-	const longestRoute = 200
-	return strings.TrimSuffix(t.Name+" "+plain.Clip(plain.Line(t.Operation.String()), longestRoute)+" - "+t.Summary(), " - ")
-}
-
-func usage(t *Tool, description string, inputSchema []byte) string {
-	through := tool.CallWriteTool
-	if t.Hints.ReadOnly {
-		through = tool.CallReadTool
-	}
-	return fmt.Sprintf("%s\nCall %s with %s. Arguments: %s", description, t.Name, through, inputSchema)
-}
-
-func (x *exchange) search(query string, limit int) string {
-	hits := x.gateway.Search(query, limit, func(t *Tool) bool { return mayUse(x.call.Caller, t.Tool) })
-	if len(hits) == 0 {
-		return "No tool matches. Try other words for the action and the thing it acts on."
-	}
-	var lines []string
-	for _, t := range hits {
-		lines = append(lines, hitLine(t))
-	}
-	// The best hit's schema gives up words, then depth, to keep the answer near a thousand tokens.
-	const schemaBytes = 2800
-	best := hits[0]
-	var inputSchema []byte
-	for _, argumentWords := range []int{briefDetail.argumentChars, 50, 0} {
-		budget := best.API.Profile.Limits.SchemaBytes
-		if argumentWords == 0 {
-			budget = schemaBytes
-		}
-		if inputSchema = best.InputSchema(schema.Style{Budget: budget, Description: argumentWords}); len(inputSchema) <= schemaBytes {
-			break
-		}
-	}
-	if len(inputSchema) > schemaBytes {
-		inputSchema = []byte(plain.Clip(strings.Join(best.ArgumentNames(), ", "), schemaBytes/2) + " (" + tool.DescribeTool + " has their schemas)")
-	}
-	return strings.Join(lines, "\n") + "\n\n" + usage(best, best.Description(briefDetail.descriptionChars), inputSchema)
+	// A model asks for this when the list's schema was too short, so it may be several times that.
+	const schemaBudgets = 4
+	return answer(signature.Full(t.Tool, schemaBudgets*t.API.Profile.Limits.SchemaBytes))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/result"
+	"github.com/toolgate-mcp/toolgate/internal/script"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
@@ -34,12 +35,13 @@ type Services struct {
 	// Memory bounds what all the calls in flight hold.
 	Memory *memory.Budget
 
-	traces  *telemetry.Traces
-	kept    *result.Kept
-	tokens  *credential.Cache
-	tickets *confirm.Tickets
-	limiter *limiter
-	held    *upstream.Budget
+	traces      *telemetry.Traces
+	kept        *result.Kept
+	tokens      *credential.Cache
+	tickets     *confirm.Tickets
+	limiter     *limiter
+	scriptSlots *script.Slots
+	held        *upstream.Budget
 	// accepted holds the callers whose own credential the API has accepted.
 	accepted store.Cache
 
@@ -53,9 +55,10 @@ type Services struct {
 func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	const acceptedBytes = 32 << 20
 	s := &Services{
-		Memory:   memory.NewBudget(server.HeldBytes),
-		held:     upstream.NewBudget(server.HeldBytes),
-		accepted: store.NewMemoryCache(acceptedBytes),
+		Memory:      memory.NewBudget(server.HeldBytes),
+		held:        upstream.NewBudget(server.HeldBytes),
+		scriptSlots: script.NewSlots(server.ScriptsAtOnce),
+		accepted:    store.NewMemoryCache(acceptedBytes),
 	}
 	s.learn(nil)
 	s.Log = telemetry.Cleaning(log, s.Clean)

@@ -1,0 +1,124 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/audit"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/script"
+)
+
+const (
+	readScriptDescription = "Runs JavaScript (an async function's body) and gives what it returns, so that data stays out of " +
+		"your context. Use it to count, filter, join or search. `await tools.NAME({...})` gives a reading tool's whole " +
+		"reply, or throws {status,body}. `tools.NAME.all({...})` gives the items of every page. " +
+		"Promise.all, console.log, and toBase64/fromBase64 (UTF-8) work."
+	writeScriptDescription = "As run_read_script, with the tools that write too. Do a job's reads and writes in one script."
+
+	scriptSchema = `{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`
+
+	// mostComputing is the part of limits.script_time in which a script may compute, not wait.
+	mostComputing = 10 * time.Second
+)
+
+// scriptReach is which of an API's tools a script can call. Each includes those before it.
+type scriptReach int
+
+const (
+	reachesNothing scriptReach = iota
+	reachesReads
+	reachesWrites
+)
+
+// reachOf returns what the profile allows scripts, or the default.
+func (g *Gateway) reachOf(a *API) scriptReach {
+	const readResultAndScript = 2
+	switch setting := a.Profile.Scripts; {
+	case setting == "off" || !script.IsEnabled():
+		return reachesNothing
+	case setting == "read":
+		return reachesReads
+	case setting == "write" || g.Searching:
+		return reachesWrites
+	case len(g.Tools)+readResultAndScript <= MostListed:
+		return reachesReads
+	}
+	return reachesNothing
+}
+
+// offersScripts reports whether some API lets scripts go this far.
+func (g *Gateway) offersScripts(reach scriptReach) bool {
+	return slices.ContainsFunc(g.APIs, func(a *API) bool { return g.reachOf(a) >= reach })
+}
+
+// reachNeededBy returns what a script needs to call a tool.
+func reachNeededBy(t *Tool) scriptReach {
+	if t.Hints.ReadOnly {
+		return reachesReads
+	}
+	return reachesWrites
+}
+
+// scriptLimits returns the smallest of the limits of the APIs that scripts reach.
+func (g *Gateway) scriptLimits() script.Limits {
+	var limits *script.Limits
+	for _, a := range g.APIs {
+		if g.reachOf(a) == reachesNothing {
+			continue
+		}
+		own := a.Profile.Limits
+		if limits == nil {
+			limits = &script.Limits{Calls: own.ScriptCalls, Time: own.ScriptTime, MemoryBytes: own.ScriptMemory}
+		}
+		limits.Calls = min(limits.Calls, own.ScriptCalls)
+		limits.Time = min(limits.Time, own.ScriptTime)
+		limits.MemoryBytes = min(limits.MemoryBytes, own.ScriptMemory)
+	}
+	limits.Computing = mostComputing
+	limits.MessageBytes = g.config.CallBytes()
+	return *limits
+}
+
+func (x *exchange) runReadScript(ctx context.Context, given *jsontree.Node) Result {
+	return x.runScript(ctx, given.Get("code").Text(), reachesReads)
+}
+
+func (x *exchange) runWriteScript(ctx context.Context, given *jsontree.Node) Result {
+	return x.runScript(ctx, given.Get("code").Text(), reachesWrites)
+}
+
+func (x *exchange) runScript(ctx context.Context, code string, reach scriptReach) Result {
+	if x.call.DryRun {
+		return x.fail(errors.New("a script has no dry run, since each call depends on the replies before it; try its calls one by one"))
+	}
+	limits := x.gateway.scriptLimits()
+	if err := x.waitForSlot(ctx, limits.Time); err != nil {
+		return x.fail(err)
+	}
+	defer x.services.scriptSlots.Release(x.account)
+
+	// The code of a script that may write is on the disk before any of its writes is.
+	if reach == reachesWrites {
+		if err := x.announce(audit.Started); err != nil {
+			return x.fail(err)
+		}
+	}
+	host := newScriptHost(x, reach)
+	ended, err := script.Run(ctx, script.Script{Code: code, Tools: host.toolNames(), Limits: limits}, host)
+	if err != nil {
+		return x.fail(err)
+	}
+	return x.presentScript(ctx, ended, host)
+}
+
+func (x *exchange) waitForSlot(ctx context.Context, longest time.Duration) error {
+	busy := overLimit(fmt.Sprintf("too many scripts are running (server.scripts_at_once), and none ended within %s; "+
+		"retry later", longest))
+	ctx, cancel := context.WithTimeoutCause(ctx, longest, busy)
+	defer cancel()
+	return x.services.scriptSlots.Take(ctx, x.account)
+}
