@@ -22,6 +22,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/script/sandbox"
 	"github.com/toolgate-mcp/toolgate/internal/serve"
 )
 
@@ -88,47 +89,70 @@ type Result struct {
 	ImageType string
 }
 
+// EnableScripts lets a [Server] offer run_read_script and run_write_script. Call it first in main:
+// a script runs in a second process of your program, where this call runs it and never returns.
+// Without it, no script tool is offered.
+func EnableScripts() { sandbox.Main() }
+
 // Open loads the profiles and their documents. Close the server when you are done with it.
 func Open(ctx context.Context, o Options) (*Server, error) {
-	s := &Server{confirm: o.Confirm, config: gateway.Config{Mode: o.Mode, Groups: o.Groups, ReadOnly: o.ReadOnly, Lenient: o.Lenient, Handler: o.API}}
-	set := slices.Clone(o.Set)
-	for key, value := range map[string]string{"api.spec=": o.Spec, "api.url=": o.BaseURL} {
-		if value != "" {
-			set = append(set, key+value)
-		}
-	}
-	if err := s.config.Load(o.Profiles, profile.Options{Env: o.Env, Set: set, All: o.All}, gateway.ForCalls); err != nil {
+	config := gateway.Config{Mode: o.Mode, Groups: o.Groups, ReadOnly: o.ReadOnly, Lenient: o.Lenient, Handler: o.API}
+	if err := config.Load(o.Profiles, o.profileOptions(), gateway.ForCalls); err != nil {
 		return nil, err
 	}
-	var err error
-	if s.services, err = gateway.NewServices(s.config.Server(), cmp.Or(o.Log, slog.Default()).Handler()); err != nil {
+	log := cmp.Or(o.Log, slog.Default())
+	services, err := gateway.NewServices(config.Server(), log.Handler())
+	if err != nil {
 		return nil, err
 	}
-	if s.gateway, err = gateway.Open(ctx, s.config, s.services); err != nil {
-		return nil, errors.Join(err, s.services.Close())
+	g, err := gateway.Open(ctx, config, services)
+	if err != nil {
+		return nil, errors.Join(err, services.Close())
 	}
-	s.gateway.Report()
-	s.mcp = sync.OnceValue(func() *serve.Server {
-		server := serve.New(s.config, s.services)
-		server.Use(s.gateway)
-		return server
-	})
-	s.handler = sync.OnceValues(func() (http.Handler, error) {
-		if err := s.config.Check(gateway.ForHTTP); err != nil {
-			return nil, err
-		}
-		return s.mcp().Handler()
-	})
+	g.Report()
+
+	s := &Server{config: config, gateway: g, services: services, confirm: o.Confirm}
+	s.mcp = sync.OnceValue(s.newMCP)
+	s.handler = sync.OnceValues(s.newHandler)
 	return s, nil
+}
+
+func (o Options) profileOptions() profile.Options {
+	set := slices.Clone(o.Set)
+	if o.Spec != "" {
+		set = append(set, "api.spec="+o.Spec)
+	}
+	if o.BaseURL != "" {
+		set = append(set, "api.url="+o.BaseURL)
+	}
+	return profile.Options{Env: o.Env, Set: set, All: o.All}
+}
+
+func (s *Server) newMCP() *serve.Server {
+	server := serve.New(s.config, s.services)
+	server.Use(s.gateway)
+	return server
+}
+
+func (s *Server) newHandler() (http.Handler, error) {
+	if err := s.config.Check(gateway.ForHTTP); err != nil {
+		return nil, err
+	}
+	return s.mcp().Handler()
 }
 
 // Tools returns the tools that a client is shown. In search mode, those are the ones that find and call the rest.
 func (s *Server) Tools() []Tool {
 	var tools []Tool
-	for _, l := range s.gateway.List(access.Local()) {
-		t := Tool{Name: l.Name, Description: l.Description, InputSchema: slices.Clone(l.InputSchema), ReadOnly: l.Hints.ReadOnly}
-		if l.Tool != nil {
-			t.Route = l.Tool.Operation.String()
+	for _, listing := range s.gateway.List(access.Local()) {
+		t := Tool{
+			Name:        listing.Name,
+			Description: listing.Description,
+			InputSchema: slices.Clone(listing.InputSchema),
+			ReadOnly:    listing.Hints.ReadOnly,
+		}
+		if listing.Tool != nil {
+			t.Route = listing.Tool.Operation.String()
 		}
 		tools = append(tools, t)
 	}

@@ -59,10 +59,10 @@ func TestLibraryKeepsTheGuards(t *testing.T) {
 
 // TestImportsGoOneWay holds the packages to the order of the stages.
 func TestImportsGoOneWay(t *testing.T) {
-	order := strings.Fields(`profiles version tuning disk memory origin media words plain jsontree jq field route overlay schema
+	order := strings.Fields(`profiles version tuning disk memory origin browser media words plain jsontree jq field route overlay schema
 		openapi redact credential/detect profile tool files screen search signature secrecy store store/storetest audit telemetry
-		access credential request gate upstream paging reply result restore confirm script lock gateway serve
-		cli/draft cli/check cli/report cli/pack/setting cli/install cli/pack cli/demo cli`)
+		credential access request gate upstream paging reply result restore confirm script script/sandbox lock gateway serve
+		cli/pack/setting cli/draft cli/check cli/report cli/install cli/pack cli/demo cli`)
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...").Output()
 	if err != nil {
 		t.Fatal(err)

@@ -49,7 +49,7 @@ type Entry struct {
 	Tool      string          `json:"tool"`
 	Route     string          `json:"route,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Outcome   string          `json:"outcome"` // TRANSITION
+	Outcome   Outcome         `json:"outcome"`
 	Reason    string          `json:"reason,omitempty"`
 	Confirmed bool            `json:"confirmed,omitempty"`
 	Status    int             `json:"status,omitempty"`

@@ -92,7 +92,7 @@ func (a *API) load(ctx context.Context, services *Services) error {
 		DownloadSetting: p.Setting("files.download_dir") + " or --download-dir",
 		ShowETags:       reply.TakeETags(a.Set.Tools),
 	}
-	a.presenter = result.Presenter{Budget: p.Limits.ResultChars, Kept: services.kept}
+	a.presenter = result.Presenter{Budget: p.Limits.ResultChars, Kept: services.kept, Noise: p.Noise}
 	return nil
 }
 

@@ -28,8 +28,6 @@ type Call struct {
 	Answer *confirm.Answer
 	// Progress, if set, hears how many bytes of a file transfer are done. A total of 0 is unknown.
 	Progress func(done, total int64)
-
-	ListedOnly bool // TRANSITION
 }
 
 // Result is what a call gives the model, or a question for a person to answer first.
@@ -43,26 +41,8 @@ type Result struct {
 	Cause error
 }
 
-// TRANSITION
-type (
-	Outcome = Result
-	Answer  = confirm.Answer
-)
-
-// TRANSITION
-var (
-	ErrCannotAsk    = confirm.ErrCannotAsk
-	ErrForeignState = confirm.ErrForeignState
-)
-
-// TRANSITION
-func (g *Gateway) Lists(c *access.Caller, name string) bool { return g.checkListed(c, name) == nil }
-
 // Call makes a call. Whatever goes wrong is a result with IsError, in words for the model.
 func (g *Gateway) Call(ctx context.Context, call *Call) Result {
-	if call.ListedOnly { // TRANSITION
-		return Result{Result: result.Result{IsError: true, Text: g.RequireListed(ctx, call.Caller, call.Name).Error()}}
-	}
 	x := g.newExchange(call)
 	return x.supervise(ctx, x.dispatch)
 }
@@ -116,6 +96,9 @@ func (g *Gateway) RequireListed(ctx context.Context, caller *access.Caller, name
 	refusal := x.supervise(ctx, func(context.Context) Result { return x.fail(err) })
 	return errors.New(refusal.Text)
 }
+
+// Lists reports whether a client can call a tool by this name.
+func (g *Gateway) Lists(c *access.Caller, name string) bool { return g.checkListed(c, name) == nil }
 
 func (g *Gateway) checkListed(c *access.Caller, name string) error {
 	t := g.findFor(c, name)

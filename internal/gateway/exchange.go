@@ -63,11 +63,25 @@ func (x *exchange) supervise(ctx context.Context, work func(context.Context) Res
 		}
 		x.recordEnd(ctx, &out)
 	}()
-	if err := x.services.limiter.enter(ctx, x.account, x.gateway.server); err != nil {
+	if err := x.enter(ctx); err != nil {
 		return x.fail(err)
 	}
 	defer x.services.limiter.leave(x.account)
 	return work(ctx)
+}
+
+// enter holds the call to its caller's limits.
+func (x *exchange) enter(ctx context.Context) error {
+	limiter, limits := x.services.limiter, x.gateway.server
+	passRate := limiter.checkRate
+	if x.record.script != "" {
+		// A script is slowed to the rate, since refusing it midway would leave its job half done.
+		passRate = limiter.awaitRate
+	}
+	if err := passRate(ctx, x.account, limits.Rate); err != nil {
+		return err
+	}
+	return limiter.enter(x.account, limits)
 }
 
 func (x *exchange) failFromPanic(cause any) Result {

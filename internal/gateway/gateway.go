@@ -49,8 +49,7 @@ func (g *Gateway) modeOf(a *API) string { return cmp.Or(g.config.Mode, a.Profile
 
 // needsSearch reports whether some API's tools are to be searched, not listed.
 func (g *Gateway) needsSearch() bool {
-	const readResult = 1
-	isTooLong := len(g.Tools)+readResult > MostListed
+	isTooLong := g.listLength() > MostListed
 	return slices.ContainsFunc(g.APIs, func(a *API) bool {
 		mode := g.modeOf(a)
 		return mode == "search" || (mode == "auto" && isTooLong)

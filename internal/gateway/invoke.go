@@ -62,7 +62,7 @@ func (x *exchange) invokeDry(ctx context.Context, req *request.Request) Invocati
 	if err != nil {
 		return failed(err)
 	}
-	return Invocation{Outcome: audit.OK, Preview: text}
+	return Invocation{Outcome: audit.OK, Preview: text, Notes: req.Notes}
 }
 
 // admitted is a request that has passed the gates.

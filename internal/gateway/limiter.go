@@ -23,11 +23,8 @@ type limiter struct {
 	inFlight map[string]int
 }
 
-// enter counts a call against an account's limits. Unless it fails, leave must follow.
-func (l *limiter) enter(ctx context.Context, account string, limits *profile.Server) error {
-	if err := l.checkRate(ctx, account, limits.Rate); err != nil {
-		return err
-	}
+// enter counts a call as in flight. Unless it fails, leave must follow.
+func (l *limiter) enter(account string, limits *profile.Server) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.inFlight[account] >= limits.InFlight {
@@ -38,6 +35,23 @@ func (l *limiter) enter(ctx context.Context, account string, limits *profile.Ser
 	return nil
 }
 
+// awaitRate counts a call against an account's rate, and waits until that has room for it.
+func (l *limiter) awaitRate(ctx context.Context, account string, rate int) error {
+	for rate > 0 {
+		wait := l.rates.Admit(ctx, account, rate)
+		if wait <= 0 {
+			break
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// checkRate counts a call against an account's rate, and refuses it if that has no room.
 func (l *limiter) checkRate(ctx context.Context, account string, rate int) error {
 	if rate == 0 {
 		return nil

@@ -17,6 +17,9 @@ type Listing struct {
 	Hints                     tool.Hints
 	// Tool is nil for one of toolgate's own.
 	Tool *Tool
+
+	// isCollapsed says that the input schema leaves out parts that describe_tool has.
+	isCollapsed bool
 }
 
 // Size returns about how many bytes the listing takes in a model's context.
@@ -50,11 +53,16 @@ func (a *API) speaksGemini() bool { return a.Profile.Dialect == "gemini" }
 func (t *Tool) Listing() Listing { return t.listing(fullDetail) }
 
 func (t *Tool) listing(d detail) Listing {
+	input := struct {
+		JSON      []byte
+		Collapsed bool
+	}{JSON: t.InputSchema(t.API.style(d))} // TRANSITION
 	return Listing{
 		Name:         t.Name,
 		Title:        t.Entry.Title,
 		Description:  t.Description(d.descriptionChars),
-		InputSchema:  t.InputSchema(t.API.style(d)),
+		InputSchema:  input.JSON,
+		isCollapsed:  input.Collapsed,
 		OutputSchema: t.OutputSchema(t.API.style(fullDetail)),
 		Hints:        t.Hints,
 		Tool:         t,
@@ -78,7 +86,7 @@ func (g *Gateway) List(c *access.Caller) []Listing {
 		}
 	}
 	for _, own := range g.ownTools() {
-		if own.isUsefulTo(g, c) {
+		if own.isOffered && own.isUsefulTo(g, c) {
 			list = append(list, own.listing)
 		}
 	}

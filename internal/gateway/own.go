@@ -14,7 +14,7 @@ import (
 
 // ownTool is a tool that toolgate answers itself.
 type ownTool struct {
-	// isOffered says that this gateway has the tool.
+	// isOffered says that clients can call the tool.
 	isOffered bool
 	listing   Listing
 	run       func(x *exchange, ctx context.Context, arguments *jsontree.Node) Result
@@ -22,7 +22,7 @@ type ownTool struct {
 	accepts string
 	// callsAnother says that its arguments are those of the tool that it names.
 	callsAnother bool
-	// isForScripts says that a script can call it too.
+	// isForScripts says that a script can call it, offered or not.
 	isForScripts bool
 
 	schema *schema.Schema
@@ -41,7 +41,7 @@ func (g *Gateway) buildOwnTools() []*ownTool {
 		accepts:      searchAccepts,
 		isForScripts: true,
 	}, {
-		isOffered:    g.Searching,
+		isOffered:    g.Searching || g.listNeedsDescribe(),
 		listing:      ownListing(tool.DescribeTool, local, describeDescription, describeSchema),
 		run:          (*exchange).describeTool,
 		isForScripts: true,
@@ -68,7 +68,6 @@ func (g *Gateway) buildOwnTools() []*ownTool {
 		listing:   ownListing(tool.ReadResult, local, readResultDescription, readResultSchema),
 		run:       (*exchange).readResult,
 	}}
-	table = slices.DeleteFunc(table, func(own *ownTool) bool { return !own.isOffered })
 	for _, own := range table {
 		own.schema = closedSchema(cmp.Or(own.accepts, string(own.listing.InputSchema)))
 	}
@@ -86,14 +85,52 @@ func closedSchema(text string) *schema.Schema {
 	return schema.Standalone(node)
 }
 
-// findOwn returns the offered tool of toolgate's own that has this name, or nil.
+// listNeedsDescribe reports whether the list has a schema that was cut short, and room for describe_tool.
+func (g *Gateway) listNeedsDescribe() bool {
+	const describeTool = 1
+	hasRoom := g.listLength()+describeTool <= MostListed
+	return hasRoom && slices.ContainsFunc(g.listings(), func(l Listing) bool { return l.isCollapsed })
+}
+
+// listLength counts the tools of a list without search, but for describe_tool.
+func (g *Gateway) listLength() int {
+	const readResult = 1
+	length := len(g.Tools) + readResult
+	for _, reach := range []scriptReach{reachesReads, reachesWrites} {
+		if g.offersScripts(reach) {
+			length++
+		}
+	}
+	return length
+}
+
+// findOwn returns the tool of toolgate's own that a client can call by this name, or nil.
 func (g *Gateway) findOwn(name string) *ownTool {
 	for _, own := range g.ownTools() {
-		if own.listing.Name == name {
+		if own.isOffered && own.listing.Name == name {
 			return own
 		}
 	}
 	return nil
+}
+
+// findOwnForScript returns the tool of toolgate's own that a script can call by this name, or nil.
+func (g *Gateway) findOwnForScript(name string) *ownTool {
+	for _, own := range g.ownTools() {
+		if own.isForScripts && own.listing.Name == name {
+			return own
+		}
+	}
+	return nil
+}
+
+// OnlyReads reports whether a call of this name can change nothing.
+func (g *Gateway) OnlyReads(name string) bool {
+	if t := g.byName[name]; t != nil {
+		return t.Hints.ReadOnly
+	}
+	own := g.findOwn(name)
+	return own != nil && own.listing.Hints.ReadOnly
 }
 
 // isUsefulTo keeps a tool that writes out of the list of a caller who may make no write.

@@ -28,13 +28,13 @@ func (x *exchange) Present(ctx context.Context, invocation Invocation, v view) R
 		return x.fail(invocation.Err)
 	}
 	if invocation.Reply == nil {
-		return answer(invocation.Preview)
+		return answer(strings.Join(append([]string{invocation.Preview}, invocation.Notes...), "\n\n"))
 	}
 	invocation.Reply.Notes = append(invocation.Reply.Notes, invocation.Notes...)
-	options := result.Options{Caller: x.call.Caller.ID, Fields: v.fields, Search: v.search}
-	if len(v.fields) == 0 {
-		options.Fields = x.tool.Entry.Fields
-	}
+	options := x.resultOptions()
+	options.Fields = v.fields
+	options.DefaultFields = x.tool.Entry.Fields
+	options.Search = v.search
 	if v.isDirect && x.tool.Entry.OutputSchema {
 		options.OutputSchema = x.tool.outputSchema()
 	}
@@ -43,6 +43,11 @@ func (x *exchange) Present(ctx context.Context, invocation Invocation, v view) R
 		Outcome: invocation.Outcome,
 		Status:  invocation.Reply.Status,
 	}
+}
+
+// resultOptions say whose a result is, and so who may read what is kept of it.
+func (x *exchange) resultOptions() result.Options {
+	return result.Options{Caller: x.call.Caller.ID, Account: x.account, Lease: x.lease}
 }
 
 // answer is a result in toolgate's own words.

@@ -23,6 +23,7 @@ func (x *exchange) readResult(ctx context.Context, given *jsontree.Node) Result 
 		Cursor: given.Get("cursor").Text(),
 		Path:   given.Get("path").Text(),
 		Fields: given.Get("fields").Texts(),
+		Lease:  x.lease,
 		Search: given.Get("search").Text(),
 	}
 	page, err := x.services.kept.Read(ctx, x.call.Caller.ID, reading, x.gateway.resultChars())

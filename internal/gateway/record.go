@@ -119,7 +119,7 @@ func (x *exchange) auditEntry(outcome audit.Outcome) *audit.Entry {
 		Tool:         name,
 		Route:        route,
 		Arguments:    x.record.cleanArguments,
-		Outcome:      string(outcome),
+		Outcome:      outcome,
 		Confirmed:    x.record.confirmed,
 		RequestBytes: x.record.requestBytes,
 		ReplyBytes:   x.record.replyBytes,

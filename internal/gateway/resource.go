@@ -32,8 +32,7 @@ func (r *Resource) IsFor(c *access.Caller) bool { return mayUse(c, r.Tool.Tool) 
 
 func (g *Gateway) addResources(a *API) error {
 	for i, t := range a.Set.Resources {
-		// The protocol has no way to ask a person before a resource is read.
-		if t == nil || t.Confirm || !g.isSelected(t) {
+		if t == nil || !g.isSelected(t) {
 			continue
 		}
 		if err := g.addResource(a, &a.Profile.Resources[i], t); err != nil {

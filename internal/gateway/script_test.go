@@ -250,6 +250,14 @@ func TestBatchOverTheLimitMakesNoWrite(t *testing.T) {
 	r.Refused("run_write_script", asCode(`await Promise.all([..."abcdef"].map(title => tools.create_note({title})))`), "no write")
 }
 
+func TestScriptIsSlowedToTheRate(t *testing.T) {
+	r := openScripts(t, "server: {rate: 50}\n")
+	out := r.Call("run_read_script", asCode(`for (let id = 0; id < 60; id++) await tools.get_note({id}); return "all"`))
+	if got := len(r.API.Take()); out.IsError || got != 60 {
+		t.Errorf("%d requests, and the result %q", got, out.Text)
+	}
+}
+
 func TestCancellingEndsAScript(t *testing.T) {
 	r := openScripts(t, "")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -348,7 +356,7 @@ func TestAuditLinesNameTheirScript(t *testing.T) {
 
 // TestScriptSendsOnlyWhatADirectCallDoes makes the same random calls both ways, as several callers.
 func TestScriptSendsOnlyWhatADirectCallDoes(t *testing.T) {
-	r := openScripts(t, "")
+	r := openScripts(t, "server: {rate: 0}\n")
 	random := rand.New(rand.NewPCG(15, 1))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
 	summary := func(requests []rig.Request) string {

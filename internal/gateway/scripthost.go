@@ -60,7 +60,7 @@ func (h *scriptHost) find(name string) (*Tool, error) {
 
 // Call makes one of the script's calls.
 func (h *scriptHost) Call(ctx context.Context, call script.Call, out script.Output) error {
-	if own := h.gateway.findOwn(call.Tool); own != nil && own.isForScripts && !call.All {
+	if own := h.gateway.findOwnForScript(call.Tool); own != nil && !call.All {
 		return h.callOwn(ctx, own, call, out)
 	}
 	if call.All {

@@ -48,7 +48,9 @@ func (x *exchange) presentScript(ctx context.Context, ended *script.Result, host
 		shown.Data = cleanData(redactor, shown)
 	}
 	presenter := result.Presenter{Budget: x.gateway.resultChars(), Kept: x.services.kept}
-	out.Result = presenter.Present(ctx, shown, result.Options{Caller: x.call.Caller.ID, Console: console})
+	options := x.resultOptions()
+	options.Console = console
+	out.Result = presenter.Present(ctx, shown, options)
 	return out
 }
 

@@ -71,7 +71,7 @@ func (x *exchange) send(ctx context.Context, admitted admitted) (*sent, error) {
 		Redirect:    admitted.decision.Redirect,
 		Leaks:       x.redactor.Leaks,
 		Progress:    x.call.Progress,
-	}, x.services.held)
+	}, nil)
 	x.learn(credentials.Secrets[known:]) // a credential may have been renewed on the way
 	if err != nil {
 		cancel()
@@ -125,6 +125,7 @@ func (x *exchange) readReply(admitted admitted, sent *sent) *reply.Reply {
 		FileNames: fileNames(sent.payload),
 		MaySave:   x.mayUseDisk(),
 		Progress:  x.call.Progress,
+		Lease:     x.lease,
 	}, sent.response)
 	x.record.replyBytes = sent.response.Received
 	return cleaned

@@ -20,7 +20,6 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/script"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
-	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
 
 // Services are what outlives a reload: the log, the stores, the API's tokens and the audit file.
@@ -41,7 +40,6 @@ type Services struct {
 	tickets     *confirm.Tickets
 	limiter     *limiter
 	scriptSlots *script.Slots
-	held        *upstream.Budget
 	// accepted holds the callers whose own credential the API has accepted.
 	accepted store.Cache
 
@@ -56,7 +54,6 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	const acceptedBytes = 32 << 20
 	s := &Services{
 		Memory:      memory.NewBudget(server.HeldBytes),
-		held:        upstream.NewBudget(server.HeldBytes),
 		scriptSlots: script.NewSlots(server.ScriptsAtOnce),
 		accepted:    store.NewMemoryCache(acceptedBytes),
 	}
@@ -68,7 +65,7 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.kept = &result.Kept{Store: unowned{s.Stores.Replies}, Life: server.KeptFor}
+	s.kept = &result.Kept{Cache: s.Stores.Replies, Life: server.KeptFor}
 	s.tokens = credential.NewCache(s.Stores.State)
 	s.tickets = &confirm.Tickets{Open: s.Stores.Tickets, Key: s.Stores.SigningKey}
 	s.limiter = &limiter{rates: s.Stores.Rates, inFlight: map[string]int{}}
@@ -112,13 +109,13 @@ func (s *Services) knownSecrets() []string {
 // Account returns the name under which a caller's limits count. Anyone can make a credential up,
 // so one gets limits of its own only after the API has accepted it.
 func (s *Services) Account(c *access.Caller) string {
-	if c.Sponsor == "" {
+	if c.BaseID == "" {
 		return c.ID
 	}
 	if mark, _ := s.accepted.Get(context.Background(), c.ID); mark != nil {
 		return c.ID
 	}
-	return c.Sponsor
+	return c.BaseID
 }
 
 // noteAccepted remembers for an hour that the API has accepted a caller's own credential.
@@ -142,11 +139,4 @@ func (s *Services) Close() error {
 		err = errors.Join(err, s.Audit.Close())
 	}
 	return err
-}
-
-// TRANSITION
-type unowned struct{ store.Cache }
-
-func (u unowned) Put(ctx context.Context, key string, value []byte, life time.Duration) error {
-	return u.Cache.Put(ctx, "", key, value, life)
 }
