@@ -1,5 +1,5 @@
-# Three replicas of toolgate. Untried: this has not been applied to a cluster.
-# The tests run only its profile. Bring your own image, Redis or Valkey, and ingress with TLS.
+# Three replicas of toolgate. The tests apply this file to a kube-apiserver and run its profile,
+# but start no pod. Bring your own image, Redis or Valkey, and ingress with TLS.
 #
 #   kubectl create secret generic toolgate \
 #     --from-literal=API_URL=https://api.example.com --from-literal=API_TOKEN=... \
@@ -47,7 +47,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 140  # drain_delay, api.timeout and 5 seconds
+      terminationGracePeriodSeconds: 150  # above drain_delay, api.timeout and 12 seconds
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -66,7 +66,7 @@ spec:
             httpGet: {path: /health, port: http}
           resources:
             requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 2Gi}  # well above server.held_bytes plus server.kept_bytes
+            limits: {memory: 1280Mi}  # above server.held_bytes, server.kept_bytes and the document
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

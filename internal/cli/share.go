@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
-	"net/url"
+	"net"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
@@ -44,44 +44,57 @@ func (s *source) refuseCredentials() error {
 	var faults []error
 	judge := setting.NewJudge()
 	for _, assignment := range s.settings {
-		if key, value, _ := strings.Cut(assignment, "="); judge.IsCredential(key, value) {
-			faults = append(faults, fmt.Errorf("%s holds a credential; write ${NAME} in its place, inside single quotes, and set that variable", key))
+		key, value, _ := strings.Cut(assignment, "=")
+		if judge.IsCredential(key, value) {
+			faults = append(faults, fmt.Errorf("%s holds a credential; write ${NAME} in its place, "+
+				"inside single quotes, and set that variable", key))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-// serverName names a server after its profiles, or with none after its document or API.
+// serverName names a server after its profiles.
 func serverName(profiles []*profile.Profile) string {
 	var names []string
 	for _, p := range profiles {
-		if p.Sources != nil || p.Name != "toolgate" { // --set can name it too
-			names = append(names, p.Name)
-			continue
-		}
-		location := filepath.ToSlash(string(p.API.Spec))
-		folder := path.Base(path.Dir(location))
-		if u, err := url.Parse(location); err == nil && p.API.Spec.IsURL() {
-			location, folder = u.Path, hostName(location)
-		}
-		stem, _, _ := strings.Cut(strings.ToLower(path.Base(location)), ".")
-		if slices.Contains(strings.Fields("/ api api-docs docs index openapi schema spec swagger v1 v2 v3"), stem) {
-			stem = ""
-		}
-		names = append(names, cmp.Or(setting.Slug(stem), hostName(p.API.URL), folder))
+		names = append(names, profileName(p))
 	}
-	if name := strings.Join(names, "-"); profile.IsToolName(name) {
+	name := strings.Join(names, "-")
+	if profile.IsToolName(name) {
 		return name
 	}
-	return cmp.Or(setting.Slug(strings.Join(names, "-")), "api")
+	return cmp.Or(setting.Slug(name), "api")
 }
 
-// hostName returns the telling part of a URL's host, such as example for api.example.com.
-func hostName(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || setting.IsLoopback(u) {
+// profileName returns a profile's own name. One that flags alone have made has none, unless --set gave it one.
+// It is named after its document's file, else its API's host, else where its document is.
+func profileName(p *profile.Profile) string {
+	if p.Sources != nil || p.Name != "toolgate" {
+		return p.Name
+	}
+	file := filepath.ToSlash(string(p.API.Spec))
+	place := path.Base(path.Dir(file))
+	if u, ok := origin.Parse(string(p.API.Spec)); ok {
+		file = u.Path
+		place = hostName(string(p.API.Spec))
+	}
+	return cmp.Or(fileName(file), hostName(p.API.URL), place)
+}
+
+// fileName returns a document's name without its extensions, or "" for one that any API's document could have.
+func fileName(file string) string {
+	generic := []string{"/", "api", "api-docs", "docs", "index", "openapi", "schema", "spec", "swagger", "v1", "v2", "v3"}
+	stem, _, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
+	if slices.Contains(generic, stem) {
 		return ""
-	} else if _, err := netip.ParseAddr(u.Hostname()); err == nil {
+	}
+	return setting.Slug(stem)
+}
+
+// hostName returns the telling part of a URL's host, such as example for api.example.com, or "" if it has none.
+func hostName(address string) string {
+	u, ok := origin.Parse(address)
+	if !ok || origin.IsLoopback(u.Host) || net.ParseIP(u.Hostname()) != nil {
 		return ""
 	}
 	labels := strings.Split(u.Hostname(), ".")

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -45,6 +46,13 @@ func (s *running) fetch(method, path, body string, header ...string) string {
 	defer func() { _ = reply.Body.Close() }()
 	text, _ := io.ReadAll(reply.Body)
 	return fmt.Sprintf("%s %v %s", reply.Status, reply.Header, text)
+}
+
+// await repeats a request to the server until its answer is the one wanted.
+func await(ask func() bool) {
+	for !ask() {
+		runtime.Gosched()
+	}
 }
 
 func TestWhoMayCall(t *testing.T) {
@@ -147,10 +155,7 @@ func TestDrainFinishesCallsInFlight(t *testing.T) {
 	s.connect(modern, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}}) // holds a stream open
 	s.API.Answer(func(w http.ResponseWriter, r *http.Request) {
 		s.stop()
-		for strings.HasPrefix(s.fetch("GET", "/health", ""), "200") {
-			time.Sleep(time.Millisecond)
-		}
-		time.Sleep(300 * time.Millisecond)
+		await(func() bool { return strings.Contains(s.fetch("GET", "/health", ""), "refused") })
 		rig.JSON(200, `"done"`)(w, r)
 	})
 	rig.Holds(t, s.fetch("POST", "/mcp", callList), "200 OK", "done")
@@ -172,16 +177,16 @@ func TestSlowAndVanishingCallersHarmNoOthers(t *testing.T) {
 		_, _ = fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: %s\r\nContent-Length: 99\r\n\r\n{", reader)
 		slow = append(slow, conn)
 	}
-	for !strings.Contains(s.fetch("POST", "/mcp", callList, "Authorization", reader), "Retry-After:[1]") {
-		time.Sleep(time.Millisecond)
-	}
+	await(func() bool {
+		return strings.Contains(s.fetch("POST", "/mcp", callList, "Authorization", reader), "Retry-After:[1]")
+	})
 	rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", owner), "200 OK", "untrusted")
 	for _, conn := range slow {
 		_ = conn.Close()
 	}
-	for !strings.Contains(s.fetch("POST", "/mcp", callList, "Authorization", reader), "untrusted") {
-		time.Sleep(time.Millisecond)
-	}
+	await(func() bool {
+		return strings.Contains(s.fetch("POST", "/mcp", callList, "Authorization", reader), "untrusted")
+	})
 }
 
 func TestTLS(t *testing.T) {
@@ -225,7 +230,8 @@ func TestANoticeOfCancellationNeverEndsAnotherClientsWrite(t *testing.T) {
 	s := start(t, rig.New(t, paths, all)).listen()
 	s.API.Answer(func(w http.ResponseWriter, r *http.Request) {
 		rig.Holds(t, s.fetch("POST", "/mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`), "202")
-		time.Sleep(50 * time.Millisecond)
+		s.API.Answer(rig.JSON(200, "{}"))
+		s.fetch("POST", "/mcp", callList) // a whole call later, a cancellation would have arrived
 		rig.JSON(200, `"done"`)(w, r)
 	})
 	rig.Holds(t, s.fetch("POST", "/mcp", strings.Replace(callList, `"list"`, `"create"`, 1)), "done", "!cancelled")
@@ -246,4 +252,24 @@ func TestAKeyIsWithdrawnWhileAFetchHangs(t *testing.T) {
 		rig.Holds(t, s.fetch("GET", "/metrics", "", "Authorization", map[string]string{"owner-": owner, "reader-": reader}[name]), "401")
 	}
 	rig.Holds(t, s.Log.String(), "!not available", "!reload failed")
+}
+
+func TestLargeMessagesCountAgainstTheirCallersShare(t *testing.T) {
+	s := start(t, rig.New(t, paths, "server:\n  held_bytes: 8000000\n"+strings.TrimPrefix(keys, "server:\n")+all)).listen()
+	padded := func(size int) string { return callList + strings.Repeat(" ", size) }
+	s.API.Answer(func(w http.ResponseWriter, r *http.Request) {
+		s.API.Answer(rig.JSON(200, "{}"))
+		rig.Holds(t, s.fetch("POST", "/mcp", padded(600000), "Authorization", reader), "429", "Retry-After:[1]", "server.held_bytes")
+		rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", reader), "200 OK", "untrusted")
+		rig.Holds(t, s.fetch("POST", "/mcp", padded(600000), "Authorization", owner), "200 OK", "untrusted")
+		rig.JSON(200, "{}")(w, r)
+	})
+	rig.Holds(t, s.fetch("POST", "/mcp", padded(1000000), "Authorization", reader), "200 OK", "untrusted")
+	rig.Holds(t, s.fetch("POST", "/mcp", padded(2100000), "Authorization", reader), "!200 OK")
+
+	client := s.lines()
+	client.Initialize()
+	rig.Holds(t, client.Ask("tools/call", `{"name":"list"`+strings.Repeat(" ", 2100000)+"}").String(), "server.held_bytes")
+	rig.Holds(t, client.Ask("tools/call", `{"name":"list"`+strings.Repeat(" ", 600000)+"}").String(), "untrusted")
+	await(func() bool { return s.Services.Memory.Held() == 0 })
 }

@@ -3,8 +3,10 @@ package serve_test
 import (
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -40,6 +42,7 @@ type running struct {
 	server *serve.Server
 	t      *testing.T
 	hangup chan os.Signal
+	logged chan struct{}
 	url    string
 	// stop begins to drain, and stopped is closed when that is done.
 	stop    context.CancelFunc
@@ -51,7 +54,9 @@ func start(t *testing.T, r *rig.Rig) *running {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &running{Rig: r, t: t, server: serve.New(config, r.Services), hangup: make(chan os.Signal)}
+	s := &running{Rig: r, t: t, hangup: make(chan os.Signal), logged: make(chan struct{}, 1)}
+	r.Services.Log = slog.New(signalling{r.Services.Log.Handler(), s.logged})
+	s.server = serve.New(config, r.Services)
 	kept := make(chan error)
 	go func() {
 		kept <- s.server.Run(t.Context(), s.hangup, func() (gateway.Config, error) { return r.Load() })
@@ -66,14 +71,35 @@ func start(t *testing.T, r *rig.Rig) *running {
 
 // reload returns when a reload has ended.
 func (s *running) reload() {
-	for !strings.Contains(s.Log.String(), "msg=ready") {
-		time.Sleep(time.Millisecond)
+	loads := func() int {
+		return strings.Count(s.Log.String(), "msg=ready") + strings.Count(s.Log.String(), "reload failed")
 	}
-	before := strings.Count(s.Log.String(), "msg=ready") + strings.Count(s.Log.String(), "reload failed")
+	s.awaitLog(func() bool { return loads() > 0 })
+	before := loads()
 	s.hangup <- syscall.SIGHUP
-	for strings.Count(s.Log.String(), "msg=ready")+strings.Count(s.Log.String(), "reload failed") == before {
-		time.Sleep(time.Millisecond)
+	s.awaitLog(func() bool { return loads() > before })
+}
+
+// awaitLog asks again after each entry in the log.
+func (s *running) awaitLog(holds func() bool) {
+	for !holds() {
+		<-s.logged
 	}
+}
+
+// signalling tells a channel of each entry in a log.
+type signalling struct {
+	slog.Handler
+	logged chan struct{}
+}
+
+func (h signalling) Handle(ctx context.Context, record slog.Record) error {
+	err := h.Handler.Handle(ctx, record)
+	select {
+	case h.logged <- struct{}{}:
+	default:
+	}
+	return err
 }
 
 func (s *running) lines() *rig.Lines {
@@ -301,6 +327,6 @@ func TestSlowAndLateDocument(t *testing.T) {
 	rig.Holds(t, client.Ask("tools/list", "{}").String(), "502", "api.spec")
 	r.API.Answer(rig.JSON(200, `{"openapi":"3.0.3","paths":{"/a":{"get":{}}}}`))
 	for !strings.Contains(client.Ask("tools/list", "{}").String(), "get_a") {
-		time.Sleep(50 * time.Millisecond)
+		runtime.Gosched() // a request is told of a fresh failure without a new attempt
 	}
 }

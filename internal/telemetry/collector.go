@@ -40,18 +40,32 @@ func (c collector) post(ctx context.Context, spans []*otlp.ResourceSpans) error 
 	if err != nil {
 		return err
 	}
-	for pair := range strings.SplitSeq(os.Getenv("OTEL_EXPORTER_OTLP_HEADERS"), ",") {
-		if name, value, found := strings.Cut(pair, "="); found {
-			value, _ = url.PathUnescape(strings.TrimSpace(value))
-			request.Header.Set(strings.TrimSpace(name), value)
-		}
-	}
+	request.Header = parseHeaders(os.Getenv("OTEL_EXPORTER_OTLP_HEADERS"))
 	request.Header.Set("Content-Type", "application/x-protobuf")
 	reply, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return err
-	} else if reply.StatusCode/100 != 2 {
-		err = errors.New("the collector answered " + reply.Status)
 	}
-	return errors.Join(err, reply.Body.Close())
+	defer func() { _ = reply.Body.Close() }()
+	if reply.StatusCode/100 != 2 {
+		return errors.New("the collector answered " + reply.Status)
+	}
+	return nil
+}
+
+// parseHeaders reads name=value pairs between commas. A value that is not percent-encoded is taken as it is.
+func parseHeaders(list string) http.Header {
+	header := http.Header{}
+	for pair := range strings.SplitSeq(list, ",") {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			continue
+		}
+		value = strings.TrimSpace(value)
+		if decoded, err := url.PathUnescape(value); err == nil {
+			value = decoded
+		}
+		header.Set(strings.TrimSpace(name), value)
+	}
+	return header
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -15,6 +14,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/toolgate-mcp/toolgate/internal/origin"
 )
 
 // Traces exports a span for each call. A nil one exports nothing.
@@ -23,17 +24,18 @@ type Traces struct {
 	tracer   trace.Tracer
 }
 
-// NewTraces returns traces that go to an OTLP/HTTP endpoint.
+// NewTraces returns traces that go to an OTLP/HTTP endpoint. One without a path gets the standard one.
 func NewTraces(endpoint, service string, log *slog.Logger) (*Traces, error) {
-	if u, err := url.Parse(endpoint); err == nil && strings.Trim(u.Path, "/") == "" {
+	if u, ok := origin.Parse(endpoint); ok && strings.Trim(u.Path, "/") == "" {
 		endpoint = u.JoinPath("v1/traces").String()
 	}
-	exporter, err := otlptrace.New(context.Background(), collector{endpoint, log})
+	exporter, err := otlptrace.New(context.Background(), collector{endpoint: endpoint, log: log})
 	if err != nil {
 		return nil, fmt.Errorf("server.traces: %w", err)
 	}
-	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", service))))
-	return &Traces{provider, provider.Tracer("toolgate")}, nil
+	named := resource.NewSchemaless(attribute.String("service.name", service))
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(named))
+	return &Traces{provider: provider, tracer: provider.Tracer("toolgate")}, nil
 }
 
 // Close sends the spans that are left.
@@ -46,9 +48,10 @@ func (t *Traces) Close(ctx context.Context) error {
 
 // Start begins a call's span.
 func (t *Traces) Start(ctx context.Context) context.Context {
-	if t != nil {
-		ctx, _ = t.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindServer))
+	if t == nil {
+		return ctx
 	}
+	ctx, _ = t.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindServer))
 	return ctx
 }
 
@@ -59,8 +62,13 @@ func (t *Traces) End(ctx context.Context, tool, route, outcome string, status in
 	}
 	span := trace.SpanFromContext(ctx)
 	span.SetName(strings.TrimSpace("tools/call " + tool))
-	span.SetAttributes(attribute.String("mcp.method.name", "tools/call"), attribute.String("gen_ai.tool.name", tool),
-		attribute.String("toolgate.route", route), attribute.String("toolgate.outcome", outcome), attribute.Int("http.response.status_code", status))
+	span.SetAttributes(
+		attribute.String("mcp.method.name", "tools/call"),
+		attribute.String("gen_ai.tool.name", tool),
+		attribute.String("toolgate.route", route),
+		attribute.String("toolgate.outcome", outcome),
+		attribute.Int("http.response.status_code", status),
+	)
 	if failed {
 		span.SetStatus(codes.Error, outcome)
 	}
@@ -72,7 +80,8 @@ func WithParent(ctx context.Context, traceparent, tracestate string) context.Con
 	if traceparent == "" {
 		return ctx
 	}
-	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceparent, "tracestate": tracestate})
+	fields := propagation.MapCarrier{"traceparent": traceparent, "tracestate": tracestate}
+	return propagation.TraceContext{}.Extract(ctx, fields)
 }
 
 // Propagate passes the trace context on in a request's header.
