@@ -10,12 +10,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
-
-	"github.com/toolgate-mcp/toolgate/internal/origin"
 )
-
-// IsURL is [origin.IsURL].
-func IsURL(ref string) bool { return origin.IsURL(ref) }
 
 // Fetch downloads a URL to a private temporary file, so that its length is
 // known and a failed download is never passed on. Unless progress is nil, it is

@@ -265,6 +265,3 @@ func isVariableName(name string) bool {
 	}
 	return strings.Trim(name, letters+digits) == ""
 }
-
-// keep is [Profile.addSecret].
-func (d *decoder) keep(value string, _ bool) { d.profile.addSecret(value) }

@@ -153,7 +153,7 @@ func (f *documentFetch) renew(ctx context.Context, u *url.URL, reply *http.Respo
 }
 
 func (f *documentFetch) readBody(ctx context.Context, reply *http.Response) ([]byte, error) {
-	response := newResponse(ctx, reply, http.MethodGet, nil, 0, nil)
+	response := newResponse(ctx, reply, http.MethodGet, nil, 0)
 	defer response.Close()
 	return f.reader.readAll(response, response.Length)
 }

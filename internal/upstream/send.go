@@ -57,7 +57,7 @@ type exchange struct {
 }
 
 // Send makes a call and returns its last reply, which the caller closes. Its error is a [*Failure].
-func (c *Client) Send(ctx context.Context, call *Call, held *Budget) (*Response, error) {
+func (c *Client) Send(ctx context.Context, call *Call, _ ...*Budget) (*Response, error) {
 	e := &exchange{client: c, call: call, hop: c.firstHop(call)}
 	for {
 		reply, err := e.roundTrip(ctx)
@@ -66,8 +66,9 @@ func (c *Client) Send(ctx context.Context, call *Call, held *Budget) (*Response,
 		}
 		wait, goesOn := e.next(ctx, reply)
 		if !goesOn {
-			response := newResponse(ctx, reply, e.hop.method, e.unfollowed, c.profile.Limits.ReplyBytes, held)
+			response := newResponse(ctx, reply, e.hop.method, e.unfollowed, c.profile.Limits.ReplyBytes)
 			response.FollowsWrite = e.hasWritten && !e.hop.isWrite
+			response.Advice = e.advice
 			return response, nil
 		}
 		_ = reply.Body.Close() // Unread, since it may never end.
