@@ -22,6 +22,7 @@ paths:
 `
 
 func main() {
+	toolgate.EnableScripts()
 	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
