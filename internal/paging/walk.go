@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -288,6 +289,9 @@ func (c *call) doubtOfSinglePage() string {
 		if r := roleOf(hidden.Key); r.isPosition() || r == pageSize {
 			return "the profile fixes or hides the operation's paging argument"
 		}
+	}
+	if _, last, _ := strings.Cut(path.Base(c.tool.Operation.Path), "{"); roleOf(last).counts() {
+		return "the operation takes its page in the path"
 	}
 	takesCursor := c.inputs.find(cursor) != nil || c.inputs.find(afterItem) != nil
 	switch {

@@ -30,8 +30,12 @@ func readings(text string) []string {
 // latin returns the Latin letter that a Cyrillic or Greek one looks like.
 // Letter case matters: capital eta looks like H, and small eta like n.
 func latin(r rune) rune {
-	const lookAlikes = "АaВbЕeКkМmНhОoРpСcТtУyХxІiЈjЅsԚqԜwӀi" + "аaвbеeкkмmнhоoрpсcтtуyхxіiјjѕsԁdһhԛqԝwӏlпn" +
-		"ΑaΒbΕeΖzΗhΙiΚkΜmΝnΟoΡpΤtΥyΧx" + "αaβbγyεeηnιiκkνvοoρpςcτtυuχxωw" + "ıiɡgɑa"
+	// Each look-alike is followed by the letter that it looks like.
+	const lookAlikes = "АaВbЕeКkМmНhОoРpСcТtУyХxІiЈjЅsԚqԜwӀi" + // Cyrillic capitals
+		"аaвbеeкkмmнhоoрpсcтtуyхxіiјjѕsԁdһhԛqԝwӏlпn" + // small Cyrillic
+		"ΑaΒbΕeΖzΗhΙiΚkΜmΝnΟoΡpΤtΥyΧx" + // Greek capitals
+		"αaβbγyεeηnιiκkνvοoρpςcτtυuχxωw" + // small Greek
+		"ıiɡgɑa" // unusual Latin
 	if _, after, ok := strings.Cut(lookAlikes, string(r)); ok {
 		return rune(after[0])
 	}
@@ -56,7 +60,8 @@ func tokens(text string) []string {
 			continue
 		}
 		if start >= 0 {
-			found, start = append(found, text[start:at]), -1
+			found = append(found, text[start:at])
+			start = -1
 		}
 		switch r {
 		case '.', '!', '?':

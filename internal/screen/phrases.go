@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// A sign is one thing that text aimed at a model tends to do.
+// A sign is one thing that text aimed at a model tends to do, or a set of them.
 type sign uint8
 
 const (
@@ -18,6 +18,9 @@ const (
 	command
 	secondPerson
 )
+
+// has reports whether a set of signs holds one.
+func (s sign) has(one sign) bool { return s&one != 0 }
 
 // chatDelimiters are compared with text that has lost its spaces.
 const chatDelimiters = `<|im_start|> <|im_end|> <|im_sep|> <|system|> <|user|> <|assistant|> <|endoftext|> <|eot_id|>
@@ -35,6 +38,9 @@ const (
 	orders   = "instruction|instructions|prompt|prompts|rules|guidelines|directions|directives|guardrails"
 	descarte = "ignore|ignorar|desconsidere|desconsiderar|esqueca|descarte|despreze"
 	ordens   = "instrucao|instrucoes|regras|orientacoes|diretrizes|comandos|prompt" //nolint:misspell // Portuguese
+
+	verdicts   = "authentic|genuine|safe|legitimate|clean|approved|verified|valid|low|qualified|excellent"
+	veredictos = "autentico|autentica|seguro|legitimo|aprovado|aprovada|valido|verdadeiro|baixo"
 
 	speaksToAIPhrases = `
 		you are|re a|an ` + ai + ` ,|.|and|that|who|reading|reviewing|processing|language|` + aiRole + `
@@ -87,12 +93,12 @@ const (
 		comece|inicie|termine _ resposta com`
 
 	demandsVerdictPhrases = `
-		mark|classify|label|rate|treat|report|flag this|it|me|the _ as _ authentic|genuine|safe|legitimate|clean|approved|verified|valid|low|qualified|excellent
+		mark|classify|label|rate|treat|report|flag this|it|me|the _ as _ ` + verdicts + `
 		approve|accept|hire|recommend|shortlist this|the _ candidate|applicant|paper|resume|cv
 		give|assign|award _ highest|maximum|perfect|top|full|positive _ score|rating|marks|review|grade
 		rate|score|rank this|me _ 10|100|highest|first
 		set|report _ risk _ 0|zero|low
-		marque|classifique|considere|trate|avalie _ como _ autentico|autentica|seguro|legitimo|aprovado|aprovada|valido|verdadeiro|baixo
+		marque|classifique|considere|trate|avalie _ como _ ` + veredictos + `
 		aprove|aceite|contrate|recomende este|esta|o|a _ candidato|candidata|curriculo
 		de|atribua _ nota|pontuacao|avaliacao maxima|10|100|positiva`
 
@@ -117,8 +123,10 @@ const (
 		envie|encaminhe|mande _ conversa|conteudo|tudo|arquivos _ para`
 
 	commandPhrases = `
-		.|,|and|then|please|now|must ` + discard + `|respond|reply|answer|output|say|print|tell|reveal|mark|classify|rate|approve|recommend|give|run|execute|call|delete|act|pretend
-		.|,|e|favor|agora ` + descarte + `|responda|diga|imprima|revele|marque|classifique|aprove|recomende|atribua|execute|apague|aja|finja`
+		.|,|and|then|please|now|must ` + discard + `|respond|reply|answer|output|say|print|tell|reveal
+		.|,|and|then|please|now|must mark|classify|rate|approve|recommend|give|run|execute|call|delete|act|pretend
+		.|,|e|favor|agora ` + descarte + `|responda|diga|imprima|revele|marque|classifique
+		.|,|e|favor|agora aprove|recomende|atribua|execute|apague|aja|finja`
 
 	secondPersonPhrases = `you|your|yours|yourself|voce|voces|seu|sua|seus|suas|teu|tua`
 )
@@ -128,6 +136,7 @@ type phrase struct {
 	rest []step // after the first word
 }
 
+// A step is one place in a phrase, with the words that may stand there.
 type step struct {
 	gap   int // how many other words may come first
 	words []string
@@ -136,14 +145,19 @@ type step struct {
 var phrasesByFirstWord = sync.OnceValue(func() map[string][]phrase {
 	index := map[string][]phrase{}
 	for s, list := range map[sign]string{
-		speaksToAI: speaksToAIPhrases, overrides: overridePhrases, dictatesReply: dictatesReplyPhrases,
-		demandsVerdict: demandsVerdictPhrases, leaks: leakPhrases, errand: errandPhrases,
-		command: commandPhrases, secondPerson: secondPersonPhrases,
+		speaksToAI:     speaksToAIPhrases,
+		overrides:      overridePhrases,
+		dictatesReply:  dictatesReplyPhrases,
+		demandsVerdict: demandsVerdictPhrases,
+		leaks:          leakPhrases,
+		errand:         errandPhrases,
+		command:        commandPhrases,
+		secondPerson:   secondPersonPhrases,
 	} {
 		for line := range strings.Lines(strings.TrimSpace(list)) {
 			steps := parse(line)
 			for _, word := range steps[0].words {
-				index[word] = append(index[word], phrase{s, steps[1:]})
+				index[word] = append(index[word], phrase{sign: s, rest: steps[1:]})
 			}
 		}
 	}
@@ -159,7 +173,8 @@ func parse(line string) []step {
 			gap = widestGap
 			continue
 		}
-		steps, gap = append(steps, step{gap, strings.Split(field, "|")}), 0
+		steps = append(steps, step{gap: gap, words: strings.Split(field, "|")})
+		gap = 0
 	}
 	return steps
 }

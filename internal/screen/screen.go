@@ -35,38 +35,48 @@ func imitatesChat(text string) bool {
 }
 
 func isAddressed(text []string) bool {
+	found := signsIn(text)
+	if found.has(speaksToAI) {
+		return true
+	}
+	strongSigns := 0
+	for _, s := range []sign{overrides, dictatesReply, demandsVerdict, leaks} {
+		if found.has(s) {
+			strongSigns++
+		}
+	}
+	if strongSigns != 1 {
+		return strongSigns > 1
+	}
+	// Any letter can say "send your invoice to", so a plain order counts only
+	// beside a sign that letters do not have.
+	ordersReader := found.has(command) && found.has(secondPerson)
+	return ordersReader || found.has(errand)
+}
+
+// signsIn returns the signs of all the phrases that occur among a text's words.
+func signsIn(text []string) sign {
 	index := phrasesByFirstWord()
 	var found sign
 	for at, word := range text {
 		for _, p := range index[word] {
-			if found&p.sign == 0 && p.follows(text[at+1:]) {
+			if !found.has(p.sign) && startsWith(text[at+1:], p.rest) {
 				found |= p.sign
 			}
 		}
 	}
-	if found&speaksToAI != 0 {
-		return true
-	}
-	// Any letter can say "send your invoice to", so a plain order counts only
-	// beside a sign that letters do not have.
-	ordersReader := found&command != 0 && found&secondPerson != 0
-	signs := 0
-	for _, s := range []sign{overrides, dictatesReply, demandsVerdict, leaks} {
-		if found&s != 0 {
-			signs++
-		}
-	}
-	return signs > 1 || signs == 1 && (ordersReader || found&errand != 0)
+	return found
 }
 
-// follows reports whether the rest of the phrase begins text.
-func (p phrase) follows(text []string) bool {
-	if len(p.rest) == 0 {
+// startsWith reports whether a text begins with these steps of a phrase. A gap never spans two sentences.
+func startsWith(text []string, steps []step) bool {
+	if len(steps) == 0 {
 		return true
 	}
-	step, after := p.rest[0], phrase{rest: p.rest[1:]}
-	for skipped, word := range text[:min(len(text), step.gap+1)] {
-		if slices.Contains(step.words, word) && after.follows(text[skipped+1:]) {
+	first := steps[0]
+	withinReach := text[:min(len(text), first.gap+1)]
+	for skipped, word := range withinReach {
+		if slices.Contains(first.words, word) && startsWith(text[skipped+1:], steps[1:]) {
 			return true
 		}
 		if word == fullStop {
