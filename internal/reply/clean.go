@@ -50,7 +50,8 @@ func (rd *reading) readAndClean(ctx context.Context) (content, error) {
 	if err != nil {
 		return content{}, err
 	}
-	return rd.clean(text, mediaType)
+	isCutStream := b.brokeOff && b.watch.isAnnounced
+	return rd.clean(text, mediaType, isCutStream)
 }
 
 // isText goes by the content where the type is vague or plainly wrong.
@@ -88,8 +89,8 @@ func startsLikeJSON(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("["))
 }
 
-// clean removes the secrets from a body's text.
-func (rd *reading) clean(text []byte, mediaType string) (content, error) {
+// clean removes the secrets from a body's text. A series of JSON records becomes an array, even if it has only one.
+func (rd *reading) clean(text []byte, mediaType string, isSeries bool) (content, error) {
 	cost := textCleaningFactor * int64(len(text))
 	if startsLikeJSON(text) {
 		cost = jsonCleaningFactor * int64(len(text))
@@ -97,12 +98,12 @@ func (rd *reading) clean(text []byte, mediaType string) (content, error) {
 	if err := rd.call.Lease.Charge(cost); err != nil {
 		return content{}, err
 	}
-	cleaned := rd.removeSecrets(text, mediaType)
+	cleaned := rd.removeSecrets(text, mediaType, isSeries)
 	rd.call.Lease.Refund(max(cost-int64(cap(cleaned.data)), 0))
 	return cleaned, nil
 }
 
-func (rd *reading) removeSecrets(text []byte, mediaType string) content {
+func (rd *reading) removeSecrets(text []byte, mediaType string, isSeries bool) content {
 	if media.IsJSONSequence(mediaType) {
 		const recordSeparator = "\x1e"
 		text = bytes.ReplaceAll(text, []byte(recordSeparator), nil)
@@ -115,8 +116,7 @@ func (rd *reading) removeSecrets(text []byte, mediaType string) content {
 	if rd.isFile(text, mediaType, format) {
 		return content{data: verbatim(text, data)}
 	}
-	// A stream is a list however many records had arrived.
-	if format == redact.JSONLines || rd.reply.Incomplete {
+	if format == redact.JSONLines || isSeries {
 		data = arrayOfLines(data)
 	}
 	return content{data: data, isJSON: true}

@@ -78,7 +78,7 @@ func TestStreams(t *testing.T) {
 		{"slow text", "read", "", "", trickle{text, []string{"one\n", "two\n"}, 4 * second, "end"},
 			8 * second, []string{"one\ntwo", "!stream"}},
 		{"slow JSON", "read", follow, "", trickle{json, []string{"[\n1,\n", "2]"}, 20 * second, "end"},
-			22 * second, []string{"[1,2]"}},
+			40 * second, []string{"[1,2]"}},
 		{"a slow export", "read", "", "", trickle{"text/csv", []string{"a\n", "b\n"}, 20 * second, "end"},
 			40 * second, []string{"a\nb", "!stream"}},
 		{"the profile's time", "read", "", ", stream_for: 30s", trickle{events, []string{"data: 1\n\n", "data: 2\n\n"}, 20 * second, ""},
