@@ -249,14 +249,14 @@ tools:
   - {operation: createTask, omit: [force], keywords: [chore]}
   - {operation: getTask}`).Open()
 	reader := &access.Caller{ID: "reader", Grants: []profile.Rights{{ReadOnly: true}}}
-	rig.Holds(t, listed(r, access.Local()), "list_tasks search_tools describe_tool call_read_tool call_write_tool read_result")
+	rig.Holds(t, listed(r, access.Local()), "list_tasks search_tools describe_tool call_read_tool call_write_tool run_read_script run_write_script read_result")
 	rig.Holds(t, listed(r, reader), "!call_write_tool")
-	rig.Holds(t, "^"+r.Call("search_tools", `{"query":"add a chore"}`).Text, "^create_task POST /tasks - Create a task\n", "Call create_task with call_write_tool", `"title":`, `!"force":{"type":"boolean"},"pin"`)
+	rig.Holds(t, "^"+r.Call("search_tools", `{"query":"add a chore"}`).Text, "^create_task({", "[write]", "title?", "!force?")
 	rig.Holds(t, r.Call("search_tools", `{"query":"export or delete tasks","limit":"20"}`).Text, "get_task", "!export_tasks", "!delete_task")
 	rig.Holds(t, r.CallAs(reader, "search_tools", `{"query":"create a task"}`).Text, "!create_task")
 	rig.Holds(t, r.CallAs(reader, "describe_tool", `{"name":"create_task"}`).Text, "no tool")
 	rig.Holds(t, r.CallAs(reader, "call_write_tool", `{"name":"create_task"}`).Text, "no tool")
-	rig.Holds(t, r.Call("describe_tool", `{"name":"get_task"}`).Text, `"required":["id"]`)
+	rig.Holds(t, r.Call("describe_tool", `{"name":"get_task"}`).Text, "id:string")
 	r.Refused("call_read_tool", `{"name":"create_task"}`, "call_write_tool")
 	r.Refused("call_write_tool", `{"name":"delete_task","arguments":{"id":"1"}}`, "no tool")
 	r.Refused("call_write_tool", `{"name":"create_task","arguments":{"force":true}}`, "force")
@@ -267,7 +267,7 @@ tools:
 }
 
 func TestAutoModeKeepsToWhatClientsAccept(t *testing.T) {
-	for count, want := range map[int]int{127: 128, 128: 4} {
+	for count, want := range map[int]int{127: 128, 128: 5} {
 		var paths strings.Builder
 		for i := range count {
 			fmt.Fprintf(&paths, "  /p%d: {get: {}}\n", i)

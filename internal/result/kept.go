@@ -31,7 +31,6 @@ const (
 // Kept holds cleaned replies for a short time, each for one caller, to be read on without calling the API again.
 type Kept struct {
 	Cache store.Cache
-	Store store.Values
 	Life  time.Duration
 
 	// views spares each page the fetching and parsing of the whole, for as long as the collector leaves it.
@@ -105,9 +104,6 @@ func (k *Kept) keep(ctx context.Context, options Options, handle string, r recor
 	if err != nil {
 		return err
 	}
-	if k.Cache == nil {
-		return k.Store.Put(ctx, keyOf(options.Caller, handle), value, k.Life)
-	}
 	return k.Cache.Put(ctx, options.Account, keyOf(options.Caller, handle), value, k.Life)
 }
 
@@ -162,13 +158,7 @@ func (k *Kept) view(ctx context.Context, caller string, r Reading) (*view, error
 }
 
 func (k *Kept) fetch(ctx context.Context, key string, lease *memory.Lease) (record, error) {
-	var get func(context.Context, string) ([]byte, error)
-	if k.Cache == nil {
-		get = k.Store.Get
-	} else {
-		get = k.Cache.Get
-	}
-	value, err := get(ctx, key)
+	value, err := k.Cache.Get(ctx, key)
 	if err != nil {
 		return record{}, fmt.Errorf("the reply cannot be read now: %w; try again shortly", err)
 	}

@@ -20,9 +20,6 @@ import (
 // Budget is unused; see package memory.
 type Budget struct{}
 
-// NewBudget is unused; see package memory.
-func NewBudget(int64) *Budget { return nil }
-
 // Response is an API's response, whose body is decompressed as it is read.
 type Response struct {
 	Status int
@@ -48,7 +45,7 @@ type Response struct {
 	decoders []*zstd.Decoder
 }
 
-func newResponse(ctx context.Context, reply *http.Response, method string, unfollowed error, limit int64, _ ...*Budget) *Response {
+func newResponse(ctx context.Context, reply *http.Response, method string, unfollowed error, limit int64) *Response {
 	r := &Response{
 		Status:     reply.StatusCode,
 		Header:     reply.Header,
