@@ -19,6 +19,7 @@ func TestAdvertise(t *testing.T) {
 		{"nullable union", "{nullable: true, oneOf: [{type: string}, {type: integer}]}", Style{}, `{"anyOf":[{"type":"string"},{"type":"integer"},{"type":"null"}]}`},
 		{"optional wrapper", "{description: '**Day**', format: date, anyOf: [{type: string}, {type: 'null'}]}", Style{}, `{"type":["string","null"],"description":"Day","format":"date"}`},
 		{"old exclusive bound", "{type: integer, format: int32, minimum: 0, exclusiveMinimum: true, maximum: 2147483647}", Style{}, `{"type":"integer","exclusiveMinimum":0}`},
+		{"int-or-string", "{type: string, format: int-or-string}", Style{}, `{"type":["string","integer"]}`},
 		{"array without items", "{type: array}", Style{}, `{"type":"array","items":{}}`},
 		{"readOnly", "{required: [id], properties: {id: {readOnly: true}}}", Style{}, `{"type":"object","properties":{}}`},
 		{"cycle", "{$ref: '#'}", Style{}, `{"type":"object","properties":{"v":{"type":"object"}}}`},
@@ -36,6 +37,16 @@ func TestAdvertise(t *testing.T) {
 				t.Errorf("got %s; want %s", got, tt.want)
 			}
 		})
+	}
+}
+
+func TestTheBudgetShortensDescriptionsLastAndSaysSo(t *testing.T) {
+	s := read(t, "properties: {"+series(20, "k@: {description: "+strings.Repeat("Some words. ", 20)+"}")+"}")
+	for budget, collapsed := range map[int]bool{10000: false, 2500: true} {
+		got := s.Advertised(Style{Budget: budget, Description: 300})
+		if got.Collapsed != collapsed || len(got.JSON) > budget || strings.Count(string(got.JSON), `"Some words.`) != 20 {
+			t.Errorf("with %d bytes: collapsed %v, %s", budget, got.Collapsed, got.JSON)
+		}
 	}
 }
 

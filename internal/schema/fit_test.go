@@ -60,6 +60,8 @@ func TestFitConverts(t *testing.T) {
 		{"a string where one is allowed", "anyOf: [{type: object}, {type: string}]", `"{}"`, AsBody, `"{}"`},
 		{"a number for a string", "type: string", "12345678901234567890.10", AsBody, `"12345678901234567890.10"`},
 		{"a boolean for a parameter", "type: string", "true", AsParameter, `"true"`},
+		{"int-or-string", "items: {type: string, format: int-or-string}", `[80,"80",0.5]`, AsBody, `[80,"80","0.5"]`},
+		{"int-or-string as an extension", "{type: string, x-kubernetes-int-or-string: true}", "80", AsBody, "80"},
 		{"an integer's spelling", "type: integer", "1.0e2", AsBody, "100"},
 		{"a huge integer", "type: integer", "1e99999999999999999999999", AsBody, "1e99999999999999999999999"},
 		{"null for absent", "properties: {a: {type: string}, b: {type: string, nullable: true}}", `{"a":null,"b":null,"c":null}`, AsBody, `{"b":null,"c":null}`},
