@@ -3,20 +3,22 @@ package redact
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"slices"
 	"strings"
 )
 
 // credentials are our own secrets, in the forms that an API may echo.
-// Escaped echoes need no form: text is also scanned without its escapes.
+// Escaped echoes need no form, because text is also scanned without its escapes.
 type credentials struct {
 	forms []form
 }
 
 type form struct {
-	text    []byte
-	rarest  int  // the offset of the byte to look for first
-	encoded bool // part of a longer base64 string
+	text   []byte
+	rarest int // the offset of the byte to look for first
+	// isBase64 says that the text is part of a longer string, which may be broken into lines anywhere.
+	isBase64 bool
 }
 
 // A credential shorter than this is a secret only as a whole word: "1" is in any reply.
@@ -33,9 +35,10 @@ func (c credentials) with(values []string) credentials {
 func (c *credentials) add(value string) {
 	value = strings.ToValidUTF8(strings.TrimSpace(value), "\uFFFD")
 	// Given a whole header, the part after the scheme is the secret.
-	if scheme, rest, ok := strings.Cut(value, " "); ok && isOneOf([]byte(scheme), "bearer", "basic", "token") {
+	if scheme, rest, ok := strings.Cut(value, " "); ok && vocabulary().schemes.has([]byte(scheme)) {
 		value = strings.TrimSpace(rest)
-		if pair, err := base64.StdEncoding.DecodeString(value); err == nil && strings.EqualFold(scheme, "basic") {
+		pair, err := base64.StdEncoding.DecodeString(value)
+		if err == nil && strings.EqualFold(scheme, "basic") {
 			_, password, _ := strings.Cut(string(pair), ":")
 			c.add(password)
 		}
@@ -43,25 +46,35 @@ func (c *credentials) add(value string) {
 	plain := []byte(value)
 	c.addForm(plain, false)
 	c.addForm(bytes.ReplaceAll(plain, []byte(" "), []byte("+")), false)
-	if strings.Contains(value, `\`) { // echoed into JSON without escaping
+	if strings.Contains(value, `\`) { // It may be echoed into JSON without escaping.
 		c.addForm(backslashes().decode(nil, plain), false)
 	}
-	if len(plain) < shortestInsideWord {
-		return
+	if len(plain) >= shortestInsideWord {
+		c.addEncodedForms(plain)
 	}
+}
+
+func (c *credentials) addEncodedForms(plain []byte) {
+	inHex := hex.AppendEncode(nil, plain)
+	c.addForm(inHex, false)
+	c.addForm(bytes.ToUpper(inHex), false)
 	// Base64 writes a value in three ways, depending on how many bytes come before it.
-	padded := append([]byte{0, 0}, plain...)
+	const bitsPerDigit = 6
 	for before := range 3 {
+		padded := append(make([]byte, before), plain...)
+		// The digits at either end also have bits of the neighbours, and are left out.
+		first := (before*8 + bitsPerDigit - 1) / bitsPerDigit
+		end := len(padded) * 8 / bitsPerDigit
 		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-			encoded := encoding.AppendEncode(nil, padded[2-before:])
-			c.addForm(encoded[(before*8+5)/6:(before+len(plain))*8/6], true)
+			c.addForm(encoding.AppendEncode(nil, padded)[first:end], true)
 		}
 	}
 }
 
-func (c *credentials) addForm(text []byte, encoded bool) {
-	if len(text) > 0 && !slices.ContainsFunc(c.forms, func(f form) bool { return bytes.Equal(f.text, text) }) {
-		c.forms = append(c.forms, form{text, rarestByte(text), encoded})
+func (c *credentials) addForm(text []byte, isBase64 bool) {
+	isKnown := slices.ContainsFunc(c.forms, func(f form) bool { return bytes.Equal(f.text, text) })
+	if len(text) > 0 && !isKnown {
+		c.forms = append(c.forms, form{text: text, rarest: rarestByte(text), isBase64: isBase64})
 	}
 }
 
@@ -75,43 +88,96 @@ func rarestByte(text []byte) int {
 	return best
 }
 
-// find appends a cut for each credential in text.
-func (c credentials) find(cuts []cut, text []byte) []cut {
-	for _, f := range c.forms {
-		for from, floor := 0, 0; len(text)-from >= len(f.text); {
-			i := bytes.IndexByte(text[from+f.rarest:], f.text[f.rarest])
-			if i < 0 {
-				break
+// cutOwn cuts each of our credentials in text.
+func (w *workspace) cutOwn(text []byte) {
+	for i := range w.own.forms {
+		f := &w.own.forms[i]
+		for found, ok := f.next(text, 0); ok; found, ok = f.next(text, found.end) {
+			if f.isBase64 {
+				w.cutLines(text, found.at, found.end, byValue)
+			} else {
+				w.addCut(found.at, found.end, byValue)
 			}
-			at, end := from+i, from+i+len(f.text)
-			if !bytes.HasPrefix(text[at:], f.text) {
-				from = at + 1
-				continue
-			}
-			if f.encoded {
-				at = skipBack(text, floor, at, func(b byte) bool { return isAlphanumeric(b) || b == '+' })
-				end = skip(text, end, isBase64)
-			}
-			if len(f.text) >= shortestInsideWord || !isAlphanumeric(byteAt(text, at-1)) && !isAlphanumeric(byteAt(text, end)) {
-				cuts = append(cuts, cut{at: at, end: end})
-			}
-			from, floor = end, end
 		}
 	}
-	return cuts
 }
 
 func (c credentials) in(text []byte) bool {
-	return len(c.find(nil, text)) > 0
+	for i := range c.forms {
+		if _, ok := c.forms[i].next(text, 0); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// next finds the first echo of the form from an offset on.
+func (f *form) next(text []byte, from int) (span, bool) {
+	for anchor := from + f.rarest; anchor < len(text); anchor++ {
+		i := bytes.IndexByte(text[anchor:], f.text[f.rarest])
+		if i < 0 {
+			break
+		}
+		anchor += i
+		if f.isBase64 {
+			if found, ok := f.matchWrapped(text, from, anchor); ok {
+				return found, true
+			}
+			continue
+		}
+		at := anchor - f.rarest
+		end := at + len(f.text)
+		if !bytes.HasPrefix(text[at:], f.text) {
+			continue
+		}
+		isWholeWord := !isAlphanumeric(byteAt(text, at-1)) && !isAlphanumeric(byteAt(text, end))
+		if len(f.text) >= shortestInsideWord || isWholeWord {
+			return span{at, end}, true
+		}
+	}
+	return span{}, false
+}
+
+// matchWrapped compares base64 outwards from its rarest byte, passing over line breaks and
+// their indentation. What it finds includes the digits around the echo on the same lines.
+func (f *form) matchWrapped(text []byte, floor, anchor int) (span, bool) {
+	end := anchor + 1
+	for _, b := range f.text[f.rarest+1:] {
+		end = skip(text, end, isSpace)
+		if byteAt(text, end) != b {
+			return span{}, false
+		}
+		end++
+	}
+	at := anchor
+	for _, b := range slices.Backward(f.text[:f.rarest]) {
+		at = skipBack(text, floor, at, isSpace) - 1
+		if at < floor || text[at] != b {
+			return span{}, false
+		}
+	}
+	at = skipBack(text, floor, at, func(b byte) bool { return isAlphanumeric(b) || b == '+' })
+	return span{at, skip(text, end, isBase64)}, true
 }
 
 // inBinary also looks for UTF-16, and passes over values that random bytes would match.
 func (c credentials) inBinary(data []byte) bool {
 	const shortest = 4
-	return slices.ContainsFunc(c.forms, func(f form) bool {
+	for i := range c.forms {
+		f := &c.forms[i]
 		if len(f.text) < shortest {
-			return false
+			continue
 		}
-		return bytes.Contains(data, f.text) || !f.encoded && bytes.Contains(data, bytes.Join(bytes.Split(f.text, nil), []byte{0}))
-	})
+		if f.isBase64 {
+			if _, ok := f.next(data, 0); ok {
+				return true
+			}
+			continue
+		}
+		wide := bytes.Join(bytes.Split(f.text, nil), []byte{0})
+		if bytes.Contains(data, f.text) || bytes.Contains(data, wide) {
+			return true
+		}
+	}
+	return false
 }

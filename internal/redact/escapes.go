@@ -15,13 +15,13 @@ import (
 type escaping struct {
 	mark  byte      // begins an escape
 	stops [256]bool // cannot stand unescaped in the wrapped text
-	// one appends what the escape at the start of text stands for, and returns its length, or 0.
-	one func(out, text []byte) ([]byte, int)
+	// decodeOne appends what the escape at the start of text stands for, and returns its length, or 0.
+	decodeOne func(out, text []byte) ([]byte, int)
 }
 
 var escapings = sync.OnceValue(func() []*escaping {
 	build := func(mark byte, stops string, one func(out, text []byte) ([]byte, int)) *escaping {
-		e := &escaping{mark: mark, one: one}
+		e := &escaping{mark: mark, decodeOne: one}
 		for _, stop := range []byte(stops) {
 			e.stops[stop] = true
 		}
@@ -31,14 +31,16 @@ var escapings = sync.OnceValue(func() []*escaping {
 		build('\\', "\"\r\n", backslashEscape),
 		build('%', "\"\r\n\t <>", percentEscape),
 		build('&', "\"<>", entity),
+		build(escapeByte, "", colourCode),
 	}
 })
 
 func backslashes() *escaping { return escapings()[0] }
 
 func backslashEscape(out, text []byte) ([]byte, int) {
-	if i := strings.IndexByte(`"\/'bfnrt`, byteAt(text, 1)); i >= 0 {
-		return append(out, "\"\\/'\b\f\n\r\t"[i]), 2
+	const written, meant = `"\/'bfnrt`, "\"\\/'\b\f\n\r\t"
+	if i := strings.IndexByte(written, byteAt(text, 1)); i >= 0 {
+		return append(out, meant[i]), 2
 	}
 	first, ok := hexAfter(text, `\u`, 4)
 	if !ok {
@@ -62,7 +64,7 @@ func hexAfter(text []byte, prefix string, digits int) (rune, bool) {
 		return 0, false
 	}
 	text = text[len(prefix):][:digits]
-	if skip(text, 0, func(b byte) bool { return isDigit(b) || b|0x20-'a' < 6 }) < digits {
+	if skip(text, 0, isHex) < digits {
 		return 0, false
 	}
 	value, err := strconv.ParseUint(string(text), 16, 16)
@@ -82,63 +84,78 @@ func entity(out, text []byte) ([]byte, int) {
 	return out, 0
 }
 
+// colourCode stands for nothing: a log reads the same without its colours.
+func colourCode(out, text []byte) ([]byte, int) {
+	const longestCode = 32
+	end := skip(text[:min(len(text), longestCode)], 2, func(b byte) bool { return isDigit(b) || b == ';' })
+	if byteAt(text, 1) != '[' || !isLetter(byteAt(text, end)) {
+		return out, 0
+	}
+	return out, end + 1
+}
+
 func (e *escaping) decode(out, text []byte) []byte {
 	for {
 		at := bytes.IndexByte(text, e.mark)
 		if at < 0 {
 			return append(out, text...)
 		}
+		out = append(out, text[:at]...)
 		var length int
-		if out, length = e.one(append(out, text[:at]...), text[at:]); length == 0 {
-			out, length = append(out, e.mark), 1
+		out, length = e.decodeOne(out, text[at:])
+		if length == 0 {
+			out = append(out, e.mark)
+			length = 1
 		}
 		text = text[at+length:]
 	}
 }
 
 // scanEscaped scans each stretch of text that has escapes as it reads without them.
-func (c *cleaner) scanEscaped(text []byte, e *escaping) {
+func (s *scanner) scanEscaped(e *escaping) {
+	text := s.text
 	for from := 0; from < len(text); {
 		i := bytes.IndexByte(text[from:], e.mark)
 		if i < 0 {
 			return
 		}
 		at := skipBack(text, from, from+i, func(b byte) bool { return !e.stops[b] })
-		end := from + i
-		for ; end < len(text) && !e.stops[text[end]]; end++ {
-			if e.mark == '\\' && text[end] == '\\' && end+1 < len(text) {
-				end++
-			}
+		from = e.stretchEnd(text, from+i)
+		s.scanDecoded(at, from, e)
+	}
+}
+
+func (e *escaping) stretchEnd(text []byte, at int) int {
+	for ; at < len(text) && !e.stops[text[at]]; at++ {
+		if e.mark == '\\' && text[at] == '\\' && at+1 < len(text) {
+			at++ // An escaped quote does not end the stretch.
 		}
-		first := len(c.cuts)
-		c.scanDecoded(text[at:end], e)
-		shift(c.cuts[first:], at)
-		from = end
 	}
+	return at
 }
 
-// scanDecoded scans text as it reads without its escapes, and reports whether it
-// had any. No cut splits an escape.
-func (c *cleaner) scanDecoded(text []byte, e *escaping) bool {
-	base, first := len(c.decoded), len(c.cuts)
-	c.decoded = e.decode(c.decoded, text)
-	plain := c.decoded[base:]
-	escaped := !bytes.Equal(plain, text)
-	if escaped {
-		c.scanAgain(plain)
-		e.locate(c.cuts[first:], text)
+// scanDecoded scans a part of the text as it reads without its escapes, and reports
+// whether it had any. No cut splits an escape.
+func (s *scanner) scanDecoded(at, end int, e *escaping) bool {
+	w := s.work
+	written := s.text[at:end]
+	base, first := len(w.decoded), len(w.cuts)
+	if cap(w.decoded)-base < len(written) {
+		// The outer texts keep the old buffer, so there is nothing to copy.
+		w.decoded = make([]byte, 0, len(written))
+		base = 0
 	}
-	c.decoded = c.decoded[:base]
-	return escaped
-}
-
-// scanAgain scans text that was part of another, or cuts it whole once the budget is spent.
-func (c *cleaner) scanAgain(text []byte) {
-	if c.budget -= len(text); c.budget < 0 {
-		c.cut(0, len(text))
-		return
+	outer := w.decoded[:base]
+	w.decoded = e.decode(w.decoded, written)
+	plain := w.decoded[base:]
+	isEscaped := !bytes.Equal(plain, written)
+	if isEscaped {
+		s.scanInner(plain, at)
+		e.locate(w.cuts[first:], written)
+		shift(w.cuts[first:], at)
 	}
-	c.scan(text, nil)
+	w.decoded = outer
+	return isEscaped
 }
 
 // locate moves cuts from the decoded form of text to text itself.
@@ -146,30 +163,59 @@ func (e *escaping) locate(cuts []cut, text []byte) {
 	if len(cuts) == 0 {
 		return
 	}
-	offsets := make([]*int, 0, 2*len(cuts))
 	for i := range cuts {
-		offsets = append(offsets, &cuts[i].at, &cuts[i].end)
 		if e.mark != '\\' {
 			cuts[i].quotes = 0
 		} else if cuts[i].quotes > 0 {
 			cuts[i].quotes++
 		}
 	}
-	slices.SortFunc(offsets, func(a, b *int) int { return *a - *b })
-	var scratch []byte
-	written, plain := 0, 0
-	for _, offset := range offsets {
-		for plain < *offset {
-			length := 0
-			if text[written] == e.mark {
-				scratch, length = e.one(scratch[:0], text[written:])
-			}
-			if length == 0 {
-				written, plain = written+1, plain+1
-			} else {
-				written, plain = written+length, plain+len(scratch)
-			}
+	slices.SortFunc(cuts, func(a, b cut) int { return int(a.end - b.end) })
+	ends := position{escaping: e, text: text}
+	for i := range cuts {
+		ends.advanceTo(int(cuts[i].end))
+		cuts[i].end = int32(ends.written)
+	}
+	slices.SortFunc(cuts, func(a, b cut) int { return int(a.at - b.at) })
+	starts := position{escaping: e, text: text}
+	for i := range cuts {
+		starts.advanceTo(int(cuts[i].at))
+		starts.skipColours()
+		cuts[i].at = int32(starts.written)
+	}
+}
+
+// A position is one place in a text as it is written and as it is decoded.
+type position struct {
+	escaping         *escaping
+	text             []byte
+	written, decoded int
+	scratch          []byte
+}
+
+func (p *position) advanceTo(decoded int) {
+	for p.decoded < decoded {
+		length := 0
+		if p.text[p.written] == p.escaping.mark {
+			p.scratch, length = p.escaping.decodeOne(p.scratch[:0], p.text[p.written:])
 		}
-		*offset = written
+		if length == 0 {
+			p.written++
+			p.decoded++
+			continue
+		}
+		p.written += length
+		p.decoded += len(p.scratch)
+	}
+}
+
+// skipColours leaves the colour code before a value out of its cut.
+func (p *position) skipColours() {
+	for p.escaping.mark == escapeByte && byteAt(p.text, p.written) == escapeByte {
+		_, length := colourCode(nil, p.text[p.written:])
+		if length == 0 {
+			return
+		}
+		p.written += length
 	}
 }

@@ -1,106 +1,125 @@
 package redact
 
-import "strings"
-
 // readEmbeddedJSON outlines what looks like JSON anywhere in text: in a log line
 // or an event stream, broken or truncated, or as Python and Ruby print it.
-func (c *cleaner) readEmbeddedJSON(text []byte) {
-	for at := 0; at < len(text); at++ {
-		if text[at] != '{' && text[at] != '[' {
+func readEmbeddedJSON(j *judge) {
+	text := j.scanner.text
+	for at := 0; at < len(text); {
+		if !isIn(text[at], "{[") || !beginsData(text, at) {
+			at++
 			continue
 		}
-		if beginsData(text, at) {
-			at = c.readFlow(text, at, c.keyBefore(text, at)) - 1
-		}
+		j.makeRoom()
+		at = readFlow(j, at, keyBefore(j, at))
 	}
 }
 
-// beginsData tells the bracket at at from those of prose, templates and code.
+// beginsData tells the bracket at an offset from those of prose, templates and code.
 func beginsData(text []byte, at int) bool {
 	inner := skip(text, at+1, isSpace)
-	switch next := byteAt(text, inner); {
-	case isQuote(next):
-		return true
-	case text[at] == '[':
-		return next == '{' || next == '[' && isQuote(byteAt(text, inner+1))
+	next := byteAt(text, inner)
+	if text[at] == '[' {
+		isIndex := isAlphanumeric(byteAt(text, at-1))
+		return isQuote(next) && !isIndex || next == '{' || next == '[' && isQuote(byteAt(text, inner+1))
 	}
 	colon := skip(text, inner, isTokenByte)
-	return byteAt(text, colon) == ':' && isQuote(byteAt(text, skip(text, colon+1, isBlank)))
+	return isQuote(next) || byteAt(text, colon) == ':' && isQuote(byteAt(text, skip(text, colon+1, isBlank)))
 }
 
-// keyBefore returns the quoted key of a value, for JSON that has lost its beginning.
-func (c *cleaner) keyBefore(text []byte, value int) key {
-	colon := skipBack(text, 0, value, isSpace) - 1
-	if byteAt(text, colon) != ':' || !isQuote(byteAt(text, colon-1)) {
+// keyBefore returns the key of a value in JSON that has lost its beginning, or the variable that it is assigned to.
+func keyBefore(j *judge, value int) key {
+	text := j.scanner.text
+	operator := skipBack(text, 0, value, isSpace) - 1
+	end := skipBack(text, 0, operator, isBlank)
+	switch {
+	case byteAt(text, operator) == ':' && isQuote(byteAt(text, end-1)):
+		end--
+	case byteAt(text, operator) != '=':
 		return key{}
 	}
-	return c.key(text, skipBack(text, 0, colon-1, isKeyByte), colon-1)
+	return j.key(skipBack(text, 0, end, isNameByte), end)
 }
 
-// readFlow outlines the bracketed value at at, and returns its end. It accepts anything.
-func (c *cleaner) readFlow(text []byte, at int, name key) int {
-	o := &c.fragment
+// readFlow outlines the bracketed value at an offset, and returns its end. It accepts anything.
+func readFlow(j *judge, at int, name key) int {
+	text, o := j.scanner.text, j.outline
 	depth := len(o.open)
 	defer o.popTo(depth)
 	for at < len(text) {
-		switch b := text[at]; {
-		case (b == '{' || b == '[') && !startsAt(text, at, Marker):
-			if c.tooDeep(text, at) {
+		b := text[at]
+		switch {
+		case isIn(b, "{[") && !startsAt(text, at, Marker):
+			if j.isTooDeep(at) {
 				return len(text)
 			}
-			o.push(name, containerKind(b), at, at)
-			at, name = at+1, key{}
-		case b == '}' || b == ']':
-			o.pop()
-			at, name = at+1, key{}
-		case b == ',':
-			at, name = at+1, key{}
-		case isSpace(b) || b == ':' || b == '=' || b == '>':
+			o.push(name, containerSyntax(b), at, at)
+			name = key{}
 			at++
+		case isIn(b, "}]"):
+			o.pop()
+			name = key{}
+			at++
+		case b == ',':
+			name = key{}
+			at++
+		case isSpace(b) || isIn(b, ":=>"):
+			at++
+		case len(o.open) == depth:
+			return at
 		default:
-			start, end, written := flowScalar(text, at, name.end > 0)
-			at = end
-			if written == quoted {
-				at = min(end+1, len(text))
-			}
-			after := skip(text, at, isSpace)
-			if isKey := byteAt(text, after) == ':' || startsAt(text, after, "=>"); isKey && len(o.open) > depth {
-				name, o.top().kind = c.key(text, start, end), object
-				at = skipToValue(text, after+1)
-			} else {
-				o.add(name, written, start, end)
-				name = key{}
-			}
+			name, at = readFlowScalar(j, at, name)
 		}
 		if len(o.open) == depth {
 			break
 		}
+		j.makeRoom()
 	}
 	return at
 }
 
-func flowScalar(text []byte, at int, isValue bool) (start, end int, written kind) {
-	if isQuote(text[at]) {
-		return at + 1, closingQuote(text, at, true), quoted
+// readFlowScalar reads a key, which it returns, or else the value of name.
+func readFlowScalar(j *judge, at int, name key) (next key, end int) {
+	text := j.scanner.text
+	start, written := literalStart(text, at), asQuoted
+	var valueEnd int
+	if isQuote(text[start]) {
+		valueEnd = closingQuote(text, start)
+		start++
+		end = min(valueEnd+1, len(text))
+	} else {
+		start = at
+		end = unquotedFlowEnd(text, at, name.end > 0)
+		valueEnd = end
+		written = asSetting
 	}
+	after := skip(text, end, isSpace)
+	if byteAt(text, after) == ':' || startsAt(text, after, "=>") {
+		j.outline.top().syntax = asObject
+		return j.key(start, valueEnd), skipToValue(text, after+1)
+	}
+	if written == asSetting && isNumber(text[start:valueEnd]) {
+		written = asLiteral
+	}
+	j.outline.add(name, written, start, valueEnd)
+	return key{}, end
+}
+
+func unquotedFlowEnd(text []byte, start int, isValue bool) int {
 	braces := 0 // of a reference such as ${NAME}
-scalar:
-	for end = at; end < len(text); end++ {
-		b := text[end]
+	at := start
+	for ; at < len(text); at++ {
+		b := text[at]
+		endsKey := b == ':' && (!isValue || isSpace(byteAt(text, at+1)))
 		switch {
-		case startsAt(text, end, Marker):
-			end += len(Marker) - 1
-		case b == '{' && end > at && (braces > 0 || text[end-1] == '$'):
+		case b == '[' && startsAt(text, at, Marker):
+			at += len(Marker) - 1
+		case b == '{' && at > start && (braces > 0 || text[at-1] == '$'):
 			braces++
 		case b == '}' && braces > 0:
 			braces--
-		case strings.IndexByte(",{}[]\"\r\n", b) >= 0, b == ':' && (!isValue || isSpace(byteAt(text, end+1))):
-			break scalar
+		case endsKey || isIn(b, ",{}[]\"\r\n"):
+			return skipBack(text, start+1, at, isBlank)
 		}
 	}
-	end = skipBack(text, at+1, end, isBlank)
-	if isNumber(text[at:end]) {
-		return at, end, literal
-	}
-	return at, end, bare
+	return skipBack(text, start+1, at, isBlank)
 }

@@ -7,81 +7,105 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate-mcp/toolgate/internal/media"
 )
 
-// json cleans a body that is valid JSON or JSON Lines. For any other it reports Text.
-func (c *cleaner) json(body []byte, mediaType string, hint Hint) ([]byte, Format) {
+// cleanJSON cleans a body that is valid JSON or JSON Lines. For any other it reports Text.
+func (w *workspace) cleanJSON(body []byte, mediaType string, hint Hint, keepsLayout bool) ([]byte, Format) {
 	first := byteAt(body, skip(body, 0, isSpace))
 	if first != '{' && first != '[' && !strings.Contains(mediaType, "json") {
 		return nil, Text
 	}
-	whole := jsonReader{cleaner: c, body: body, mayEcho: c.own.in(body), hint: hint, lineHint: hint, format: JSON}
+	start := jsonReader{
+		work:        w,
+		judge:       judge{scanner: scanner{work: w, hint: hint, isData: true}, outline: &w.document},
+		body:        body,
+		keepsLayout: keepsLayout,
+		mayEcho:     w.own.in(body),
+		format:      JSON,
+		lineHint:    hint,
+	}
 	if hint != nil && first != '[' && hint.Item() != nil {
-		whole.lineHint = hint.Item()
+		start.lineHint = hint.Item()
 	}
-	if endsIn(mediaType, "ndjson", "jsonl", "jsonlines", "json-lines") {
-		whole.hint, whole.format = whole.lineHint, JSONLines
+	if media.IsJSONLines(mediaType) {
+		start.expectLines()
 	}
-	r := whole
-	r.inBatches = true
-	ok := r.records()
-	if ok && c.misjudged {
-		whole.hint, whole.format = r.hint, r.format
-		r = whole
-		r.records()
-	}
-	if !ok {
+	w.document.reset()
+	r := start
+	if !r.readRecords() {
 		return nil, Text
 	}
-	return apply(r.compact(), c.cuts), r.format
+	if w.document.misjudged {
+		if r.format == JSONLines {
+			start.expectLines()
+		}
+		w.document.rewind()
+		r = start
+		r.readRecords()
+	}
+	return w.apply(r.output()), r.format
 }
 
 // A jsonReader checks, compacts and outlines JSON and scans its strings, in one
 // pass. It finds the tokens itself, so as to copy whole stretches and not each token.
 type jsonReader struct {
-	*cleaner
-	body    []byte
-	at      int
-	out     []byte // the compact form of body[:copied]
-	copied  int
-	mayEcho bool // one of our credentials is somewhere in body
+	work  *workspace
+	judge judge
+	body  []byte
+	at    int
 
-	format Format
-	// hint is for the value, and becomes lineHint once there are several.
-	hint, lineHint     Hint
-	inBatches, batched bool
+	keepsLayout bool   // the output is the body itself
+	out         []byte // the compact form of body[:copied]
+	copied      int
+
+	mayEcho  bool // one of our credentials is somewhere in body
+	format   Format
+	lineHint Hint // describes each record, if there are several
 }
 
-// records reads and judges the body's values, each on a new line. It reports whether they are JSON.
-func (r *jsonReader) records() bool {
-	r.cuts, r.misjudged = r.cuts[:0], false
-	r.document.reset(nil, r.hint)
+func (r *jsonReader) expectLines() {
+	r.format = JSONLines
+	r.judge.scanner.hint = r.lineHint
+}
+
+// readRecords reads and judges the body's values, each on a new line. It reports whether they are JSON.
+func (r *jsonReader) readRecords() bool {
+	o := r.judge.outline
+	r.work.cuts = r.work.cuts[:0]
 	r.peek()
-	for r.value(key{}) {
-		end, next := r.at, skip(r.body, r.at, isSpace)
+	for r.readValue(key{}, 0) {
+		end := r.at
+		next := skip(r.body, end, isSpace)
 		isLast := next == len(r.body)
 		if !isLast && !bytes.ContainsAny(r.body[end:next], "\r\n") {
-			break
+			return false
 		}
 		if !isLast && r.format == JSON {
-			r.misjudged = r.misjudged || r.batched && r.hint != r.lineHint
-			r.format, r.hint = JSONLines, r.lineHint
+			o.misjudged = o.misjudged || o.judged > 0 && r.judge.scanner.hint != r.lineHint
+			r.expectLines()
 		}
-		r.document.text, r.document.hint = r.compact(), r.hint
-		r.judge(&r.document)
+		r.judge.scanner.text = r.output()
+		r.judge.finish()
+		r.judge.scanner.spared = nil // scanString has spared them already.
 		if isLast {
 			return true
 		}
-		r.document.reset(nil, r.hint)
 		r.drop(end, next)
-		r.out = append(r.out, '\n')
+		if !r.keepsLayout {
+			r.out = append(r.out, '\n')
+		}
 	}
 	return false
 }
 
-// compact returns the compact form of what has been read.
-func (r *jsonReader) compact() []byte {
-	if r.copied == 0 { // it came compact
+// output returns what has been read, in the form in which it is passed on.
+func (r *jsonReader) output() []byte {
+	switch {
+	case r.keepsLayout:
+		return r.body
+	case r.copied == 0: // It came compact.
 		return r.body[:r.at]
 	}
 	r.drop(r.at, r.at)
@@ -99,76 +123,104 @@ func (r *jsonReader) peek() byte {
 
 // drop leaves a span out of the compact form, and reads on after it.
 func (r *jsonReader) drop(at, end int) {
+	r.at = end
+	if r.keepsLayout {
+		return
+	}
 	if r.out == nil {
 		r.out = make([]byte, 0, len(r.body))
 	}
 	r.out = append(r.out, r.body[r.copied:at]...)
-	r.copied, r.at = end, end
+	r.copied = end
 }
 
-// offset is the reader's place in the compact form.
+// offset is the reader's place in the output.
 func (r *jsonReader) offset() int { return len(r.out) + r.at - r.copied }
 
-func (r *jsonReader) value(name key) bool {
+// readValue reads the value of a key. For an item, nearest is the role of its list's key.
+func (r *jsonReader) readValue(name key, nearest role) bool {
 	first := r.peek()
 	at := r.offset()
+	o := r.judge.outline
 	switch first {
 	case '{', '[':
-		return r.container(name, first)
+		return r.readContainer(name, first, nearest)
 	case '"':
-		content, escaped, ok := r.string()
-		r.document.add(name, quoted, at+1, at+1+len(content))
-		// A signed page token looks like any other JWT.
-		if name.role&paging == 0 || r.mayEcho || !startsAt(content, 0, jwtPrefix) || skip(content, 0, isKeyByte) < len(content) {
-			r.scanString(content, at+1, escaped)
-		}
+		content, escaped, ok := r.readString()
+		o.add(name, asData, at+1, at+1+len(content))
+		r.scanString(content, at+1, escaped, nearest)
 		return ok
 	case 'n':
-		return r.word("null")
+		o.add(name, asLiteral, at, at) // It has no text to judge, but counts as a cell of a row.
+		return r.readWord("null")
 	case 'f':
-		return r.word("false")
+		o.add(name, asLiteral, at, at)
+		return r.readWord("false")
 	case 't':
-		r.document.add(name, literal, at, at+len("true"))
-		return r.word("true")
+		o.add(name, asLiteral, at, at+len("true"))
+		return r.readWord("true")
 	}
 	digits := r.body[r.at:numberEnd(r.body, r.at)]
 	r.at += len(digits)
-	r.document.add(name, literal, at, at+len(digits))
-	if r.mayEcho && r.own.in(digits) {
-		r.cuts = append(r.cuts, cut{at, at + len(digits), 1})
+	o.add(name, asLiteral, at, at+len(digits))
+	if r.mayEcho && r.work.own.in(digits) {
+		r.work.cutLiteral(at, at+len(digits))
 	}
 	return len(digits) > 0
 }
 
-func (r *jsonReader) word(word string) bool {
+func (r *jsonReader) readWord(word string) bool {
+	found := startsAt(r.body, r.at, word)
 	r.at += len(word)
-	return startsAt(r.body, r.at-len(word), word)
+	return found
 }
 
-func (r *jsonReader) container(name key, bracket byte) bool {
-	if len(r.document.open) >= deepestOutline {
+func (r *jsonReader) readContainer(name key, bracket byte, nearest role) bool {
+	o := r.judge.outline
+	if len(o.open) >= deepestOutline {
 		return false
 	}
-	r.document.push(name, containerKind(bracket), r.offset(), r.offset())
+	o.push(name, containerSyntax(bracket), r.offset(), r.offset())
 	r.at++
-	for count := 0; r.peek() != closing(bracket); count++ {
+	closing := closingBracket(bracket)
+	for count := 0; r.peek() != closing; count++ {
 		if count > 0 && !r.take(',') {
 			return false
 		}
-		member, ok := key{}, true
-		if bracket == '{' {
-			member, ok = r.name()
-		} else if r.inBatches && r.document.hasBatch() {
-			r.document.text, r.batched = r.compact(), true
-			r.judgeItems(&r.document)
+		if o.isFull() {
+			r.judge.scanner.text = r.output()
+			r.judge.makeRoom()
 		}
-		if !ok || !r.value(member) {
+		if !r.readMember(bracket, nearest) {
 			return false
 		}
 	}
 	r.at++
-	r.document.pop()
+	o.pop()
 	return true
+}
+
+func (r *jsonReader) readMember(bracket byte, nearest role) bool {
+	if bracket == '[' {
+		return r.readValue(key{}, nearest)
+	}
+	if r.peek() != '"' {
+		return false
+	}
+	at := r.offset() + 1
+	content, escaped, ok := r.readString()
+	if !ok {
+		return false
+	}
+	name := key{at, at + len(content), r.work.names.role(content)}
+	if name.role.has(endsPath) {
+		r.judge.scanner.text = r.output()
+		name.role = r.judge.roleByPath(name)
+	}
+	if escaped || r.mayEcho || name.role.has(suspicious) {
+		r.scanString(content, at, escaped, identifier)
+	}
+	return r.take(':') && r.readValue(name, name.role)
 }
 
 func (r *jsonReader) take(b byte) bool {
@@ -177,47 +229,38 @@ func (r *jsonReader) take(b byte) bool {
 	return found
 }
 
-func (r *jsonReader) name() (key, bool) {
-	if r.peek() != '"' {
-		return key{}, false
-	}
-	at := r.offset() + 1
-	content, escaped, ok := r.string()
-	name := key{at, at + len(content), r.keys.role(content)}
-	if escaped || r.mayEcho || name.role&suspect != 0 {
-		r.scanString(content, at, escaped)
-	}
-	return name, ok && r.take(':')
-}
-
-// string returns what stands between the quotes in the compact form. That form
+// readString returns what stands between the quotes in the output. The compact form
 // has no needless escapes, which would hide names and cost a model tokens.
-func (r *jsonReader) string() (content []byte, escaped, ok bool) {
-	start, needless := r.at, false
+func (r *jsonReader) readString() (content []byte, escaped, ok bool) {
+	start := r.at
+	hasNeedless := false
 	end := plainEnd(r.body, start+1)
-	for ; byteAt(r.body, end) == '\\'; end = plainEnd(r.body, end+2) {
-		switch r.body[min(end+1, len(r.body)-1)] {
+	for byteAt(r.body, end) == '\\' {
+		switch byteAt(r.body, end+1) {
 		case '"', '\\', 'b', 'f', 'n', 'r', 't':
 		case '/':
-			needless = true
+			hasNeedless = true
 		default:
-			if _, needless = hexAfter(r.body[end:], `\u`, 4); !needless {
+			if _, ok := hexAfter(r.body[end:], `\u`, 4); !ok {
 				return nil, false, false
 			}
+			hasNeedless = true
 		}
 		escaped = true
+		end = plainEnd(r.body, end+2)
 	}
 	if byteAt(r.body, end) != '"' {
 		return nil, false, false
 	}
-	if r.at = end + 1; !needless {
+	r.at = end + 1
+	if !hasNeedless || r.keepsLayout {
 		return r.body[start+1 : end], escaped, true
 	}
 	r.drop(start, r.at)
 	at := len(r.out)
 	// Both calls fail only on a lone surrogate, for which they write U+FFFD.
-	r.unquoted, _ = jsontext.AppendUnquote(r.unquoted[:0], r.body[start:r.at])
-	r.out, _ = jsontext.AppendQuote(r.out, r.unquoted)
+	r.work.unquoted, _ = jsontext.AppendUnquote(r.work.unquoted[:0], r.body[start:r.at])
+	r.out, _ = jsontext.AppendQuote(r.out, r.work.unquoted)
 	return r.out[at+1 : len(r.out)-1], true, true
 }
 
@@ -234,17 +277,31 @@ func plainEnd(text []byte, at int) int {
 	return skip(text, at, func(b byte) bool { return b >= ' ' && b != '"' && b != '\\' })
 }
 
-// scanString finds the secrets in the content of a JSON string that starts at offset.
-func (r *jsonReader) scanString(content []byte, offset int, escaped bool) {
-	first := len(r.cuts)
-	r.allow(content)
-	if !escaped || !r.scanDecoded(content, backslashes()) {
+// scanString finds the secrets in the content of a JSON string that starts at offset in the output.
+func (r *jsonReader) scanString(content []byte, offset int, escaped bool, name role) {
+	w := r.work
+	found := signsIn(content)
+	mayBeFile := !name.has(paging|identifier|kept) && beginsBase64Text(content)
+	if found == 0 && !r.mayEcho && !mayBeFile {
+		return
+	}
+	first := len(w.cuts)
+	w.allow(content)
+	s := scanner{work: w, text: content}
+	isSignedCursor := name.has(paging) && startsAt(content, 0, jwtPrefix) && all(content, isNameByte)
+	if !escaped || !s.scanDecoded(0, len(content), backslashes()) {
 		if r.mayEcho {
-			r.cuts = r.own.find(r.cuts, content)
+			w.cutOwn(content)
 		}
-		if found := signsIn(content); found != 0 {
-			r.follow(found, content, nil)
+		if !isSignedCursor {
+			s.follow(found)
 		}
 	}
-	shift(r.cuts[first:], offset)
+	if mayBeFile {
+		s.scanBase64(first, `\n`)
+	}
+	if name.has(spared) {
+		w.spare(first, content, []span{{0, len(content)}})
+	}
+	shift(w.cuts[first:], offset)
 }

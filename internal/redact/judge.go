@@ -1,234 +1,340 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
 
-// A judge applies the rules for keys and documents to an outline.
+	"github.com/toolgate-mcp/toolgate/internal/words"
+)
+
+// A judge decides from an outline which name each value stands under, and has its scanner weigh the value.
 type judge struct {
-	*outline
-	*cleaner
+	scanner scanner
+	outline *outline
 }
 
-// A setting is what a value's surroundings say about it.
-type setting struct {
-	seal   role // the secret key that the value stands under, or 0
-	record bool // the value, or each of its items, is an object of a secret kind
-	hint   Hint
+// A context is what a value's surroundings say about it.
+type context struct {
+	// name is the role of the secret's name that the value stands under, or 0.
+	name      role
+	inherited bool // that name is not the value's own
+	isRecord  bool // the value, or each of its items, is an object of a secret kind
+	fromStore bool // the route says that the value is a secret, perhaps in an envelope
+	isSpared  bool
+	columns   []role // the value is a list of rows
+	hint      Hint
 }
 
-// facts are what an object's members say about each other.
-type facts struct {
-	valueSeal  role // for the value beside a secret name
-	keys       role // of all the members together
-	record     bool // the object is of a secret kind
-	list       bool // it lists such objects
-	definition bool // it defines a setting
-}
+func (j *judge) name(n *node) []byte      { return j.scanner.text[n.keyAt:n.keyEnd] }
+func (j *judge) value(n *node) []byte     { return j.scanner.text[n.at:n.end] }
+func (j *judge) roleOfValue(n *node) role { return j.scanner.work.names.role(j.value(n)) }
 
-func (c *cleaner) judge(o *outline) {
-	o.popTo(0)
-	for i := int32(0); int(i) < len(o.nodes); i = o.nodes[i].next {
-		judge{o, c}.visit(i, setting{seal: o.nodes[i].role.seal(), hint: o.hint})
+// key returns the key of a new member of the innermost open container.
+func (j *judge) key(at, end int) key {
+	s := &j.scanner
+	k := key{at, end, s.work.names.role(s.text[at:end])}
+	if k.role.has(endsPath) {
+		k.role = j.roleByPath(k)
 	}
+	return k
 }
 
-func (r role) seal() role {
-	if r&secret == 0 {
-		return 0
-	}
-	return r
-}
-
-func (j judge) visit(i int32, in setting) {
-	n := &j.nodes[i]
-	if in.hint != nil && n.role&kept == 0 && in.hint.Secret() {
-		in.seal = secret | total
-	}
+func (j *judge) roleByPath(k key) role {
+	s := &j.scanner
+	configured := s.work.rules.roleAt(j.outline.pathTo(s.text, s.text[k.at:k.end]))
 	switch {
-	case n.kind == array:
-		j.items(i, in)
-	case n.kind == object:
-		j.members(i, in)
-	case in.seal != 0 && isSecret(j.value(n), in.seal, n.kind), in.record && isRandom(j.value(n)):
-		quotes := 0
-		if n.kind == literal {
-			quotes = 1
-		}
-		j.cuts = append(j.cuts, cut{int(n.at), int(n.end), quotes})
-	case n.next > i+1: // a YAML scalar that holds a file
-		j.members(i, setting{})
+	case configured.has(secret):
+		return k.role&^(kept|spared) | configured
+	case configured != 0 && !k.role.has(total):
+		return k.role&^(secret|possible) | configured
+	}
+	return k.role
+}
+
+// makeRoom judges and drops what the outline has gathered, if that is much. Lexers call it before each member.
+func (j *judge) makeRoom() {
+	if j.outline.isFull() {
+		j.outline.suspend()
+		j.judgeAll()
+		j.outline.dropJudged()
 	}
 }
 
-func (j judge) items(i int32, in setting) {
+// finish judges what is left in the outline.
+func (j *judge) finish() {
+	j.outline.popTo(0)
+	j.judgeAll()
+	j.outline.nodes = j.outline.nodes[:0]
+}
+
+// isTooDeep cuts the rest of a text that is nested beyond reason.
+func (j *judge) isTooDeep(at int) bool {
+	if len(j.outline.open) < deepestOutline {
+		return false
+	}
+	j.scanner.work.addCut(at, len(j.scanner.text), byValue)
+	return true
+}
+
+func (j *judge) judgeAll() {
+	top := context{hint: j.scanner.hint}
+	if store, ok := top.hint.(storeHint); ok {
+		top = context{hint: store.described, fromStore: true}
+	}
+	nodes := j.outline.nodes
+	for i := int32(0); int(i) < len(nodes); i = nodes[i].next {
+		top.name = nodes[i].role.ifSecret()
+		j.visit(i, top)
+	}
+}
+
+func (j *judge) visit(i int32, in context) {
+	n := &j.outline.nodes[i]
+	if in.hint != nil && !n.role.has(kept) && in.hint.Secret() {
+		in.name = secret | total
+	}
+	switch n.syntax {
+	case asArray:
+		j.visitItems(i, in)
+	case asObject:
+		j.visitMembers(i, in)
+	default:
+		isRemoved := j.visitScalar(n, in)
+		if !isRemoved && n.next > i+1 { // A YAML scalar may hold a file.
+			j.visitMembers(i, context{})
+		}
+	}
+}
+
+func (j *judge) visitScalar(n *node, in context) (isRemoved bool) {
+	s := &j.scanner
+	c := candidate{at: int(n.at), end: int(n.end), name: in.name, syntax: n.syntax, inherited: in.inherited}
+	if in.isSpared {
+		s.spared = append(s.spared, span{c.at, c.end})
+		return false
+	}
+	if (in.isRecord || in.fromStore) && !c.name.has(secret) && isKeyMaterial(j.value(n)) {
+		c.name = secret | total
+	}
+	return c.name != 0 && s.weigh(c)
+}
+
+func (j *judge) visitItems(list int32, in context) {
+	nodes := j.outline.nodes
 	if in.hint != nil {
 		in.hint = in.hint.Item()
 	}
-	if first := i + 1; first < j.nodes[i].next && j.nodes[first].kind == judged && (in.seal != 0 || in.record) {
-		j.misjudged = true
+	columns, heading := in.columns, int32(0)
+	in.columns = nil
+	if first := list + 1; columns == nil && (nodes[list].serial != 0 || first < nodes[list].next && nodes[first].syntax == asArray) {
+		columns = j.factsOf(list, false).columns
+		if j.outline.isWhole(&nodes[list]) {
+			heading = first
+		}
 	}
 	var announced role
-	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
-		n, item := &j.nodes[at], in
-		switch {
-		case in.seal&total != 0:
-		case n.kind == object && in.seal&plural != 0 && j.facts(at).keys&(naming|identifier) != 0:
-			item.seal, item.record = 0, true
-		case n.isScalar() && in.seal&namesList != 0 && secretName().Match(j.value(n)):
-			item.seal = 0
-		case n.isScalar() && in.seal == 0 && !bytes.HasPrefix(j.value(n), []byte("--")):
-			item.seal = announced
+	for at := list + 1; at < nodes[list].next; at = nodes[at].next {
+		if columns != nil && in.name == 0 && nodes[at].syntax == asArray {
+			if at != heading {
+				j.visitRow(at, columns, in)
+			}
+			continue
 		}
-		j.visit(at, item)
-		announced = j.announces(i, at)
+		j.visit(at, j.contextOfItem(at, in, announced))
+		announced = j.announcedBy(list, at)
 	}
 }
 
-// announces returns the seal that an item puts on the next one, as in
-// ["--password", "x"] and ["X-Api-Key", "x"].
-func (j judge) announces(list, at int32) role {
-	n := &j.nodes[at]
-	if !n.isScalar() || n.kind == literal {
+func (j *judge) contextOfItem(i int32, in context, announced role) context {
+	n := &j.outline.nodes[i]
+	switch {
+	case in.name.has(total):
+	case n.syntax == asObject && in.name.has(plural) && j.factsOf(i, false).names.has(naming|identifier):
+		in.name = 0
+		in.isRecord = true
+	case n.isScalar() && in.name.has(listsNames) && secretsName().Match(j.value(n)):
+		in.name = 0
+	case n.isScalar() && in.name == 0 && !startsAt(j.value(n), 0, "--"):
+		in.name = announced
+	}
+	in.inherited = true
+	return in
+}
+
+// visitRow judges each cell under the name of its column.
+func (j *judge) visitRow(row int32, columns []role, in context) {
+	nodes := j.outline.nodes
+	column := 0
+	for at := row + 1; at < nodes[row].next; at = nodes[at].next {
+		cell := context{isRecord: in.isRecord}
+		if nodes[row].serial != 0 { // The row has lost its first cells, and with them the count.
+			cell.name = secret
+		} else if column < len(columns) {
+			cell.name = columns[column]
+		}
+		j.visit(at, cell)
+		column++
+	}
+}
+
+// announcedBy returns the name that an item gives to the next one, as in ["--password", "x"] and ["X-Api-Key", "x"].
+func (j *judge) announcedBy(list, item int32) role {
+	nodes := j.outline.nodes
+	n := &nodes[item]
+	if !n.isScalar() || n.syntax == asLiteral {
 		return 0
 	}
 	value := j.value(n)
-	isFlag := byteAt(value, 0) == '-'
-	isPair := at == list+1 && j.nodes[list].next == at+2 && j.nodes[list].keyEnd == 0
-	if !isFlag && !isPair || skip(value, 0, isKeyByte) < len(value) {
+	isOption := byteAt(value, 0) == '-'
+	isPair := item == list+1 && nodes[list].next == item+2 && nodes[list].keyEnd == 0 && nodes[list].serial == 0
+	if !isOption && !isPair || !all(value, isNameByte) {
 		return 0
 	}
-	if !isFlag && j.nodes[at+1].isScalar() && plainName().Match(j.value(&j.nodes[at+1])) {
-		return 0 // two column names
+	if !isOption && nodes[item+1].isScalar() && isPlainName(j.value(&nodes[item+1])) {
+		return 0 // These are two names.
 	}
-	return j.keys.role(value).seal() &^ header
+	return j.roleOfValue(n).ifSecret() &^ header
 }
 
-func (j judge) facts(i int32) facts {
-	var found facts
-	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
-		n := &j.nodes[at]
-		found.keys |= n.role
-		switch {
-		case n.role&(kindKey|secrecyFlag) == 0, !n.isScalar():
-		case n.role&kindKey != 0:
-			found.learnKind(j.keys.role(j.value(n)))
-		case n.role&secrecyFlag != 0 && isOneOf(j.value(n), "true"):
-			found.valueSeal = secret
-		}
-	}
-	found.definition = found.has(schemaWord)
-	return found
+// A parent is an object whose members are being judged.
+type parent struct {
+	role    role // of its own key
+	context context
+	facts   facts
 }
 
-func (f *facts) has(r role) bool { return f.keys&r != 0 }
-
-func (f *facts) learnKind(name role) {
-	isSecretKind := name&secret != 0 && name&(header|loose) == 0
-	f.record = f.record || isSecretKind
-	f.list = f.list || name&secretsList != 0 || isSecretKind && name&plural != 0
-}
-
-// readNames adds what the values of name and type members say. Most objects
-// have no use for it, and names seldom repeat, so facts leaves it out.
-func (j judge) readNames(i int32, found *facts) {
-	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
-		n := &j.nodes[at]
-		if n.role&(naming|typeKey|identifier) == 0 || !n.isScalar() {
-			continue
-		}
-		value := j.value(n)
-		if n.role&typeKey != 0 && isOneOf(value, "string", "integer", "number", "boolean", "object", "array") {
-			found.definition = true
-		}
-		if !found.has(valued) || found.valueSeal != 0 || bytes.Count(value, []byte(" ")) > 2 {
-			continue
-		}
-		found.valueSeal = j.keys.role(value).seal() &^ header
-		if n.role&typeKey != 0 && isOneOf(value, "SecureString", "secret_text", "sensitive", "encrypted") {
-			found.valueSeal = secret
-		}
+func (j *judge) visitMembers(i int32, in context) {
+	nodes := j.outline.nodes
+	if !in.name.has(secret) {
+		in.name = 0 // A name that proves little says nothing about what lies below it.
 	}
-}
-
-func (j judge) members(i int32, in setting) {
-	found := j.facts(i)
-	found.record = found.record || in.record
-	if found.has(valued) || in.seal != 0 {
-		j.readNames(i, &found)
-	}
+	p := parent{role: nodes[i].role, context: in, facts: j.factsOf(i, in.name != 0)}
+	p.facts.isRecord = p.facts.isRecord || in.isRecord
 	if in.hint != nil {
 		for _, name := range in.hint.Names() {
-			found.learnKind(j.keys.role([]byte(name)))
+			p.facts.learnKind(j.scanner.work.names.role([]byte(name)))
 		}
 	}
-	quiet := in.seal == 0 && in.hint == nil && found.valueSeal == 0 && !found.record && !found.list && !found.has(webKeyType)
-	for at := i + 1; at < j.nodes[i].next; at = j.nodes[at].next {
-		n := &j.nodes[at]
-		if quiet && n.role&secret == 0 && n.next == at+1 {
+	isOrdinary := in.name == 0 && in.hint == nil && !in.fromStore && !p.role.has(headersKey) && !p.facts.hidesMore(&facts{})
+	for at := i + 1; at < nodes[i].next; at = nodes[at].next {
+		n := &nodes[at]
+		if isOrdinary && !n.role.has(secret|possible|spared) && n.next == at+1 {
 			continue
 		}
-		member := j.member(n, j.nodes[i].role, in.seal, found)
+		member := j.contextOfMember(n, &p)
 		if in.hint != nil {
 			member.hint = in.hint.Field(j.name(n))
+		}
+		if !n.role.has(columnsKey) {
+			member.columns = p.facts.columns
 		}
 		j.visit(at, member)
 	}
 }
 
-// member returns the setting of n, in an object with the given key, seal and facts.
-func (j judge) member(n *node, parent, seal role, found facts) setting {
+// contextOfMember applies the rules for a member of an object. The first rule that fits decides.
+func (j *judge) contextOfMember(n *node, p *parent) context {
+	above := p.context.name
 	switch {
-	case n.role&kept != 0:
-		return setting{}
-	case seal&total != 0:
-		return setting{seal: seal}
-	case found.record && n.role&payload != 0 && (!found.list || n.kind != array):
-		if n.role&naming != 0 && found.has(valued) && n.isScalar() && secretName().Match(j.value(n)) || n.isScalar() && publicKey().Match(j.value(n)) {
-			return setting{}
-		}
-		return setting{seal: secret | total}
-	case found.has(webKeyType) && n.role&webKeyPart != 0, seal != 0 && n.role&(loose|header) != 0:
-		return setting{seal: secret}
-	case n.role&secret != 0:
-		return setting{seal: sealUnder(parent, n)}
-	case n.role&valued != 0 && found.valueSeal != 0:
-		return setting{seal: found.valueSeal}
-	case seal != 0 && !j.describes(n, seal, found):
-		return setting{seal: seal &^ (namesList | memorized)}
-	case n.role&(descriptive|identifier|naming) != 0:
-		return setting{record: found.record && n.role&someKey != 0 && n.isScalar()}
+	case n.role.has(kept):
+		return context{isSpared: n.role.has(spared)}
+	case above.has(total):
+		return context{name: above}
+	case n.role.has(total):
+		return context{name: n.role}
+	case p.context.fromStore && n.role.has(payload|keysList) && !n.role.has(naming):
+		return contextInStore(n, above)
+	case p.facts.isRecord && n.role.has(payload) && (!p.facts.listsRecords || n.syntax != asArray):
+		return j.contextOfPayload(n, p)
+	case p.facts.names.has(webKeyType) && n.role.has(webKeyPart):
+		return context{name: secret}
+	case above != 0 && n.role.has(scalarOnly|header):
+		return context{name: secret, inherited: true}
+	case n.role.has(secret):
+		return context{name: adjustToParent(n, p.role)}
+	case n.role.has(valued) && p.facts.valueName != 0:
+		return context{name: p.facts.valueName}
+	case above != 0 && !j.describesSecret(n, p):
+		return context{name: above &^ (listsNames | memorized | label), inherited: true}
+	case n.role.has(possible) && n.isScalar(), p.role.has(headersKey) && !isPlainHeader(j.name(n)):
+		return context{name: possible}
 	}
-	return setting{record: found.list && n.kind == array || found.record && n.isScalar() || n.role&secretsList != 0}
+	isRecord := p.facts.isRecord || p.context.fromStore
+	if n.role.has(descriptive | identifier | naming | paging) {
+		return context{isRecord: isRecord && n.role.has(someKey) && n.isScalar()}
+	}
+	return context{isRecord: p.facts.listsRecords && n.syntax == asArray || isRecord && n.isScalar() || n.role.has(secretsList)}
 }
 
-// sealUnder adjusts a secret key to the key of the object that has it.
-func sealUnder(parent role, n *node) role {
+// contextInStore judges the content of a reply from a store of secrets. At the top, "data" may
+// be an envelope that also describes the secret. Inside that, it is the secret itself.
+func contextInStore(n *node, above role) context {
 	switch {
-	case n.role&total != 0:
-	case parent&paging != 0 && n.role&bareToken != 0:
+	case n.role.has(keysList):
+		return context{isRecord: true}
+	case above == 0 && !n.isScalar():
+		return context{name: secret | plural | listsNames, fromStore: n.syntax == asObject}
+	}
+	return context{name: secret | total}
+}
+
+// contextOfPayload judges what an object of a secret kind holds.
+func (j *judge) contextOfPayload(n *node, p *parent) context {
+	if n.isScalar() {
+		namesValue := n.role.has(naming) && p.facts.names.has(valued) && secretsName().Match(j.value(n))
+		if namesValue || publicKey().Match(j.value(n)) {
+			return context{}
+		}
+	}
+	return context{name: secret | total}
+}
+
+// adjustToParent returns what a secret's name means inside an object with the given key.
+func adjustToParent(n *node, parentKey role) role {
+	switch {
+	case parentKey.has(paging) && n.role.has(bareToken):
 		return 0
-	case parent&errorsKey != 0:
+	case parentKey.has(errorsKey):
 		return n.role | complaint
-	case parent&headersKey != 0:
+	case parentKey.has(headersKey):
 		return n.role &^ header
-	case n.role&header != 0 && n.role&plural == 0 && n.kind == object, n.role&loose != 0 && !n.isScalar():
+	case n.role.has(header) && !n.role.has(plural) && n.syntax == asObject:
+		return 0
+	case n.role.has(scalarOnly) && !n.isScalar():
 		return 0
 	}
 	return n.role
 }
 
-// describes reports whether a member under a secret key only tells about the secret.
-func (j judge) describes(n *node, seal role, found facts) bool {
+func isPlainHeader(name []byte) bool {
+	return vocabulary().plainHeaders.hasAny(words.Split(string(name)))
+}
+
+// describesSecret reports whether a member under a secret's name only tells about the secret.
+func (j *judge) describesSecret(n *node, p *parent) bool {
 	switch {
-	case n.role&descriptive != 0:
+	case n.role.has(descriptive):
 		return true
-	case n.role&identifier != 0 && isOneOf(j.name(n), "id"): // a long random one may be the token itself
-		return n.isScalar() && !isRandom(j.value(n))
-	case n.role&(naming|payload) == naming|payload: // which entry of a stored secret is meant
-		return n.isScalar() && (found.has(pathKey) || found.has(nameKey) && seal&(memorized|bareToken) == 0 && plainName().Match(j.value(n))) && !isRandom(j.value(n))
-	case !found.definition || n.role&(valued|payload) != 0:
+	case n.role.has(identifier) && bytes.EqualFold(j.name(n), []byte("id")):
+		// Some APIs make the id of a token the token itself.
+		return n.isScalar() && (!p.context.name.has(bareToken|tradable) || !isKeyMaterial(j.value(n)))
+	case n.role.has(naming) && n.role.has(payload):
+		return n.isScalar() && j.selectsEntry(n, p)
+	case !p.facts.isDefinition || n.role.has(valued|payload):
 		return false
-	case !n.isScalar() || n.kind == literal || bytes.HasPrefix(j.name(n), []byte("x-")):
+	case !n.isScalar() || n.syntax == asLiteral || startsAt(j.name(n), 0, "x-"):
 		return true
 	}
-	return bytes.IndexByte(j.value(n), ' ') > 0 || plainName().Match(j.value(n))
+	return some(j.value(n), isSpace) || isPlainName(j.value(n))
+}
+
+// selectsEntry reports whether a member named "key" says which entry of a stored secret is meant.
+func (j *judge) selectsEntry(n *node, p *parent) bool {
+	value := j.value(n)
+	if isKeyMaterial(value) {
+		return false
+	}
+	if p.facts.names.has(location) {
+		return true
+	}
+	return p.facts.names.has(displayName) && !p.context.name.has(memorized|bareToken) && isPlainName(value)
 }

@@ -1,35 +1,25 @@
 // Package redact removes secrets from replies, headers and log lines.
 //
-// A reader for each format lays the text out as an outline of names and values,
-// one set of rules judges that outline, and scanners look inside the values.
-// All of them only name spans to cut, so the rest keeps its order and its digits.
-// A secret with an innocent name and shape is found only through [Rules].
+// Small lexers find the values in a text, each with a clear start and end and the name that it
+// stands under. One function, weigh, then judges each by that name, its look and its syntax.
+// Our own credentials and tokens of a known shape go wherever they stand. The names and
+// words that all this goes by are in the files under vocabulary/.
+//
+// Only values go: the rest keeps its bytes, its order and its lines.
+// A secret with an innocent name and shape is found only through [Rules] or a [Hint].
 package redact
 
 import (
 	"bytes"
 	"math"
-	"runtime"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // Marker stands where a secret was.
 const Marker = "[toolgate:redacted]"
-
-// Rules add to the built-in rules. Keys match in any letter case, with any separators.
-type Rules struct {
-	Keys   []string // further secret keys
-	Keep   []string // keys exempt from the rules for keys and documents, never from those for values
-	Values []string // our own credentials
-
-	Cursors, IDs     []string
-	UUIDTokensAreIDs bool
-}
 
 // Hint is what the API's document says about a value; nil means nothing.
 type Hint interface {
@@ -38,6 +28,18 @@ type Hint interface {
 	Field(name []byte) Hint // nil when unknown; name is valid only during the call
 	Item() Hint             // nil when unknown
 }
+
+// FromSecretStore returns the hint for a reply whose route says that it gives a secret.
+// described is what its schema says, and may be nil.
+func FromSecretStore(described Hint) Hint { return storeHint{described} }
+
+// A storeHint stands only at the top of a reply, where the judge takes it apart.
+type storeHint struct{ described Hint }
+
+func (h storeHint) Secret() bool      { return h.described != nil && h.described.Secret() }
+func (h storeHint) Names() []string   { return nil }
+func (h storeHint) Field([]byte) Hint { return nil }
+func (h storeHint) Item() Hint        { return nil }
 
 // Format is what a body turned out to be.
 type Format int
@@ -51,23 +53,14 @@ const (
 
 // A Redactor is immutable and safe for concurrent use.
 type Redactor struct {
-	own        credentials
-	configured map[string]role
-	// idle cleaners remember keys, which a sync.Pool would lose between rare calls.
-	idle chan *cleaner
+	rules           *RuleSet
+	own             credentials
+	keepsComplaints bool
 }
 
 // New returns a Redactor with the built-in rules and these.
 func New(rules Rules) *Redactor {
-	configured := map[string]role{}
-	for _, key := range rules.Keep {
-		configured[words.Fold(key)] = kept
-	}
-	for _, key := range rules.Keys {
-		configured[words.Fold(key)] = secret | total
-	}
-	delete(configured, "")
-	r := &Redactor{configured: configured, idle: make(chan *cleaner, runtime.GOMAXPROCS(0))}
+	r := &Redactor{rules: Compile(rules)}
 	return r.With(rules.Values...)
 }
 
@@ -76,30 +69,51 @@ func (r *Redactor) With(values ...string) *Redactor {
 	if len(values) == 0 {
 		return r
 	}
-	return &Redactor{own: r.own.with(values), configured: r.configured, idle: r.idle}
+	changed := *r
+	changed.own = r.own.with(values)
+	return &changed
 }
+
+// Under returns a Redactor that removes the same credentials, and follows other rules.
+func (r *Redactor) Under(rules *RuleSet) *Redactor {
+	changed := *r
+	changed.rules = rules
+	return &changed
+}
+
+// KeepingComplaints returns a Redactor for a reply that rejects a request.
+// There, a sentence under a secret's name is the reason, and stays.
+func (r *Redactor) KeepingComplaints() *Redactor {
+	changed := *r
+	changed.keepsComplaints = true
+	return &changed
+}
+
+// longestText keeps the offsets of outlines and cuts within 32 bits.
+const longestText = math.MaxInt32 / 2
 
 // Body returns a cleaned copy of a reply, in valid UTF-8. JSON comes back compact,
 // JSON Lines as compact records joined by newlines, and anything else as text.
 // mediaType is in lower case, has no parameters, and may be wrong or empty.
 func (r *Redactor) Body(body []byte, mediaType string, hint Hint) ([]byte, Format) {
+	return r.clean(body, mediaType, hint, false)
+}
+
+// Verbatim is like [Redactor.Body], but JSON too keeps its spacing and escapes.
+func (r *Redactor) Verbatim(body []byte, mediaType string, hint Hint) []byte {
+	cleaned, _ := r.clean(body, mediaType, hint, true)
+	return cleaned
+}
+
+func (r *Redactor) clean(body []byte, mediaType string, hint Hint, keepsLayout bool) ([]byte, Format) {
 	body = legible(body)
 	if len(body) > longestText {
 		return []byte(Marker), Text
 	}
-	c := r.cleaner()
-	defer r.release(c)
-	for range mostRounds {
-		if cleaned, format := c.json(body, mediaType, hint); format != Text {
-			return cleaned, format
-		}
-		cleaned, changed := c.text(body, mediaType, hint)
-		if !changed {
-			return bytes.Clone(body), Text
-		}
-		body = cleaned
-	}
-	return []byte(Marker), Text
+	w := r.rules.acquire(r.own)
+	defer r.rules.release(w)
+	w.keepsComplaints = r.keepsComplaints
+	return w.cleanBody(body, mediaType, hint, keepsLayout)
 }
 
 // legible returns body as UTF-8 with no byte order mark. It drops zero bytes,
@@ -118,24 +132,16 @@ func legible(body []byte) []byte {
 	return bytes.TrimLeft(body, "\uFEFF")
 }
 
-const (
-	// longestText keeps an outline's offsets within 32 bits.
-	longestText = math.MaxInt32 / 2
-	// A cut can change how the text around it reads, so text is cleaned until it
-	// stays the same. Text that still changes after mostRounds is dropped.
-	mostRounds = 6
-)
-
 // Text cleans text from elsewhere: an error message, a URL or a header value such as Link.
 func (r *Redactor) Text(s string) string {
 	if len(s) > longestText {
 		return Marker
 	}
-	c := r.cleaner()
-	defer r.release(c)
+	w := r.rules.acquire(r.own)
+	defer r.rules.release(w)
 	text := []byte(s)
 	for range mostRounds {
-		cleaned, changed := c.text(text, "", nil)
+		cleaned, changed := w.cleanText(text, "", nil)
 		if !changed {
 			return string(text)
 		}
@@ -144,35 +150,61 @@ func (r *Redactor) Text(s string) string {
 	return Marker
 }
 
-// Message cleans toolgate's own words, by value only: in "api.credentials: no such scheme" the key marks no secret.
+// Message cleans toolgate's own words, by value and shape only:
+// in "api.credentials: no such scheme" the name marks no secret.
 func (r *Redactor) Message(s string) string {
-	c := r.cleaner()
-	defer r.release(c)
 	text := []byte(s)
-	c.allow(text)
-	c.cuts = c.own.find(c.cuts[:0], text)
-	c.findShapes(text)
-	c.findPrivateKeys(text)
-	c.findURLPasswords(text)
-	for _, escaping := range escapings() {
-		if c.own.in(escaping.decode(nil, text)) && !c.own.in(text) {
+	for _, e := range escapings() {
+		if r.own.in(e.decode(nil, text)) && !r.own.in(text) {
 			return r.Text(s)
 		}
 	}
-	return string(apply(text, c.cuts))
+	w := r.rules.acquire(r.own)
+	defer r.rules.release(w)
+	w.allow(text)
+	w.cutOwn(text)
+	message := scanner{work: w, text: text, isData: true}
+	message.findShapes()
+	message.findPrivateKeys()
+	message.findURLPasswords()
+	return string(w.apply(text))
 }
 
 // Field cleans a header, query or form value under its name.
 func (r *Redactor) Field(name, value string) string {
-	if key := r.role(name); key&secret != 0 && isSecret([]byte(value), key&^header, bare) {
+	nameRole := r.role(name)
+	if r.isSecretValue(nameRole&^header, value) {
 		return Marker
+	}
+	if nameRole.has(spared) && isLink([]byte(value)) && !r.Leaks([]byte(value)) && !strings.Contains(value, "@") {
+		return value
 	}
 	return r.Text(value)
 }
 
+// SecretParameter reports whether a value in a query is or holds a secret.
+func (r *Redactor) SecretParameter(name, value string) bool {
+	isSignedCursor := r.role(name).has(paging) && strings.HasPrefix(value, jwtPrefix) && all([]byte(value), isNameByte)
+	if isSignedCursor {
+		return r.own.in([]byte(value))
+	}
+	pair := "?" + name + "=" + value
+	return r.isSecretValue(r.role(name), value) || r.Text(pair) != pair
+}
+
+func (r *Redactor) isSecretValue(name role, value string) bool {
+	if name.ifSecret() == 0 {
+		return false
+	}
+	w := r.rules.acquire(r.own)
+	defer r.rules.release(w)
+	s := scanner{work: w, text: []byte(value), isData: true}
+	return s.weigh(candidate{end: len(value), name: name, syntax: syntaxOfCell(s.text)})
+}
+
 // SecretKey reports whether values under this name are secrets.
 func (r *Redactor) SecretKey(name string) bool {
-	return r.role(name)&secret != 0
+	return r.role(name).has(secret)
 }
 
 // Leaks reports whether binary data holds one of our own credentials.
@@ -181,25 +213,7 @@ func (r *Redactor) Leaks(data []byte) bool {
 }
 
 func (r *Redactor) role(name string) role {
-	c := r.cleaner()
-	defer r.release(c)
-	return c.keys.role([]byte(strings.TrimSpace(name)))
-}
-
-func (r *Redactor) cleaner() *cleaner {
-	select {
-	case c := <-r.idle:
-		c.own = r.own
-		return c
-	default:
-		return &cleaner{own: r.own, keys: newKeyRoles(r.configured)}
-	}
-}
-
-func (r *Redactor) release(c *cleaner) {
-	c.forget()
-	select {
-	case r.idle <- c:
-	default:
-	}
+	w := r.rules.acquire(r.own)
+	defer r.rules.release(w)
+	return w.names.role([]byte(strings.TrimSpace(name)))
 }

@@ -5,19 +5,26 @@ import (
 	"sync"
 )
 
-// signs tell which scanners could find anything in a text. Most strings have none.
-type signs uint8
+// signs tell which lexers could find anything in a text. Most strings of a reply have none.
+type signs uint16
 
 const (
-	signShape signs = 1 << iota
-	signDashes
+	signShape  signs = 1 << iota
+	signDashes       // "--"
+	signOption       // " -"
 	signAt
 	signColon
 	signEquals
 	signBracket
 	signTag
+	signBar
+	signGap // two words, or a word and a bracket
 	signEscape
+
+	signsOfNames = signColon | signEquals | signBracket | signTag | signBar | signGap
 )
+
+func (s signs) has(any signs) bool { return s&any != 0 }
 
 // signTable gives the signs of each pair of bytes.
 var signTable = sync.OnceValue(func() *[1 << 16]signs {
@@ -25,7 +32,7 @@ var signTable = sync.OnceValue(func() *[1 << 16]signs {
 	mark := func(first, second byte, sign signs) { table[uint16(first)<<8|uint16(second)] |= sign }
 	for other := range 256 {
 		b := byte(other)
-		if !isDigit(b) { // times of day are no pairs
+		if !isDigit(b) { // A time of day is no pair.
 			mark(b, ':', signColon)
 			mark(':', b, signColon)
 		}
@@ -36,22 +43,28 @@ var signTable = sync.OnceValue(func() *[1 << 16]signs {
 			mark('{', b, signBracket)
 			mark('[', b, signBracket)
 		}
+		for _, gap := range []byte(" \t\n(") {
+			mark(gap, b, signGap)
+		}
 		mark(b, '@', signAt)
 		mark('<', b, signTag)
-		for _, escaping := range escapings() {
-			mark(escaping.mark, b, signEscape)
+		mark('|', b, signBar)
+		for _, e := range escapings() {
+			mark(e.mark, b, signEscape)
 		}
 	}
 	mark('-', '-', signDashes)
-	mark('"', ',', signBracket) // JavaScript's objects begin with a bare key
+	mark(' ', '-', signOption)
+	mark('"', ',', signBracket) // JavaScript's objects begin with a bare key.
 	mark('\'', ',', signBracket)
 	for _, known := range shapes() {
-		first, second := known.sign()
+		first, second := known.rarestPair()
 		mark(first, second, signShape)
 	}
 	return table
 })
 
+// signsIn looks every pair of bytes up, seven pairs at a time.
 func signsIn(text []byte) signs {
 	if startsAt(text, 0, "https://") {
 		text = text[len("https://"):]
@@ -71,4 +84,41 @@ func signsIn(text []byte) signs {
 		found &^= signShape
 	}
 	return found
+}
+
+// A stem is three letters that stand in a name which the lexers care about. The low five bits
+// of a letter are the same in both cases, so a stem is a number of 15 bits.
+const (
+	stemLength = 3
+	stemCount  = 1 << (5 * stemLength)
+)
+
+func addToStem(stem int, b byte) int { return (stem<<5 | int(b&0x1f)) % stemCount }
+
+// stemTable marks a stem of each name that can make a value a secret.
+var stemTable = sync.OnceValue(func() *[stemCount]bool {
+	table := new([stemCount]bool)
+	for _, s := range readSections("stems.txt") {
+		for _, entry := range s.entries {
+			stem := 0
+			for _, b := range []byte(entry) {
+				stem = addToStem(stem, b)
+			}
+			table[stem] = true
+		}
+	}
+	return table
+})
+
+// nextStem returns the offset of the last letter of the first stem from at on, or the end of the text.
+func nextStem(text []byte, at int) int {
+	table := stemTable()
+	stem := 0
+	for ; at < len(text); at++ {
+		stem = addToStem(stem, text[at])
+		if table[stem] {
+			break
+		}
+	}
+	return at
 }

@@ -4,110 +4,173 @@ import "bytes"
 
 const characterData = "<![CDATA["
 
-// readXML outlines the elements in text, which may be XML, HTML or prose with tags.
+// An xmlReader outlines the elements in text, which may be XML, HTML, source code or prose with tags.
 // Attributes are members, and an element's text is its member "value".
-func (c *cleaner) readXML(text []byte) {
-	o := &c.fragment
-	at := 0
-	for at < len(text) && !c.tooDeep(text, at) {
+type xmlReader struct {
+	judge *judge
+	text  []byte
+	// isDocument says that the text is markup from its start. Its open elements then
+	// count if it is truncated, whereas in prose "<token>" is a placeholder.
+	isDocument bool
+}
+
+func readXML(j *judge) {
+	text := j.scanner.text
+	r := xmlReader{judge: j, text: text, isDocument: byteAt(text, skip(text, 0, isSpace)) == '<'}
+	for at := 0; at < len(text) && !j.isTooDeep(at); {
 		tag := indexFrom(text, at, "<")
-		c.addXMLText(text, at, tag)
-		switch next := byteAt(text, tag+1); {
-		case startsAt(text, tag, characterData):
-			at = indexFrom(text, tag, "]]>")
-			c.addXMLText(text, tag+len(characterData), at)
-			at += len("]]>")
-		case next == '/':
-			at = skip(text, tag+2, isXMLNameByte)
-			c.closeElement(text[tag+2 : at])
-			at = skip(text, at, isSpace)
-			if byteAt(text, at) == '>' {
-				at++
-			}
-		case isLetter(next) || next == '_':
-			at = c.openElement(text, tag+1)
-		default:
-			at = tag + 1
-		}
-	}
-	// In a truncated document the open elements count; in prose, "<token>" is a placeholder.
-	isDocument := byteAt(text, skip(text, 0, isSpace)) == '<'
-	for !isDocument && len(o.open) > 0 {
-		o.top().role = 0
-		o.pop()
+		r.addText(at, tag)
+		at = r.readTag(tag)
 	}
 }
 
-func isXMLNameByte(b byte) bool { return isKeyByte(b) || b == ':' || b >= 0x80 }
-
-func (c *cleaner) addXMLText(text []byte, at, end int) {
-	at = skip(text[:end], at, isSpace)
-	if end = skipBack(text, at, end, isSpace); at < end && len(c.fragment.open) > 0 {
-		c.fragment.add(key{role: valued | payload}, bare, at, end)
+// readTag returns the end of the tag at an offset.
+func (r *xmlReader) readTag(tag int) int {
+	text := r.text
+	next := byteAt(text, tag+1)
+	switch {
+	case startsAt(text, tag, characterData):
+		end := indexFrom(text, tag, "]]>")
+		r.addText(tag+len(characterData), end)
+		return end + len("]]>")
+	case next == '/':
+		end := skip(text, tag+2, isXMLNameByte)
+		r.closeElement(text[tag+2 : end])
+		return afterTag(text, skip(text, end, isSpace))
+	case isLetter(next) || next == '_':
+		return r.openElement(tag + 1)
 	}
+	return tag + 1
 }
 
-// xmlKey leaves a namespace prefix out.
-func (c *cleaner) xmlKey(text []byte, at, end int) key {
-	if startsAt(text, at, "xmlns") {
+func afterTag(text []byte, at int) int {
+	if byteAt(text, at) == '>' {
+		return at + 1
+	}
+	return at
+}
+
+func isXMLNameByte(b byte) bool { return isNameByte(b) || b == ':' || b >= 0x80 }
+
+func (r *xmlReader) addText(at, end int) {
+	at = skip(r.text[:end], at, isSpace)
+	end = skipBack(r.text, at, end, isSpace)
+	if at == end || len(r.judge.outline.open) == 0 {
+		return
+	}
+	content := r.text[at:end]
+	written := asQuoted
+	if some(content, isLineEnd) && (!r.isDocument || bytes.ContainsAny(content, "(){};")) {
+		return // This is the code or prose between two tags.
+	}
+	if r.isDocument && !isIn(content[0], "{$") && !isSentence(content) || some(content, isLineEnd) && !isSentence(content) {
+		written = asData
+	}
+	if isNumber(content) {
+		written = asSetting
+	}
+	r.judge.makeRoom()
+	r.judge.outline.add(key{role: valued | payload}, written, at, end)
+}
+
+// keyAt leaves a namespace prefix out.
+func (r *xmlReader) keyAt(at, end int) key {
+	if startsAt(r.text, at, "xmlns") {
 		return key{at, end, descriptive}
 	}
-	return c.key(text, at+bytes.IndexByte(text[at:end], ':')+1, end)
+	return r.judge.key(at+bytes.IndexByte(r.text[at:end], ':')+1, end)
 }
 
 // openElement reads a start tag from its name on, and returns its end.
-func (c *cleaner) openElement(text []byte, at int) int {
-	o := &c.fragment
+func (r *xmlReader) openElement(at int) int {
+	text, o := r.text, r.judge.outline
 	end := skip(text, at, isXMLNameByte)
-	name := c.xmlKey(text, at, end)
-	if previous := len(o.nodes) - 1; previous >= 0 && string(text[at:end]) == "string" {
+	tag := text[at:end]
+	name := r.keyAt(at, end)
+	if previous := len(o.nodes) - 1; previous >= 0 && string(tag) == "string" {
 		// A property list writes <key>password</key><string>x</string>.
-		if n := &o.nodes[previous]; n.isScalar() && string(o.name(n)) == "key" {
-			name.role = c.keys.role(o.value(n)).seal()
+		if n := &o.nodes[previous]; n.isScalar() && string(r.judge.name(n)) == "key" {
+			name.role = r.judge.roleOfValue(n).ifSecret()
 		}
 	}
-	o.push(name, object, at, end)
-	for at = end; at < len(text) && text[at] != '>' && text[at] != '<'; {
-		end = skip(text, at, isXMLNameByte)
+	r.judge.makeRoom()
+	o.push(name, asObject, at, end)
+	at = r.readAttributes(end)
+	isEmpty := byteAt(text, at-1) == '/' || isVoidElement(tag) && !startsAt(text, 0, "<?xml") && !o.topIsEmpty()
+	switch {
+	case isEmpty:
+		o.pop()
+	case !r.isDocument && !r.closesSoon(tag, at):
+		o.top().role = 0
+		o.pop()
+	}
+	return afterTag(text, at)
+}
+
+func isVoidElement(tag []byte) bool {
+	switch string(bytes.ToLower(tag)) {
+	case "input", "meta", "br", "hr", "img":
+		return true
+	}
+	return false
+}
+
+// closesSoon tells an element in other text from a placeholder and from the type in List<Token>.
+func (r *xmlReader) closesSoon(tag []byte, at int) bool {
+	const reach = 1024
+	window := r.text[:min(len(r.text), at+reach)]
+	for at = indexFrom(window, at, "</"); at < len(window); at = indexFrom(window, at+2, "</") {
+		if bytes.HasPrefix(window[at+2:], tag) {
+			return true
+		}
+	}
+	return false
+}
+
+// readAttributes returns the offset of the bracket that ends the tag.
+func (r *xmlReader) readAttributes(at int) int {
+	text := r.text
+	for at < len(text) && !isIn(text[at], "<>") {
+		end := skip(text, at, isXMLNameByte)
 		equals := skip(text, end, isSpace)
 		if end == at || byteAt(text, equals) != '=' {
 			at = max(equals, at+1)
 			continue
 		}
-		attribute := c.xmlKey(text, at, end)
-		at = skip(text, equals+1, isSpace)
-		if quote := byteAt(text, at); isQuote(quote) {
-			end = skip(text, at+1, func(b byte) bool { return b != quote })
-			o.add(attribute, quoted, at+1, end)
-			at = end + 1
-		} else {
-			end = skip(text, at, func(b byte) bool { return !endsURL(b) })
-			o.add(attribute, bare, at, end)
-			at = end
-		}
-	}
-	if byteAt(text, at-1) == '/' || isOneOf(text[name.at:name.end], "input", "meta", "br", "hr", "img") && !startsAt(text, 0, "<?xml") && !o.topIsEmpty() {
-		o.pop()
-	}
-	if byteAt(text, at) == '>' {
-		at++
+		r.judge.makeRoom()
+		at = r.readAttribute(r.keyAt(at, end), skip(text, equals+1, isSpace))
 	}
 	return at
 }
 
+func (r *xmlReader) readAttribute(name key, at int) int {
+	text, o := r.text, r.judge.outline
+	quote := byteAt(text, at)
+	if !isQuote(quote) {
+		end := skip(text, at, func(b byte) bool { return !endsURL(b) })
+		o.add(name, asWord, at, end)
+		return end
+	}
+	end := skip(text, at+1, func(b byte) bool { return b != quote && (r.isDocument || !isLineEnd(b)) })
+	o.add(name, asQuoted, at+1, end)
+	return min(end+1, len(text))
+}
+
 // closeElement closes the nearest open element of this name, and those left open inside it.
-func (c *cleaner) closeElement(name []byte) {
+func (r *xmlReader) closeElement(tag []byte) {
 	const longestLook = 32
-	o := &c.fragment
+	o := r.judge.outline
 	for depth := len(o.open) - 1; depth >= max(0, len(o.open)-longestLook); depth-- {
 		index := int(o.open[depth])
 		n := &o.nodes[index]
-		if !bytes.EqualFold(o.value(n), name) {
+		if !bytes.EqualFold(r.judge.value(n), tag) {
 			continue
 		}
 		// An element with nothing but text is a scalar.
-		if last := o.nodes[len(o.nodes)-1]; len(o.nodes) == index+2 && last.keyEnd == 0 {
-			n.kind, n.at, n.end = bare, last.at, last.end
+		last := o.nodes[len(o.nodes)-1]
+		if len(o.nodes) == index+2 && last.keyEnd == 0 && n.serial == 0 {
+			n.syntax = last.syntax
+			n.at, n.end = last.at, last.end
 			o.nodes = o.nodes[:index+1]
 		}
 		o.popTo(depth)
@@ -115,13 +178,15 @@ func (c *cleaner) closeElement(name []byte) {
 	}
 }
 
-// scanCharacterData scans the markup inside CDATA sections, which readXML takes for text.
-func (c *cleaner) scanCharacterData(text []byte) {
+// scanCharacterData scans the markup inside CDATA sections, which the XML lexer takes for text.
+func (s *scanner) scanCharacterData() {
+	text := s.text
 	for at := indexFrom(text, 0, characterData); at < len(text); {
 		at += len(characterData)
-		end, first := indexFrom(text, at, "]]>"), len(c.cuts)
-		c.scanAgain(text[at:end])
-		shift(c.cuts[first:], at)
+		end := indexFrom(text, at, "]]>")
+		first := len(s.work.cuts)
+		s.scanInner(text[at:end], at)
+		shift(s.work.cuts[first:], at)
 		at = indexFrom(text, end, characterData)
 	}
 }

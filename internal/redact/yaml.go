@@ -2,141 +2,217 @@ package redact
 
 import "bytes"
 
-// readYAML outlines text by its indentation, as YAML and header dumps are written.
+// A yamlReader outlines text by its indentation, as YAML and header dumps are written.
 // It needs no valid document. A block scalar is outlined too, since it often holds a file.
-func (c *cleaner) readYAML(text []byte) {
-	o := &c.fragment
-	c.columns = c.columns[:0]
-	c.openYAML(key{}, 0, -1)
-	previousEnd := 0
-	for line := 0; line < len(text) && !c.tooDeep(text, line); {
-		at := skip(text, line, isBlank)
-		end := lineEnd(text, at)
-		switch {
-		case at == end:
-		case at == line && startsAt(text, at, "---") && skip(text, at+3, isBlank) == end:
-			c.closeYAML(-1, previousEnd)
-			c.openYAML(key{}, 0, -1)
-		case text[at] == '#' && !o.top().isScalar():
-		default:
-			if read := c.readYAMLLine(text, line, at, end, previousEnd); read > end {
-				end = lineEnd(text, read)
-			}
-			previousEnd = end
-		}
-		line = end + 1
-	}
-	c.closeYAML(-1, previousEnd)
+type yamlReader struct {
+	judge *judge
+	text  []byte
+	// levels has an entry for each open node of the outline.
+	levels []yamlLevel
+	// isDiff says that the first byte of a line is a margin.
+	isDiff bool
+	// lastEnd is where the last line with content ended.
+	lastEnd int
 }
 
-// Columns are doubled, so that a list can stand between a key and the list's own dashes.
-func (c *cleaner) openYAML(name key, at, column int) {
-	c.fragment.push(name, object, at, at)
-	c.columns = append(c.columns, column)
+type yamlLevel struct {
+	// column is doubled, so that a list can stand between a key and the list's own dashes.
+	column int
+	// continues says that the node is a scalar which takes in the lines below it.
+	continues bool
 }
 
-// closeYAML closes the nodes from this column on. A scalar takes in the lines below it.
-func (c *cleaner) closeYAML(column, end int) {
-	o := &c.fragment
-	for len(c.columns) > 0 && c.columns[len(c.columns)-1] >= column {
-		if n := o.top(); n.kind == bare && lineEnd(o.text, int(n.end)) < end {
-			n.at, n.end = int32(skip(o.text, int(n.at), isSpace)), int32(end)
-		}
-		o.pop()
-		c.columns = c.columns[:len(c.columns)-1]
+const documentColumn = -1
+
+func readYAML(j *judge) {
+	text := j.scanner.text
+	r := yamlReader{judge: j, text: text}
+	r.isDiff = !j.scanner.isData && (byteAt(text, 0) == '+' || contains(text, "\n+") || contains(text, "@@ -"))
+	r.open(key{}, 0, documentColumn)
+	for line := 0; line < len(text) && !j.isTooDeep(line); {
+		line = r.readLine(line) + 1
 	}
+	r.close(documentColumn)
 }
 
-// readYAMLLine returns how far it read, which a flow value can take past the line.
-func (c *cleaner) readYAMLLine(text []byte, line, at, end, previousEnd int) int {
-	o := &c.fragment
-	isItem := false
-	for ; text[at] == '-' && (at+1 == end || isBlank(text[at+1])); isItem = true {
-		c.closeYAML(2*(at-line)+1, previousEnd)
-		if o.top().kind == object && o.topIsEmpty() {
-			o.top().kind = array
-		}
-		if c.tooDeep(text, at) {
-			return len(text)
-		}
-		c.openYAML(key{}, at, 2*(at-line)+1)
-		if at = skip(text, at+1, isBlank); at == end {
-			return end
-		}
+// readLine returns the end of the last line that it read.
+func (r *yamlReader) readLine(line int) int {
+	text := r.text
+	content := line
+	if r.isDiff && isIn(text[line], "+- ") && !startsAt(text, line, "---\n") {
+		content++
 	}
-	column := 2 * (at - line)
-	c.closeYAML(column, previousEnd)
-	if name, value, ok := c.yamlKey(text[:end], at); ok {
-		c.openYAML(name, at, column)
-		if o.nodes[o.open[len(o.open)-2]].kind == array {
-			o.nodes[o.open[len(o.open)-2]].kind = object
-		}
-		return c.readYAMLValue(text, value, end)
-	}
-	if n := o.top(); isItem || n.kind == object && n.keyEnd > 0 && o.topIsEmpty() {
-		return c.readYAMLValue(text, at, end)
+	at := skip(text, content, isBlank)
+	end := lineEnd(text, at)
+	switch {
+	case at == end:
+	case at == content && startsAt(text, at, "---") && skip(text, at+len("---"), isBlank) == end:
+		r.close(documentColumn)
+		r.judge.makeRoom()
+		r.open(key{}, 0, documentColumn)
+	case text[at] == '#' && !r.judge.outline.top().isScalar():
+	default:
+		end = lineEnd(text, r.readEntry(line, at, end))
+		r.lastEnd = end
 	}
 	return end
 }
 
-func (c *cleaner) yamlKey(line []byte, at int) (name key, value int, ok bool) {
-	start, end := at, skip(line, at, isYAMLKeyByte)
+func (r *yamlReader) open(name key, at, column int) {
+	r.judge.outline.push(name, asObject, at, at)
+	r.levels = append(r.levels, yamlLevel{column: column})
+}
+
+// close ends the nodes from a column on.
+func (r *yamlReader) close(column int) {
+	o := r.judge.outline
+	for len(r.levels) > 0 {
+		level := r.levels[len(r.levels)-1]
+		if level.column < column {
+			return
+		}
+		if n := o.top(); level.continues && lineEnd(r.text, int(n.end)) < r.lastEnd {
+			n.end = int32(r.lastEnd)
+		}
+		o.pop()
+		r.levels = r.levels[:len(r.levels)-1]
+	}
+}
+
+// readEntry reads the dashes, the key and the value of a line. It returns how far it read,
+// which a value in brackets can take past the line.
+func (r *yamlReader) readEntry(line, at, end int) int {
+	text, o := r.text, r.judge.outline
+	isItem := false
+	for text[at] == '-' && (at+1 == end || isBlank(text[at+1])) {
+		isItem = true
+		column := 2*(at-line) + 1
+		r.close(column)
+		if o.top().syntax == asObject && o.topIsEmpty() {
+			o.top().syntax = asArray
+		}
+		if r.judge.isTooDeep(at) {
+			return len(text)
+		}
+		r.judge.makeRoom()
+		r.open(key{}, at, column)
+		at = skip(text, at+1, isBlank)
+		if at == end {
+			return end
+		}
+	}
+	column := 2 * (at - line)
+	r.close(column)
+	if name, value, ok := r.keyAt(at, end); ok {
+		if o.top().syntax == asArray {
+			o.top().syntax = asObject
+		}
+		r.judge.makeRoom()
+		r.open(name, at, column)
+		return r.readValue(value, end)
+	}
+	awaitsValue := o.top().syntax == asObject && o.top().keyEnd > 0 && o.topIsEmpty()
+	if isItem || awaitsValue {
+		return r.readValue(at, end)
+	}
+	return end
+}
+
+func (r *yamlReader) keyAt(at, lineEnd int) (name key, value int, ok bool) {
+	line := r.text[:lineEnd]
+	start := at
+	end := skip(line, at, isYAMLKeyByte)
 	colon := end
 	if isQuote(line[at]) {
-		start, end = at+1, closingQuote(line, at, true)
+		start = at + 1
+		end = closingQuote(line, at)
 		colon = end + 1
 	}
 	colon = skip(line, colon, isBlank)
 	if start == end || byteAt(line, colon) != ':' || colon+1 < len(line) && !isBlank(line[colon+1]) {
 		return key{}, 0, false
 	}
-	return c.key(line, start, end), skip(line, colon+1, isBlank), true
+	return r.judge.key(start, end), skip(line, colon+1, isBlank), true
 }
 
-func isYAMLKeyByte(b byte) bool { return isKeyByte(b) || b == '/' || b == '$' || b >= 0x80 }
+func isYAMLKeyByte(b byte) bool { return isNameByte(b) || b == '/' || b == '$' || b >= 0x80 }
 
-func isYAMLKey(name []byte) bool { return skip(name, 0, isYAMLKeyByte) == len(name) }
-
-// readYAMLValue gives the open node the value at at.
-func (c *cleaner) readYAMLValue(text []byte, at, end int) int {
-	o := &c.fragment
-	for at < end && (text[at] == '&' || text[at] == '!') { // an anchor or a tag
-		word := skip(text, at+1, func(b byte) bool { return isTokenByte(b) || b == '!' })
-		if word < end && !isBlank(text[word]) || word == end && o.top().role&secret != 0 && !isIndented(text, end) {
-			break
-		}
-		at = skip(text[:end], word, isBlank)
+// isYAMLMargin reports whether what precedes a name on its line makes it a key for this lexer.
+func isYAMLMargin(before []byte) bool {
+	if len(before) >= longestLookBack {
+		return false
 	}
-	n := o.top()
-	switch first := byteAt(text[:end], at); {
+	rest := bytes.TrimLeft(bytes.TrimPrefix(before, []byte("+")), " \t")
+	for startsAt(rest, 0, "- ") {
+		rest = bytes.TrimLeft(rest[1:], " \t")
+	}
+	return len(rest) == 0
+}
+
+// readValue gives the open node the value at an offset, and returns how far it read.
+func (r *yamlReader) readValue(at, end int) int {
+	text := r.text
+	at = r.skipProperties(at, end)
+	first := byteAt(text[:end], at)
+	switch open := literalStart(text[:end], at); {
 	case at >= end, first == '#' && isBlank(byteAt(text, at+1)):
-	case isQuote(first):
-		closing := closingQuote(text, at, n.role&(secret|valued) == 0)
-		n.kind, n.at, n.end = quoted, int32(at+1), int32(closing)
-	case (first == '{' || first == '[') && !startsAt(text, at, Marker) && !startsAt(text, at, "{{"):
-		// The flow value takes the place of the open node.
-		name, index := key{int(n.keyAt), int(n.keyEnd), n.role}, o.open[len(o.open)-1]
-		o.nodes, o.open = o.nodes[:index], o.open[:len(o.open)-1]
-		read := c.readFlow(text, at, name)
-		if len(o.nodes) == int(index) {
-			o.add(name, object, at, at)
-		}
-		o.open = append(o.open, index)
-		return read
-	case (first == '|' || first == '>') && isBlockHeader(text[at+1:end]):
-		n.kind, n.at, n.end = bare, int32(end), int32(end)
+	case isAnyQuote(byteAt(text[:end], open)):
+		closing := closingQuote(text, open)
+		r.setScalar(asQuoted, open+1, closing, closing == end)
+	case isIn(first, "{[") && !startsAt(text, at, Marker) && !startsAt(text, at, "{{"):
+		return r.readBrackets(at, end)
+	case isIn(first, "|>") && isBlockHeader(text[at+1:end]):
+		r.setScalar(asData, end, end, true)
 	default:
-		end := skipBack(text, at, indexFrom(text[:end], at, " #"), isBlank)
-		n.kind, n.at, n.end = bare, int32(at), int32(end)
-	}
-	if n.kind == quoted {
-		return int(n.end)
+		r.setScalar(asSetting, at, settingEnd(text, at), r.judge.scanner.isData)
 	}
 	return end
 }
 
-func isIndented(text []byte, endOfLine int) bool {
-	return isBlank(byteAt(text, skip(text, endOfLine, isLineEnd)))
+// skipProperties skips the anchor and the tag of a value. A password may begin with "&" or "!" too.
+func (r *yamlReader) skipProperties(at, end int) int {
+	text := r.text
+	for at < end && isIn(text[at], "&!") {
+		word := skip(text, at+1, func(b byte) bool { return isTokenByte(b) || b == '!' })
+		hasContentBelow := isBlank(byteAt(text, skip(text, end, isLineEnd)))
+		isValue := word == end && r.judge.outline.top().role.has(secret) && (!hasContentBelow || isGenerated(text[at:end]))
+		if isValue || word < end && !isBlank(text[word]) {
+			break
+		}
+		at = skip(text[:end], word, isBlank)
+	}
+	return at
+}
+
+func (r *yamlReader) setScalar(written syntax, at, end int, continues bool) {
+	n := r.judge.outline.top()
+	n.syntax = written
+	n.at, n.end = int32(at), int32(end)
+	r.levels[len(r.levels)-1].continues = continues
+}
+
+// readBrackets puts a value in brackets in the place of the open node. Outside a YAML
+// document, brackets that do not close on their line are left to be read by their indentation.
+func (r *yamlReader) readBrackets(at, end int) int {
+	text, o := r.text, r.judge.outline
+	if !r.judge.scanner.isData && !bytes.ContainsAny(text[at:end], "]}") {
+		if at+1 < end {
+			r.setScalar(asSetting, at, settingEnd(text, at), false)
+		} else if text[at] == '[' {
+			o.top().syntax = asArray
+		}
+		return end
+	}
+	old := *o.top()
+	o.nodes = o.nodes[:o.topIndex()]
+	o.open = o.open[:len(o.open)-1]
+	if !r.judge.scanner.isData {
+		r.judge.scanner.text = text[:end]
+	}
+	read := readFlow(r.judge, at, key{int(old.keyAt), int(old.keyEnd), old.role})
+	r.judge.scanner.text = text
+	o.push(key{}, asObject, at, at) // This stands for the open node until its level closes.
+	return read
 }
 
 func isBlockHeader(rest []byte) bool {

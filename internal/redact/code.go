@@ -1,0 +1,164 @@
+package redact
+
+import "bytes"
+
+// isInCode reports whether the text at an offset is source code: its own line is, or several lines near it are.
+// It looks only nearby, because a diff or a page may hold both code and settings.
+func (s *scanner) isInCode(at int) bool {
+	const reach, fewestLines = 500, 2
+	if s.outer != nil {
+		return s.outer.isInCode(s.outerAt)
+	}
+	if s.isData {
+		return false
+	}
+	from := max(0, at-reach)
+	window := s.text[from:min(len(s.text), at+reach)]
+	codeLines := 0
+	for line := range bytes.Lines(window) {
+		isOwn := from <= at && at < from+len(line)
+		from += len(line)
+		if !isCodeLine(line) {
+			continue
+		}
+		codeLines++
+		if isOwn || codeLines >= fewestLines {
+			return true
+		}
+	}
+	return false
+}
+
+// isCodeLine reports whether a line has a form that settings and prose seldom have.
+func isCodeLine(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	line = line[skip(line, 0, func(b byte) bool { return isBlank(b) || b == '+' || b == '-' }):]
+	first, rest := firstWord(line)
+	switch last := lastByte(line); {
+	case len(line) == 0, isQuote(line[0]) && last == ',', line[0] == '{', line[0] == '[':
+		return false // These may be JSON.
+	case startsAt(line, 0, "//"), startsAt(line, 0, "/*"), startsAt(line, 0, `"""`), startsAt(line, 0, ">>> "):
+		return true
+	case isLower(line[0]) && vocabulary().keywords.has(first):
+		return !isIn(byteAt(rest, 0), "=:") && !isProse(rest)
+	case last == ';':
+		return contains(line, " = ") || contains(line, ")") || contains(line, ": ")
+	case last == ',':
+		return isIdentifier(bytes.TrimRight(first, ":,")) && !some(rest, isSpace) || hasCall(line) || isKeywordArgument(line)
+	case last == '{', last == ':':
+		return hasCall(line) || contains(line, ") {") || contains(line, " == ")
+	case last == '(', last == ')':
+		return hasCall(line)
+	}
+	return contains(line, " := ") || contains(line, "self.")
+}
+
+// isProse tells "return the key to the desk" from "return key".
+func isProse(rest []byte) bool {
+	const fewestSpaces = 3
+	return bytes.Count(rest, []byte(" ")) >= fewestSpaces && !bytes.ContainsAny(rest, "(={[")
+}
+
+func isKeywordArgument(line []byte) bool {
+	name, value, ok := bytes.Cut(line[:len(line)-1], []byte("="))
+	return ok && isIdentifier(name) && isIdentifier(value)
+}
+
+// hasCall reports whether a line calls a function. A setting whose value has brackets does not count.
+func hasCall(line []byte) bool {
+	open := bytes.IndexByte(line, '(')
+	if open < 1 || !isAlphanumeric(line[open-1]) {
+		return false
+	}
+	name := skipBack(line, 0, open, isIdentifierByte)
+	return name == 0 || isExpression(line[name:], false) || contains(line[:name], " = ")
+}
+
+// isExpression reports whether an unquoted value is computed. Outside source code that
+// must be plain to see, since a password may have dots and brackets too.
+func isExpression(value []byte, inCode bool) bool {
+	start := 0
+	if inCode {
+		start = skip(value, 0, func(b byte) bool { return isIn(b, "&*!-~@$([{<_") })
+	}
+	end := skip(value, start, isIdentifierByte)
+	name, rest := value[start:end], value[end:]
+	if len(name) == 0 {
+		return inCode && !isGenerated(value)
+	}
+	if isDigit(name[0]) {
+		return inCode && startsAt(name, 0, "0x") && len(name) <= len("0x12345678")
+	}
+	if hasGeneratedPart(name) {
+		return false
+	}
+	receiver, _, isDotted := bytes.Cut(name, []byte("."))
+	switch {
+	case isIn(byteAt(rest, 0), "(["):
+		return isCall(name, rest) || inCode && (isDotted || isPronounceable(name) || !isGenerated(value))
+	case isDotted && len(bytes.Trim(rest, ",;)")) == 0 && vocabulary().receivers.has(receiver):
+		return true
+	case startsAt(rest, 0, " = "), startsAt(rest, 0, " | "), startsAt(rest, 0, " || "), startsAt(rest, 0, " ?? "):
+		return true
+	case !inCode:
+		return isDotted && len(rest) == 0 && namesField(name)
+	}
+	isOperand := start > 0 || isDotted || len(rest) > 0 && !isIn(rest[0], "!@#$%^&*")
+	first, _ := firstWord(value)
+	return isOperand && !isGenerated(first) && !endsInLongNumber(bytes.TrimRight(first, ",;"))
+}
+
+func hasGeneratedPart(name []byte) bool {
+	for part := range bytes.SplitSeq(name, []byte(".")) {
+		if isGenerated(part) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesField reports whether a dotted name ends in a field that is named like a secret, as user.password does.
+func namesField(name []byte) bool {
+	field := name[bytes.LastIndexByte(name, '.')+1:]
+	r := classify(field, &RuleSet{})
+	return r.has(secret|paging) && !r.has(scalarOnly) && !some(name, isDigit)
+}
+
+// isCall reports whether brackets after a name plainly hold arguments or an index.
+func isCall(name, brackets []byte) bool {
+	const shortestName = 3
+	if len(name) < shortestName {
+		return false
+	}
+	inside := brackets[1:]
+	if len(inside) == 0 || isQuote(inside[0]) || contains(name, ".") || contains(name, "_") {
+		return true
+	}
+	end := skip(inside, 0, func(b byte) bool { return isLetter(b) || isIn(b, "_., ") })
+	return end == len(inside) || isIn(inside[end], ")]") && len(bytes.Trim(inside[end:], ")],;")) == 0 || contains(inside[:end], ", ") ||
+		startsAt(inside, end, "] ")
+}
+
+// isTemplate reports whether a value has a gap that a program fills, and no secret beside it.
+func isTemplate(value []byte) bool {
+	const longest = 300
+	if len(value) > longest || !bytes.ContainsAny(value, "${%") {
+		return false
+	}
+	gap := interpolation().FindIndex(value)
+	if gap == nil {
+		return false
+	}
+	// A gap inside random text is an accident.
+	opensValue := gap[0] == 0 || !isAlphanumeric(value[gap[0]-1]) && !isGenerated(value[:gap[0]])
+	isClosed := !contains(value[gap[0]:gap[1]], "{") || contains(value[gap[0]:], "}") || !isGenerated(value)
+	if !isClosed || !opensValue && isGenerated(value) {
+		return false
+	}
+	for part := range bytes.FieldsFuncSeq(value, func(r rune) bool { return r < 0x80 && !isAlphanumeric(byte(r)) }) {
+		if isGenerated(part) {
+			return false
+		}
+	}
+	return true
+}
