@@ -353,8 +353,8 @@ func skipLinkingWords(text []byte, at int) int {
 // isResourceName reports whether a word in a sentence is a name, a path or an address, such as db-token-x7k2p.
 func isResourceName(word []byte) bool {
 	isLowerCase := !some(word, isUpper) && !uuid().Match(word)
-	return isLowerCase && bytes.ContainsAny(word, "-./:(") || contains(word, "://") || startsAt(word, 0, "0x") ||
-		startsAt(word, 0, "(") || startsAt(word, 0, "[") || startsAt(word, 0, "#")
+	return isLowerCase && bytes.ContainsAny(word, "-./:(") || contains(word, "://") || isExpression(word, true) ||
+		startsAt(word, 0, "0x") || isIn(byteAt(word, 0), "([#")
 }
 
 // isDirective reports whether the words before a name set a variable, as ENV does in a Dockerfile.

@@ -35,8 +35,10 @@ func isCodeLine(line []byte) bool {
 	line = line[skip(line, 0, func(b byte) bool { return isBlank(b) || b == '+' || b == '-' }):]
 	first, rest := firstWord(line)
 	switch last := lastByte(line); {
-	case len(line) == 0, isQuote(line[0]) && last == ',', line[0] == '{', line[0] == '[':
+	case len(line) == 0, line[0] == '"' && last == ',', line[0] == '{', line[0] == '[':
 		return false // These may be JSON.
+	case isIn(line[0], "('") && last == ',':
+		return true
 	case startsAt(line, 0, "//"), startsAt(line, 0, "/*"), startsAt(line, 0, `"""`), startsAt(line, 0, ">>> "):
 		return true
 	case isLower(line[0]) && vocabulary().keywords.has(first):
@@ -82,22 +84,24 @@ func isExpression(value []byte, inCode bool) bool {
 		start = skip(value, 0, func(b byte) bool { return isIn(b, "&*!-~@$([{<_") })
 	}
 	end := skip(value, start, isIdentifierByte)
+	if byteAt(value, end) == '$' && contains(value[end:], ".") || startsAt(value, max(0, end-1), ".$") { // JavaScript has "$" in names.
+		end = skip(value, end, func(b byte) bool { return isIdentifierByte(b) || b == '$' })
+	}
 	name, rest := value[start:end], value[end:]
 	if len(name) == 0 {
 		return inCode && !isGenerated(value)
 	}
 	if isDigit(name[0]) {
-		return inCode && startsAt(name, 0, "0x") && len(name) <= len("0x12345678")
-	}
-	if hasGeneratedPart(name) {
-		return false
+		return len(name) == 1 && startsAt(rest, 0, "*") && !isGenerated(value) || inCode && isNumber(name) && startsAt(rest, 0, " ")
 	}
 	receiver, _, isDotted := bytes.Cut(name, []byte("."))
 	switch {
+	case isDotted && vocabulary().receivers.has(receiver):
+		return true
+	case hasGeneratedPart(name):
+		return false
 	case isIn(byteAt(rest, 0), "(["):
 		return isCall(name, rest) || inCode && (isDotted || isPronounceable(name) || !isGenerated(value))
-	case isDotted && len(bytes.Trim(rest, ",;)")) == 0 && vocabulary().receivers.has(receiver):
-		return true
 	case startsAt(rest, 0, " = "), startsAt(rest, 0, " | "), startsAt(rest, 0, " || "), startsAt(rest, 0, " ?? "):
 		return true
 	case !inCode:

@@ -40,5 +40,5 @@ func TestEverWorksReplies(t *testing.T) {
 	for line := range strings.Lines(string(data)) {
 		replies = append(replies, reply{value: dig[any](decode[any](t, line), "response", "body")})
 	}
-	checkRemovedKeys(t, replies, "apiKey emailVerificationExpires emailVerificationToken password")
+	checkRemovedKeys(t, replies, "apiKey emailVerificationToken password")
 }

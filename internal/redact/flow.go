@@ -31,13 +31,17 @@ func keyBefore(j *judge, value int) key {
 	text := j.scanner.text
 	operator := skipBack(text, 0, value, isSpace) - 1
 	end := skipBack(text, 0, operator, isBlank)
-	switch {
-	case byteAt(text, operator) == ':' && isQuote(byteAt(text, end-1)):
-		end--
-	case byteAt(text, operator) != '=':
-		return key{}
+	switch byteAt(text, operator) {
+	case ':':
+		if isQuote(byteAt(text, end-1)) {
+			return j.key(skipBack(text, 0, end-1, isNameByte), end-1)
+		}
+	case '=':
+		if variable := j.key(skipBack(text, 0, end, isNameByte), end); !variable.role.has(ambiguous) {
+			return variable
+		}
 	}
-	return j.key(skipBack(text, 0, end, isNameByte), end)
+	return key{}
 }
 
 // readFlow outlines the bracketed value at an offset, and returns its end. It accepts anything.

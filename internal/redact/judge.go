@@ -113,7 +113,7 @@ func (j *judge) visitScalar(n *node, in context) (isRemoved bool) {
 		return false
 	}
 	if (in.isRecord || in.fromStore) && !c.name.has(secret) && isKeyMaterial(j.value(n)) {
-		c.name = secret | total
+		c.name = secret | total | implied
 	}
 	return c.name != 0 && s.weigh(c)
 }
@@ -251,7 +251,7 @@ func (j *judge) contextOfMember(n *node, p *parent) context {
 		return context{name: secret, inherited: true}
 	case n.role.has(secret):
 		return context{name: adjustToParent(n, p.role)}
-	case n.role.has(valued) && p.facts.valueName != 0:
+	case n.role.has(valued) && p.facts.valueName != 0 && (above == 0 || p.facts.valueName.has(secret)):
 		return context{name: p.facts.valueName}
 	case above != 0 && !j.describesSecret(n, p):
 		return context{name: above &^ (listsNames | memorized | label), inherited: true}
@@ -285,7 +285,7 @@ func (j *judge) contextOfPayload(n *node, p *parent) context {
 			return context{}
 		}
 	}
-	return context{name: secret | total}
+	return context{name: secret | total | implied}
 }
 
 // adjustToParent returns what a secret's name means inside an object with the given key.

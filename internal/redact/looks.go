@@ -52,6 +52,8 @@ func lookOfWord(value []byte) look {
 	switch {
 	case isGenerated(value):
 		return looksGenerated
+	case isNotation(value):
+		return looksPhrase
 	case !some(value, isDigit):
 		if len(value) >= shortestMixed && some(value, isLetter) && bytes.ContainsAny(value, "!@#$^&") {
 			return looksNumbered
@@ -61,6 +63,19 @@ func lookOfWord(value []byte) look {
 		return looksNumbered
 	}
 	return looksMixed
+}
+
+// isNotation reports whether a value is mostly punctuation or escapes, as a regular expression is.
+func isNotation(value []byte) bool {
+	const longestLook = 256
+	value = value[:min(len(value), longestLook)]
+	marks := 0
+	for _, b := range value {
+		if isIn(b, `\()[]{}|`) {
+			marks++
+		}
+	}
+	return marks >= 3 && 5*marks > len(value) || contains(value, "A-Z") && contains(value, "]") || contains(value, `\w+`)
 }
 
 func firstWord(value []byte) (first, rest []byte) {
@@ -172,6 +187,10 @@ func isNumber(value []byte) bool {
 	if len(value) == 0 || len(value) >= longestDigits {
 		return false
 	}
+	const longestHex = len("0xffffffffffffffff")
+	if startsAt(value, 0, "0x") && len(value) <= longestHex {
+		return all(value[len("0x"):], func(b byte) bool { return isHex(b) || b == '_' })
+	}
 	return numberEnd(value, 0) == len(value) || all(value, isDigit)
 }
 
@@ -183,6 +202,16 @@ func isVersionRange(value []byte) bool {
 func isTicker(value []byte) bool {
 	const shortest, longest = 2, 5
 	return len(value) >= shortest && len(value) <= longest && all(value, isUpper)
+}
+
+func isColour(value []byte) bool {
+	return len(value) == len("#rrggbb") && value[0] == '#' && all(value[1:], isHex)
+}
+
+// isFilePath reports whether a value is a path such as /run/secrets/db.
+func isFilePath(value []byte) bool {
+	isWords := all(value, func(b byte) bool { return isLetter(b) || isIn(b, "/._-") })
+	return value[0] == '/' && bytes.Count(value, []byte("/")) >= 2 && isWords && !isGenerated(value)
 }
 
 func isLink(value []byte) bool {
@@ -207,7 +236,7 @@ func isKeyMaterial(value []byte) bool {
 // isGenerated reports whether a value reads like the output of a random generator, not like words and numbers.
 func isGenerated(value []byte) bool {
 	const shortest, longestLook, longRun = 8, 256, 16
-	if len(value) < shortest || some(value, isSpace) {
+	if len(value) < shortest || some(value, isSpace) || isNotation(value) {
 		return false
 	}
 	value = value[:min(len(value), longestLook)]
@@ -218,7 +247,9 @@ func isGenerated(value []byte) bool {
 	switch {
 	case t.changes >= 3 && t.percentInWords() < 60:
 		return true
-	case t.changes >= 6 && t.alphanumerics < 3*t.changes:
+	case t.changes >= 6 && t.alphanumerics < 3*t.changes, t.changes >= 8 && t.alphanumerics < 4*t.changes:
+		return true
+	case t.changes >= 2 && len(value) >= longRun && all(value, func(b byte) bool { return isLower(b) || isDigit(b) }):
 		return true
 	}
 	return len(value) >= longRun && t.percentInWords() < 40 && all(value, isAlphanumeric) && some(value, isLetter)

@@ -15,6 +15,7 @@ const (
 	secret     role = 1 << iota
 	possible        // a secret only if the value looks generated
 	total           // everything below goes, whatever its name or look
+	implied         // total only because of the kind of an object, which source code can seem to have too
 	plural          // may hold records that describe secrets
 	listsNames      // may hold the names of secrets
 	counted         // a number here is a count
@@ -168,6 +169,9 @@ func builtInRole(name, folded string, parts []string) role {
 			return 0 // This is a number of tokens, such as max_tokens.
 		}
 		found |= counted
+	}
+	if name[0] == '/' { // A route is no secret's name, but a path in a store of settings can be.
+		found |= scalarOnly
 	}
 	if found.has(secret) && isLabel(name) {
 		found |= label

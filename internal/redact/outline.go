@@ -71,9 +71,11 @@ func (o *outline) push(k key, written syntax, at, end int) {
 	o.add(k, written, at, end)
 }
 
-func (o *outline) topIndex() int32  { return o.open[len(o.open)-1] }
-func (o *outline) top() *node       { return &o.nodes[o.topIndex()] }
-func (o *outline) topIsEmpty() bool { return int(o.topIndex()) == len(o.nodes)-1 && o.top().serial == 0 }
+func (o *outline) topIndex() int32 { return o.open[len(o.open)-1] }
+func (o *outline) top() *node      { return &o.nodes[o.topIndex()] }
+func (o *outline) topIsEmpty() bool {
+	return int(o.topIndex()) == len(o.nodes)-1 && o.top().serial == 0
+}
 
 func (o *outline) pop() {
 	o.top().next = int32(len(o.nodes))

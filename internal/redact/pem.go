@@ -32,7 +32,7 @@ func (s *scanner) cutPrivateKey(firstLine span, lastLine string) int {
 	at := firstLine.end
 	for shortRuns := 0; shortRuns < mostShortRuns; {
 		at = skipKeyMargin(text, at)
-		if startsAt(text, at, lastLine) && len(w.cuts) > first+1 {
+		if startsAt(text, at, lastLine) && some(text[firstLine.end:at], isUpper) {
 			w.addCut(at, at+len(lastLine), byShape)
 			s.joinKeyLines(first)
 			return at + len(lastLine)

@@ -207,6 +207,11 @@ func (r *Redactor) SecretKey(name string) bool {
 	return r.role(name).has(secret)
 }
 
+// Holds reports whether a text has one of our own credentials, as it is or in base64 or hex.
+func (r *Redactor) Holds(text string) bool {
+	return r.own.in([]byte(text))
+}
+
 // Leaks reports whether binary data holds one of our own credentials.
 func (r *Redactor) Leaks(data []byte) bool {
 	return r.own.inBinary(data)

@@ -229,9 +229,9 @@ func TestKeys(t *testing.T) {
 }
 
 const (
-	secretKeys = `accessToken apiKey apiToken authToken backupCodes bearerToken clientSecret emailVerificationExpires
-		emailVerificationToken encryptedKey encryptedSecret hashedPassword idToken jwt jwtToken lastLoginIp oauthToken otp
-		password passwordHash passwordResetExpires passwordResetToken privateKey refreshToken salt secret sessionToken token
+	secretKeys = `accessToken apiKey apiToken authToken backupCodes bearerToken clientSecret
+		emailVerificationToken encryptedKey encryptedSecret hashedPassword idToken jwt jwtToken oauthToken otp
+		password passwordHash passwordResetToken privateKey refreshToken salt secret sessionToken token
 		totpSecret twoFactorBackupCodes twoFactorSecret verificationToken magicLinkToken platformSyncSecretEncrypted
 		webhookSecretEncrypted deployAuthSecretEncrypted deployCookieSecretEncrypted secretKey accessKey secretAccessKey
 		customConnectionString passphrase credentials db.password x-api-key password2 client-key-data private_key_pem

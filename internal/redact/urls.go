@@ -47,7 +47,7 @@ func (s *scanner) cutUserInfo(start, end int) {
 
 func (s *scanner) cutPassword(at, end int) {
 	password := s.text[at:end]
-	if isAbsent(password) || isMask(password) || isTemplate(password) {
+	if isAbsent(password) || isMask(password) || isTemplate(password) || isNotation(password) && contains(password, `\`) {
 		return
 	}
 	// Manuals and comments show the form of a URL with the words "user:password".
@@ -81,5 +81,5 @@ func endsURL(b byte) bool { return isSpace(b) || b == '"' || b == '<' || b == '>
 
 func endsInPort(authority []byte) bool {
 	port := authority[bytes.LastIndexByte(authority, ':')+1:]
-	return authority[0] == '[' || all(port, isDigit) || port[0] == '$' || port[0] == '{'
+	return authority[0] == '[' || len(port) > 0 && all(port, isDigit) || isIn(byteAt(port, 0), "${")
 }

@@ -86,6 +86,9 @@ func (s *scanner) isSecret(c candidate) bool {
 
 // isAnything judges a value below a name that takes everything. Only the flags of a data format stay.
 func (s *scanner) isAnything(c candidate) bool {
+	if c.name.has(implied) && c.syntax != asData && s.isInCode(c.at) {
+		return isSurelyGenerated(s.text[c.at:c.end]) && !s.isProgramText(c)
+	}
 	if c.syntax == asNeighbour || c.syntax == asArgument {
 		return lookOf(s.text[c.at:c.end]) >= looksMixed
 	}
@@ -102,7 +105,7 @@ func isSurelyGenerated(value []byte) bool {
 	if len(value) < shortest || value[0] == '/' && bytes.Count(value, []byte("/")) > 2 || contains(value, "://") {
 		return false
 	}
-	return isGenerated(value) || isKeyMaterial(value)
+	return isGenerated(value) && !bytes.ContainsAny(value, `\,`) || isKeyMaterial(value)
 }
 
 func (s *scanner) isSecretNumber(c candidate) bool {
@@ -116,14 +119,23 @@ func (s *scanner) isSecretNumber(c candidate) bool {
 		return len(value) >= shortestInCode && all(value, isDigit) && !c.inherited && (isString || c.name.has(memorized))
 	case isString && !c.name.has(listsNames):
 		return c.name.has(memorized) || !isVersionRange(value)
+	case contains(value, "x"):
+		return len(value) > len("0xffffffff")
 	case c.name.has(memorized) && !c.name.has(plural):
 		return len(value) > 1 // 0 and 1 are flags.
-	case contains(value, "."):
+	case !all(value, isDigit):
 		return false
+	case c.syntax == asSetting && !s.isData && s.isConstant(c):
+		return len(value) >= shortestInCode
 	case c.syntax.isUnquoted() && !c.name.has(plural|header):
 		return len(value) > 1 // Text does not tell a number from a string.
 	}
 	return len(value) >= shortestCode
+}
+
+// isConstant reports whether a value follows " = ", as in the tables of constants that programs have.
+func (s *scanner) isConstant(c candidate) bool {
+	return bytes.HasSuffix(s.text[:c.at], []byte(" = "))
 }
 
 // isOtherThing reports whether a value shows that its name has another meaning here.
@@ -131,9 +143,11 @@ func isOtherThing(value []byte, name role) bool {
 	switch {
 	case name.has(memorized):
 		return false
+	case name.has(ambiguous) && (isColour(value) || !some(value, isAlphanumeric) || startsAt(value, 0, `\U`)):
+		return true
 	case name.has(uuidIsID) && uuid().Match(value):
 		return true
-	case name.has(tradable) && isTicker(value):
+	case name.has(tradable) && (isTicker(value) || name.has(counted) && isPlainName(value)):
 		return true
 	case name.has(header) && !name.has(plural) && objectID().Match(value):
 		return true
@@ -170,7 +184,10 @@ func (s *scanner) isProgramText(c candidate) bool {
 	if c.syntax == asQuoted || c.syntax == asArgument {
 		return false
 	}
-	first, _ := firstWord(value)
+	first, rest := firstWord(value)
+	if len(rest) > 0 && vocabulary().schemes.has(first) {
+		return isExpression(rest, false)
+	}
 	if vocabulary().types.has(bytes.TrimRight(first, ",;:?[]`")) || isExpression(value, false) {
 		return true
 	}
@@ -186,8 +203,12 @@ func (s *scanner) looksSecretEnough(c candidate) bool {
 		return false
 	case c.syntax == asData, c.syntax == asLiteral:
 		return !s.isCaption(value)
+	case isFilePath(value), c.syntax == asWord && vocabulary().grammar.has(value):
+		return false
 	case c.syntax == asNeighbour:
 		return c.name.has(memorized) && found >= looksMixed && some(value, isLetter) || isSurelyGenerated(value)
+	case c.inherited && s.isInCode(c.at):
+		return c.syntax == asQuoted && isSurelyGenerated(value)
 	case found >= looksMixed:
 		return true
 	case c.syntax == asArgument:
@@ -235,9 +256,9 @@ func (s *scanner) leastLookInText(c candidate) look {
 // leastLookInCode returns how a value must look in source code, where words are mostly names.
 func (s *scanner) leastLookInCode(c candidate) look {
 	value := s.text[c.at:c.end]
-	isCertain := !c.inherited && !c.name.has(ambiguous|plural)
+	isCertain := !c.name.has(ambiguous | plural)
 	switch {
-	case c.inherited, some(value, isSpace) && c.syntax != asQuoted && !c.name.has(header):
+	case some(value, isSpace) && c.syntax != asQuoted && !c.name.has(header):
 		return looksMixed
 	case c.syntax == asQuoted && isCertain && c.name.has(spaced):
 		return looksPhrase

@@ -216,6 +216,6 @@ func (r *yamlReader) readBrackets(at, end int) int {
 }
 
 func isBlockHeader(rest []byte) bool {
-	rest = bytes.TrimLeft(rest, "+-0123456789")
-	return len(rest) == 0 || isBlank(rest[0])
+	rest = bytes.TrimSpace(bytes.TrimLeft(rest, "+-0123456789"))
+	return len(rest) == 0 || startsAt(rest, 0, "# ")
 }
