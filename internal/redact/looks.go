@@ -204,6 +204,12 @@ func isTicker(value []byte) bool {
 	return len(value) >= shortest && len(value) <= longest && all(value, isUpper)
 }
 
+func isPictograph(value []byte) bool {
+	const firstEmoji = 0x1F000
+	r, size := utf8.DecodeRune(value)
+	return r >= firstEmoji && size == len(value)
+}
+
 func isColour(value []byte) bool {
 	return len(value) == len("#rrggbb") && value[0] == '#' && all(value[1:], isHex)
 }

@@ -143,7 +143,7 @@ func isOtherThing(value []byte, name role) bool {
 	switch {
 	case name.has(memorized):
 		return false
-	case name.has(ambiguous) && (isColour(value) || !some(value, isAlphanumeric) || startsAt(value, 0, `\U`)):
+	case name.has(ambiguous) && (isColour(value) || isPictograph(value) || startsAt(value, 0, `\U`)):
 		return true
 	case name.has(uuidIsID) && uuid().Match(value):
 		return true
