@@ -114,7 +114,7 @@ func (rd *reading) removeSecrets(text []byte, mediaType string, isSeries bool) c
 		return content{data: data}
 	}
 	if rd.isFile(text, mediaType, format) {
-		return content{data: verbatim(text, data)}
+		return content{data: rd.call.Redactor.Verbatim(text, mediaType, rd.call.Hint)}
 	}
 	if format == redact.JSONLines || isSeries {
 		data = arrayOfLines(data)

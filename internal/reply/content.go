@@ -10,12 +10,14 @@ import (
 // The bounds of work on a whole tree, in which a value takes some 100 bytes.
 const (
 	maxValues = 5_000_000
-	maxDepth  = 100
+	// MaxDepth is the deepest JSON that is picked from, reshaped or cut by its structure.
+	MaxDepth = 100
 )
 
 var (
-	errTooManyValues = fmt.Errorf("it has over %d values, too many to pick from or reshape; ask the API for less", maxValues)
-	errTooDeep       = fmt.Errorf("it is nested over %d levels deep, too deep to pick from or reshape", maxDepth)
+	errTooManyValues = fmt.Errorf("it has over %d values, too many to pick from or reshape; "+
+		"ask the API for less", maxValues)
+	errTooDeep = fmt.Errorf("it is nested over %d levels deep, too deep to pick from or reshape", MaxDepth)
 )
 
 // content is a cleaned body: compact JSON, or text.
@@ -39,7 +41,7 @@ func (c content) value() *jsontree.Node {
 
 // Open parses a reply's JSON for work that may open every value, and charges the lease for that.
 func Open(data []byte, lease *memory.Lease) (*jsontree.Node, error) {
-	tree := jsontree.ParseValid(data, maxDepth)
+	tree := jsontree.ParseValid(data, MaxDepth)
 	if tree == nil {
 		return nil, errTooDeep
 	}

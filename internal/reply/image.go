@@ -22,7 +22,7 @@ const (
 	// maxImageSide is the most pixels that model APIs accept.
 	maxImageSide = 8000
 	// maxImageReply is the largest JSON that is searched for a picture.
-	maxImageReply = 8 * maxImageBytes
+	maxImageReply = 3 * maxImageBytes
 )
 
 // offerImage makes data the reply's image, if model APIs take it. One that they refuse can ruin a conversation.

@@ -24,7 +24,8 @@ func (rd *reading) findNextPage(cleaned content) {
 	var body *jsontree.Node
 	// A bare array holds no cursor, unless the profile says so, and is not worth parsing for one.
 	if cleaned.isJSON && (cleaned.data[0] == '{' || call.Shaper.declaresCursor()) {
-		body = cleaned.value()
+		body = jsontree.ParseValid(cleaned.data, MaxDepth)
+		reply.Tree = body
 	}
 	reply.page.Cursor, reply.CursorKey = call.Shaper.cursorIn(body)
 	page := reply.page

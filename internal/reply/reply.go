@@ -34,6 +34,8 @@ type Reply struct {
 	// Data is the body in UTF-8: compact JSON if IsJSON, and otherwise text. It is empty for a binary body.
 	Data   []byte
 	IsJSON bool
+	// Tree is Data parsed, if it had to be parsed anyway, and otherwise nil. It only saves doing that again.
+	Tree *jsontree.Node
 	// Incomplete says that Data is not all that the API had to say, as when a stream was cut. Notes say why.
 	Incomplete bool
 	// Image is a picture that a model can look at, and ImageType its media type.

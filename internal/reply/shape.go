@@ -37,7 +37,8 @@ func NewShaper(t *tool.Tool) (*Shaper, error) {
 	}
 	s.summary, err = compile(entry.Result.Summary)
 	if err != nil {
-		return nil, fmt.Errorf("%s: result.summary: %w; it is a jq program, so put plain text in double quotes", entry.At, err)
+		const advice = "it is a jq program, so put plain text in double quotes"
+		return nil, fmt.Errorf("%s: result.summary: %w; %s", entry.At, err, advice)
 	}
 	if entry.Paging.Cursor != "" {
 		s.cursor, err = jsontree.ParsePath(entry.Paging.Cursor)
@@ -67,6 +68,7 @@ func (rd *reading) shape(ctx context.Context, c content) (content, error) {
 	if s == nil {
 		return c, nil
 	}
+	rd.reply.Tree = nil // the data may change
 	// A stream may have used up the call's time, and a program has a limit of its own.
 	if rd.reply.Incomplete {
 		ctx = context.WithoutCancel(ctx)

@@ -23,6 +23,8 @@ const (
 type content struct {
 	data   []byte
 	isJSON bool
+	// tree is the data parsed, if that has been done already.
+	tree *jsontree.Node
 }
 
 // value returns JSON as a tree, text as a string, and nil for no data.

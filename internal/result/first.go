@@ -44,7 +44,7 @@ func (p Presenter) showFirstPart(ctx context.Context, req request, room int) fir
 	room = req.reading.roomForPage(room - v.notesSize())
 	first := v.cutter().firstPage(room)
 	if first.next != "" && req.startsShort {
-		shown.outline = outlineOf(v.cutter().tree, room/4)
+		shown.outline = outlineOf(v.cutter().content.tree, room/4)
 		first = v.cutter().shortPage(room - len(shown.outline) - fenceSize)
 	}
 	shown.content = first.content

@@ -9,11 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/reply"
 )
-
-// maxPagedDepth is the deepest JSON that is cut by its structure. Deeper JSON is cut as text,
-// since the brackets around a part would leave it no room.
-const maxPagedDepth = 100
 
 var errCursor = errors.New("the cursor does not fit this result; " +
 	"use the one in the last note, with the same fields, path and search, or none to start over")
@@ -66,16 +63,16 @@ func (p position) split() (step int, below position) {
 
 // A cutter cuts one content into pages. It is safe for concurrent use.
 type cutter struct {
+	// content has no tree if it is cut as text.
 	content content
-	// tree is nil for what is cut as text.
-	tree *jsontree.Node
 }
 
 func newCutter(c content) *cutter {
-	if !c.isJSON {
-		return &cutter{content: c}
+	if c.isJSON && c.tree == nil {
+		// Deeper JSON is cut as text, since the brackets around a part would leave it no room.
+		c.tree = jsontree.ParseValid(c.data, reply.MaxDepth)
 	}
-	return &cutter{content: c, tree: jsontree.ParseValid(c.data, maxPagedDepth)}
+	return &cutter{content: c}
 }
 
 // fits reports whether data has at most this many characters.
@@ -94,10 +91,10 @@ func (c *cutter) pageAt(cursor string, room int) (page, error) {
 	if from == nil && fits(c.content.data, room) {
 		return page{content: c.content}, nil
 	}
-	if c.tree == nil {
+	if c.content.tree == nil {
 		return cutText(c.content.data, from, room)
 	}
-	return cutJSON(c.tree, from, room)
+	return cutJSON(c.content.tree, from, room)
 }
 
 func (c *cutter) firstPage(room int) page {

@@ -88,7 +88,8 @@ func (p Presenter) Present(ctx context.Context, r *reply.Reply, options Options)
 
 // requestFor decides what to show of a reply's data. An error is shown as it is.
 func (p Presenter) requestFor(r *reply.Reply, options Options) request {
-	req := request{options: options, whole: record{content: content{data: r.Data, isJSON: r.IsJSON}}}
+	whole := content{data: r.Data, isJSON: r.IsJSON, tree: r.Tree}
+	req := request{options: options, whole: record{content: whole}}
 	if r.Failed {
 		return req
 	}

@@ -83,7 +83,8 @@ func (v *view) notesSize() int {
 
 func (v *view) markImage(start, size int) {
 	data := v.content.data
-	v.content.data = slices.Concat(data[:start], []byte(`"`+imageMarker+`"`), data[start+size:])
+	marked := slices.Concat(data[:start], []byte(`"`+imageMarker+`"`), data[start+size:])
+	v.content = content{data: marked, isJSON: true}
 }
 
 // open parses the view for a path or fields. A text file that is JSON has those too.
@@ -114,7 +115,8 @@ func (v *view) selectPath(r Reading) error {
 		return fmt.Errorf("path: %w; write one such as $.items[0].name", err)
 	}
 	if !path.IsBounded() {
-		return errors.New("path: a filter may only read the item itself, with no .., $, list or further filter; simplify it")
+		return errors.New("path: a filter may only read the item itself, " +
+			"with no .., $, list or further filter; simplify it")
 	}
 	tree, err := v.open(r)
 	if err != nil {
@@ -171,8 +173,11 @@ func (v *view) pickFields(r Reading, cursorKey string) error {
 // escapeTags is done before cutting, since it makes the data longer. In text it is a change, and is told.
 func (v *view) escapeTags() {
 	escaped := escapeTags(v.content.data, v.content.isJSON)
-	if len(escaped) > len(v.content.data) && !v.content.isJSON {
+	if len(escaped) == len(v.content.data) {
+		return
+	}
+	if !v.content.isJSON {
 		v.notes = append(v.notes, "Where the text imitates these tags, its < is written as &lt;.")
 	}
-	v.content.data = escaped
+	v.content = content{data: escaped, isJSON: v.content.isJSON}
 }
