@@ -1,4 +1,8 @@
-// Package field names a parameter or a nested body field, in every spelling that a server might accept.
+// Package field reads the names of parameters and nested fields, such as options.skipReview.
+//
+// [Split] is the one grammar for such names. A [Path] matches every spelling that a server
+// might take for the same field: any letter case, any separators, dots or brackets. It
+// knows nothing of schemas, so it also takes fields such as id and _id for one.
 package field
 
 import (
@@ -6,9 +10,6 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
-
-// Path is a field's name, a step for each level, folded.
-type Path []string
 
 // Split returns the steps of a name as they are spelt. Dots and brackets both separate steps, so
 // items.id, items[id], items[].id, items[*].id and $.items.id all give items and id.
@@ -26,13 +27,20 @@ func Split(name string) []string {
 
 func isSeparator(r rune) bool { return r == '.' || r == '[' || r == ']' }
 
+// Path is a field's name, a step for each level, in lower-case letters and digits.
+type Path []string
+
 // Parse reads a name such as options.skipReview or options[skip_review].
 func Parse(name string) Path {
-	var path Path
-	for step := range strings.FieldsFuncSeq(name, isSeparator) {
+	steps := Split(name)
+	path := steps[:0]
+	for _, step := range steps {
 		if folded := words.Fold(SpellComparisons(step)); folded != "" {
 			path = append(path, folded)
 		}
+	}
+	if len(path) == 0 {
+		return nil
 	}
 	return path
 }
@@ -45,26 +53,32 @@ func SpellComparisons(name string) string {
 	return strings.NewReplacer("<=", " lte ", ">=", " gte ", "<", " lt ", ">", " gt ").Replace(name)
 }
 
-// Relation is how a key stands to a path.
+// Relation is how a key stands to a field.
 type Relation uint8
 
-// The relations.
+// The relations, with a key for the field options.limit.
 const (
-	Apart  Relation = iota
-	Above           // the field is somewhere in the key's value
-	Same            // the key is the field
-	Within          // the key spells something inside the field, as in a[b]
+	Apart  Relation = iota // title: the key has nothing to do with the field
+	Above                  // options: the field is somewhere in the key's value
+	Same                   // options[limit]: the key is the field
+	Within                 // options[limit][max]: the key is a part of the field
 )
 
+// SetsField reports whether the key gives the field its value, or a part of it.
+func (r Relation) SetsField() bool { return r == Same || r == Within }
+
 // Enter follows a key, which may spell several steps or an index, and returns the steps still to go.
-func (p Path) Enter(key string) (Relation, Path) {
-	steps := Parse(key)
-	for len(steps) > 0 && len(p) > 0 {
-		switch i, j := align(steps, p); {
-		case i > 0:
-			steps, p = steps[i:], p[j:]
-		case IsIndex(steps[0]):
-			steps = steps[1:]
+func (p Path) Enter(key string) (Relation, Path) { return p.enter(Parse(key)) }
+
+func (p Path) enter(key Path) (Relation, Path) {
+	for len(key) > 0 && len(p) > 0 {
+		keySteps, pathSteps := align(key, p)
+		switch {
+		case keySteps > 0:
+			key = key[keySteps:]
+			p = p[pathSteps:]
+		case IsIndex(key[0]):
+			key = key[1:]
 		default:
 			return Apart, nil
 		}
@@ -72,27 +86,53 @@ func (p Path) Enter(key string) (Relation, Path) {
 	switch {
 	case len(p) > 0:
 		return Above, p
-	case len(steps) > 0:
+	case len(key) > 0:
 		return Within, nil
 	}
 	return Same, nil
 }
 
+// IsSetBy reports whether a server could read a key as the field, or as a part of it.
+func (p Path) IsSetBy(key string) bool {
+	relation, _ := p.Enter(key)
+	return len(p) > 0 && relation.SetsField()
+}
+
+// OccursIn reports whether a key sets a field of this name at any depth, as steps[0][force] sets force.
+func (p Path) OccursIn(key Path) bool {
+	for start := range key {
+		// Starting at an index would only walk the following steps twice.
+		if IsIndex(key[start]) && !strings.HasPrefix(p[0], key[start]) {
+			continue
+		}
+		if relation, _ := p.enter(key[start:]); relation.SetsField() {
+			return true
+		}
+	}
+	return false
+}
+
 // IsIndex reports whether a key is one that servers read as a position in an array.
 func IsIndex(key string) bool { return strings.Trim(key, "0123456789") == "" }
 
-// align returns the fewest leading steps of a and b that join into the same text, or 0, 0.
-func align(a, b Path) (int, int) {
-	i, j, restA, restB := 1, 1, a[0], b[0]
-	for restA != restB {
+// align returns the fewest leading steps of a and of b that join into the same text, as
+// skip.review and skipreview do. It returns 0, 0 if there are none.
+func align(a, b Path) (stepsOfA, stepsOfB int) {
+	stepsOfA, stepsOfB = 1, 1
+	restOfA, restOfB := a[0], b[0]
+	for restOfA != restOfB {
 		switch {
-		case strings.HasPrefix(restB, restA) && i < len(a):
-			restA, restB, i = a[i], restB[len(restA):], i+1
-		case strings.HasPrefix(restA, restB) && j < len(b):
-			restA, restB, j = restA[len(restB):], b[j], j+1
+		case strings.HasPrefix(restOfB, restOfA) && stepsOfA < len(a):
+			restOfB = restOfB[len(restOfA):]
+			restOfA = a[stepsOfA]
+			stepsOfA++
+		case strings.HasPrefix(restOfA, restOfB) && stepsOfB < len(b):
+			restOfA = restOfA[len(restOfB):]
+			restOfB = b[stepsOfB]
+			stepsOfB++
 		default:
 			return 0, 0
 		}
 	}
-	return i, j
+	return stepsOfA, stepsOfB
 }

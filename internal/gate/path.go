@@ -11,136 +11,223 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
-func isSlash(r rune) bool { return r == '/' || r == '\\' }
+// mostSegments bounds the work of comparing one path with every route.
+const mostSegments = 1000
 
-// bare returns a segment without the parameters that Java servers cut off, and the spaces that others trim.
-func bare(segment string) string {
-	segment, _, _ = strings.Cut(segment, ";")
-	return strings.TrimSpace(segment)
-}
-
-func isDots(segment string) bool { return bare(segment) == "." || bare(segment) == ".." }
-
-func (j *judge) pathValue(f request.Field) {
+// checkPathValue refuses a value that would take its segment out of the path, or climb above it.
+func (j *judge) checkPathValue(f request.Field) {
 	values := f.Value.Members()
 	if len(values) == 0 {
 		values = []jsontree.Member{{Value: f.Value}}
 	}
 	for _, m := range values {
-		switch segments := strings.FieldsFunc(m.Value.Text(), isSlash); {
-		// To a lax server slashes alone are empty, and move the values after them. Only a plain read may risk that.
-		case len(m.Value.Members()) == 0 && (m.Value.Text() == "" || len(segments) == 0 && (!j.tool.Hints.ReadOnly || j.tool.GuardsPath())):
-			j.refuse("%s: is part of the path, so it cannot be empty", shown(f.Name))
-		case slices.ContainsFunc(segments, isDots):
+		segments := strings.FieldsFunc(m.Value.Text(), func(r rune) bool { return r == '/' || r == '\\' })
+		if slices.ContainsFunc(segments, isDots) {
 			j.refuse("%s: is part of the path, so it cannot hold . or .. as a segment", shown(f.Name))
+		}
+		isEmpty := len(segments) == 0 && len(m.Value.Members()) == 0
+		if isEmpty && !j.mayBeEmpty(f.Name, m.Value.Text()) {
+			j.refuse("%s: is part of the path, so it cannot be empty", shown(f.Name))
 		}
 	}
 }
 
-// readings returns a path's segments as sent, and as servers read them that decode it before they parse it.
+// mayBeEmpty reports whether a value that is empty, or slashes alone, may stand in the path.
+func (j *judge) mayBeEmpty(name, text string) bool {
+	if j.tool.MayBeEmpty(name) {
+		return true
+	}
+	// To a lax server slashes alone are empty, and move the values after them. Only a plain read may risk that.
+	return text != "" && j.tool.Hints.ReadOnly && !j.rules.GuardPath()
+}
+
+func isDots(segment string) bool {
+	segment = trimSegment(segment)
+	return segment == "." || segment == ".."
+}
+
+// trimSegment cuts off the parameters that Java servers do, and the spaces that others trim.
+func trimSegment(segment string) string {
+	segment, _, _ = strings.Cut(segment, ";")
+	return strings.TrimSpace(segment)
+}
+
+// readings returns a path's segments as a strict server reads them, and then in the ways that lax ones do.
 func readings(escaped string) [][]string {
-	all := [][]string{route.AsSent(escaped)}
+	asSent := route.AsSent(escaped)
 	if !strings.ContainsAny(escaped, `%;\`) {
-		return all
+		return [][]string{asSent}
 	}
-	decoded := route.Decoded(escaped)
-	all = append(all, decoded)
-	for _, segments := range all[:2] {
-		var cut []string
-		for _, segment := range segments {
-			end := strings.IndexAny(segment+"?", "?#\x00")
-			if text := bare(segment[:end]); text != "" {
-				cut = append(cut, text)
-			}
-			if end < len(segment) {
-				break
-			}
-		}
-		all = append(all, cut)
-	}
+	decodedFirst := route.Decoded(escaped)
+	all := [][]string{asSent, decodedFirst, parsedAgain(asSent), parsedAgain(decodedFirst)}
 	return slices.CompactFunc(all, slices.Equal)
 }
 
-func (p *Passage) judgeNever(j *judge, method string, all [][]string) {
-	for _, segments := range all {
+// parsedAgain returns the path that a server finds if it parses the decoded one as a URL.
+func parsedAgain(segments []string) []string {
+	var path []string
+	for _, segment := range segments {
+		end := strings.IndexAny(segment, "?#\x00")
+		if end >= 0 {
+			segment = segment[:end]
+		}
+		if trimmed := trimSegment(segment); trimmed != "" {
+			path = append(path, trimmed)
+		}
+		if end >= 0 {
+			break
+		}
+	}
+	return path
+}
+
+// checkPath refuses a path that any server could take for a never route, or for another operation.
+func (d *Decision) checkPath(j *judge, method, escaped string, isRedirect bool) {
+	all := readings(escaped)
+	d.checkNever(j, method, all)
+	if j.reasons != nil {
+		return
+	}
+	fullDepth := min(len(route.Decoded(escaped)), d.ownRoute().Depth())
+	for i, segments := range all {
+		// A reading that is cut short at a value such as #general is no way to another route.
+		if i > 0 && len(segments) < fullDepth {
+			continue
+		}
+		d.checkOtherRoutes(j, method, segments, isRedirect)
+	}
+}
+
+func (d *Decision) ownRoute() route.Route { return d.request.Tool.Operation.Route }
+
+// checkNever refuses a path that is, in any reading, on a route that only people may use.
+func (d *Decision) checkNever(j *judge, method string, readings [][]string) {
+	for _, segments := range readings {
+		if len(segments) > mostSegments {
+			j.refuse("the path cannot have over %d segments", mostSegments)
+			return
+		}
 		if slices.ContainsFunc(segments, isDots) {
 			j.refuse("the path cannot hold . or .. as a segment")
 		}
-		plain := slices.Clone(segments) // Rails and others take a format after any route
-		if last := len(plain) - 1; last >= 0 {
-			plain[last] = strings.TrimSuffix(strings.TrimSuffix(plain[last], ".json"), ".xml")
-		}
-		for _, never := range p.gate.never {
-			if never.Matches(method, segments) || never.Matches(method, plain) || p.spills(never.Route, method, segments) {
+		unformatted := withoutFormat(segments)
+		for _, never := range d.gate.never {
+			isOnIt := never.Matches(method, segments) || never.Matches(method, unformatted)
+			if isOnIt || d.runsPast(never.Route, method, segments) {
 				j.refuse("%s is for people only; ask the user to do it themselves", never.Text)
 			}
 		}
 	}
 }
 
-// spills reports whether a value's slashes lead onto a deeper route whose last placeholder may take slashes too, as a branch's name does.
-func (p *Passage) spills(onto route.Route, method string, segments []string) bool {
-	depth := onto.Depth()
-	return depth > p.request.Tool.Operation.Route.Depth() && len(segments) > depth && onto.EndsOpen() && onto.Matches(method, segments[:depth])
+// withoutFormat removes the ending that Rails and others accept after any route.
+func withoutFormat(segments []string) []string {
+	if len(segments) == 0 {
+		return nil
+	}
+	last := len(segments) - 1
+	name := strings.TrimSuffix(strings.TrimSuffix(segments[last], ".json"), ".xml")
+	if name == segments[last] {
+		return segments
+	}
+	return append(slices.Clone(segments[:last]), name)
 }
 
-func (p *Passage) judgePath(j *judge, method, escaped string, redirected bool) {
-	all := readings(escaped)
-	if p.judgeNever(j, method, all); j.reasons != nil {
-		return
+// runsPast reports whether a value's slashes lead onto a deeper route and beyond
+// its end, where its last placeholder may take slashes too, as a branch's name does.
+func (d *Decision) runsPast(deeper route.Route, method string, segments []string) bool {
+	depth := deeper.Depth()
+	if depth <= d.ownRoute().Depth() || len(segments) <= depth {
+		return false
 	}
-	own := p.request.Tool.Operation
-	shortest := len(route.Decoded(escaped))
-	for i, segments := range all {
-		if i > 0 && len(segments) < min(shortest, own.Route.Depth()) { // cut short at a value such as #general, which is no way to another route
+	return deeper.EndsOpen() && deeper.Matches(method, segments[:depth])
+}
+
+// checkOtherRoutes refuses a path that the API may route to another
+// operation, unless the caller could have called that one just as well.
+func (d *Decision) checkOtherRoutes(j *judge, method string, segments []string, isRedirect bool) {
+	others := d.otherOperations(method, segments)
+	for _, op := range others {
+		// Of the routes that a redirect fits, the API meant the narrowest.
+		isNarrower := func(other *openapi.Operation) bool { return other.Route.IsNarrower(op.Route) }
+		if isRedirect && slices.ContainsFunc(others, isNarrower) {
 			continue
 		}
-		candidates := p.gate.byDepth[len(segments)]
-		if own.Route.Matches(method, segments) {
-			candidates = p.gate.rivalsOf(own)
+		other := d.usableTool(op)
+		if other == nil {
+			j.refuse("the path would reach %s, which is not this tool's to call; check the values that go in the path",
+				shown(op.String()))
+			continue
 		}
-		var others []*openapi.Operation
-		for _, op := range candidates {
-			if op.Route.Matches(method, segments) {
-				others = append(others, op)
-			}
-		}
-		for _, op := range p.gate.greedy {
-			if p.spills(op.Route, method, segments) {
-				others = append(others, op)
-			}
-		}
-		for _, op := range others {
-			// Of the routes that a redirect fits, the API meant the narrowest.
-			if redirected && slices.ContainsFunc(others, func(rival *openapi.Operation) bool { return isNarrower(rival.Route, op.Route) }) {
-				continue
-			}
-			if i := slices.IndexFunc(p.gate.open[op], p.mayUse); i >= 0 && p.maySwitchTo(p.gate.open[op][i]) {
-				p.Reached = append(p.Reached, p.gate.open[op][i])
-			} else {
-				j.refuse("the path would reach %s, which is not this tool's to call; check the values that go in the path", shown(op.String()))
-			}
-		}
+		d.Reached = append(d.Reached, other)
 	}
 }
 
-// rivalsOf returns the narrower routes that a request on an operation's own route could also be on.
-func (g *Gate) rivalsOf(own *openapi.Operation) []*openapi.Operation {
-	if known, ok := g.rivals.Load(own); ok {
+// usableTool returns an unguarded tool of the caller's for an operation, or nil.
+func (d *Decision) usableTool(op *openapi.Operation) *tool.Tool {
+	for _, other := range d.gate.unguarded[op] {
+		// A call that a client took for a read must not become a write.
+		becomesWrite := d.request.Tool.Hints.ReadOnly && !other.Hints.ReadOnly
+		if d.mayUse(other) && !becomesWrite {
+			return other
+		}
+	}
+	return nil
+}
+
+// otherOperations returns the operations that a router could prefer to the tool's own for a path.
+func (d *Decision) otherOperations(method string, segments []string) []*openapi.Operation {
+	own := d.request.Tool.Operation
+	candidates := d.gate.byDepth[len(segments)]
+	if own.Route.Matches(method, segments) {
+		candidates = d.gate.narrowerThan(own)
+	}
+	var others []*openapi.Operation
+	for _, op := range candidates {
+		if op.Route.Matches(method, segments) {
+			others = append(others, op)
+		}
+	}
+	if len(segments) <= own.Route.Depth() {
+		return others
+	}
+	for _, op := range d.gate.operations {
+		if outranks(op.Route, own.Route) && takesSlashes(op, method, segments) {
+			others = append(others, op)
+		}
+	}
+	return others
+}
+
+// outranks reports whether a router tries a route before another, when the placeholders of both take slashes.
+func outranks(r, own route.Route) bool {
+	return r.Depth() > own.Depth() || r.Depth() == own.Depth() && r.IsNarrower(own)
+}
+
+// takesSlashes reports whether a path is on a shorter route because a placeholder of it takes slashes, as {+path} does.
+func takesSlashes(op *openapi.Operation, method string, segments []string) bool {
+	if len(segments) <= op.Route.Depth() {
+		return false
+	}
+	// Asking which placeholders take slashes reads the operation's parameters, so it comes last.
+	if !op.Route.MatchesSpanning(method, segments, func(int) bool { return true }) {
+		return false
+	}
+	spanning := op.SlashSegments()
+	return op.Route.MatchesSpanning(method, segments, func(i int) bool { return slices.Contains(spanning, i) })
+}
+
+// narrowerThan returns the operations that a request on an operation's own route could also be on.
+func (g *Gate) narrowerThan(own *openapi.Operation) []*openapi.Operation {
+	if known, ok := g.narrower.Load(own); ok {
 		return known.([]*openapi.Operation)
 	}
-	rivals := slices.DeleteFunc(slices.Clone(g.byDepth[own.Route.Depth()]), func(op *openapi.Operation) bool {
-		return !isNarrower(op.Route, own.Route) || own.Route.IsApart(op.Route)
-	})
-	g.rivals.Store(own, slices.Clone(rivals))
-	return rivals
-}
-
-func isNarrower(a, b route.Route) bool {
-	return a.Literals > b.Literals && a.Placeholders <= b.Placeholders
-}
-
-// maySwitchTo keeps a call that a client took for a read from becoming a write.
-func (p *Passage) maySwitchTo(other *tool.Tool) bool {
-	return other.Hints.ReadOnly || !p.request.Tool.Hints.ReadOnly
+	var narrower []*openapi.Operation
+	for _, op := range g.byDepth[own.Route.Depth()] {
+		if op.Route.IsNarrower(own.Route) && !own.Route.IsApart(op.Route) {
+			narrower = append(narrower, op)
+		}
+	}
+	g.narrower.Store(own, narrower)
+	return narrower
 }

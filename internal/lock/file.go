@@ -2,6 +2,7 @@
 //
 // A record comes from the document and from the profile as it is written. It holds no secret,
 // and does not depend on credentials, the base URL, the mode or how much a client is shown.
+// It records what the document says, so it cannot see an API that changes behind its document.
 package lock
 
 import (
@@ -33,29 +34,40 @@ type File struct {
 }
 
 // New returns a lock file that records nothing, and is not yet saved.
-func New(path profile.Path) *File { return &File{path, jsontree.NewObject()} }
+func New(path profile.Path) *File { return &File{path: path, sections: jsontree.NewObject()} }
 
 // Read reads a profile's lock file. If there is none, the error is an [fs.ErrNotExist].
 func Read(p *profile.Profile) (*File, error) {
 	data, err := readAll(p.Lock, p.Limits.DocumentBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the lock file is missing: %w; review the tools, then write it with toolgate check --update", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the lock file cannot be read: %w; check %s", err, p.Setting("lock"))
 	}
-	const deepest, remedy = 10, "restore it, or remove it and write it anew with toolgate check --update"
+	const (
+		deepest       = 10
+		longestReason = 200
+		writeAnew     = "remove it and write it anew with toolgate check --update"
+	)
 	root, err := jsontree.ParseFile(data, deepest)
-	switch written := root.Get(versionKey); {
-	case err != nil:
-		return nil, fmt.Errorf("the lock file %s is damaged, perhaps by a merge: %s; %s", p.Lock, plain.Clip(plain.Line(err.Error()), 200), remedy)
-	case written == nil:
-		return nil, fmt.Errorf("%s is not a toolgate lock file; check %s", p.Lock, p.Setting("lock"))
-	case written.Text() != strconv.Itoa(version):
-		return nil, fmt.Errorf("the lock file %s has the format %.20s, and this toolgate reads %d; use the toolgate that wrote it, or remove it and write it anew with toolgate check --update", p.Lock, written, version)
-	case root.Get("profiles").Kind() != jsontree.Object:
-		return nil, fmt.Errorf("the lock file %s has no profiles; %s", p.Lock, remedy)
+	if err != nil {
+		reason := plain.Clip(plain.Line(err.Error()), longestReason)
+		return nil, fmt.Errorf("the lock file %s is damaged, perhaps by a merge: %s; restore it, or %s", p.Lock, reason, writeAnew)
 	}
-	return &File{p.Lock, root.Get("profiles")}, nil
+	format := root.Get(versionKey)
+	if format == nil {
+		return nil, fmt.Errorf("%s is not a toolgate lock file; check %s", p.Lock, p.Setting("lock"))
+	}
+	if format.Text() != strconv.Itoa(version) {
+		return nil, fmt.Errorf("the lock file %s has the format %.20s, and this toolgate reads %d; "+
+			"use the toolgate that wrote it, or %s", p.Lock, format, version, writeAnew)
+	}
+	sections := root.Get("profiles")
+	if sections.Kind() != jsontree.Object {
+		return nil, fmt.Errorf("the lock file %s has no profiles; restore it, or %s", p.Lock, writeAnew)
+	}
+	return &File{path: p.Lock, sections: sections}, nil
 }
 
 func readAll(path profile.Path, limit int64) ([]byte, error) {
@@ -68,9 +80,11 @@ func readAll(path profile.Path, limit int64) ([]byte, error) {
 	if info, err := file.Stat(); err == nil {
 		data.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
 	}
-	if size, err := data.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+	size, err := data.ReadFrom(io.LimitReader(file, limit+1))
+	if err != nil {
 		return nil, err
-	} else if size > limit {
+	}
+	if size > limit {
 		return nil, fmt.Errorf("it is larger than limits.document_bytes, %d", limit)
 	}
 	return data.Bytes(), nil
@@ -113,8 +127,9 @@ func (f *File) Save() error {
 	if f.path.IsBuiltIn() || f.path.IsURL() {
 		return fmt.Errorf("the lock file %s cannot be written; give a file with --lock", f.path)
 	}
-	root := jsontree.NewObject(jsontree.Member{Key: versionKey, Value: jsontree.NewInt(version)},
-		jsontree.Member{Key: "profiles", Value: jsontree.NewObject(sorted(f.sections.Fields())...)})
+	root := jsontree.NewObject()
+	root.Add(versionKey, jsontree.NewInt(version))
+	root.Add("profiles", jsontree.NewObject(sorted(f.sections.Fields())...))
 	var text bytes.Buffer
 	err := json.Indent(&text, append(root.Append(nil), '\n'), "", " ")
 	if err == nil {

@@ -6,22 +6,38 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
-// Guard is one restriction on a tool. Kind is the profile's key, and Name the field that it is about.
-type Guard struct{ Kind, Name, Value string }
+// Guard is one setting that decides what a tool may send or show.
+type Guard struct {
+	Kind  string // the profile's key
+	Name  string // the field that it is about, if any
+	Value string
+}
 
-// Guards returns all that restricts a tool or its results. Variables stay
-// references, and a secret that is written out in the profile is removed.
+// line returns the guard as a lock file records it.
+func (g Guard) line() string {
+	text := strings.TrimSpace(g.Kind + " " + g.Name)
+	if g.Value != "" {
+		text += ": " + g.Value
+	}
+	return plain.Visible(text)
+}
+
+// Guards returns all that restricts a tool or its results, and the settings that loosen its checks.
+// Variables stay references, and a secret that is written out in the profile is removed.
 func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard {
 	var guards []Guard
 	seen := map[Guard]bool{}
 	add := func(kind, name, value string) {
-		if g := (Guard{kind, name, value}); !seen[g] {
-			guards, seen[g] = append(guards, g), true
+		g := Guard{Kind: kind, Name: name, Value: value}
+		if !seen[g] {
+			seen[g] = true
+			guards = append(guards, g)
 		}
 	}
 	if t.Confirm {
@@ -32,16 +48,11 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 			add("omit", name, "")
 		}
 		if g.Only != nil {
-			add("only", "", "["+strings.Join(slices.Sorted(slices.Values(g.Only)), ", ")+"]")
+			names := slices.Sorted(slices.Values(g.Only))
+			add("only", "", "["+strings.Join(names, ", ")+"]")
 		}
 		for _, m := range g.Fixed.Fields() {
-			named := jsontree.NewObject(jsontree.Member{Key: m.Key, Value: p.AsWritten(m.Value)})
-			cleaned, _ := secrets.Body(named.Append(nil), "application/json", nil)
-			value := redact.Marker
-			if parsed, err := jsontree.Parse(cleaned, jsontree.MaxDepth); err == nil && len(parsed.Fields()) == 1 {
-				value = parsed.Fields()[0].Value.String()
-			}
-			add("fixed", m.Key, withoutSecretDefaults(p, value))
+			add("fixed", m.Key, fixedValue(p, m, secrets))
 		}
 		for _, m := range g.Arguments.Fields() {
 			add("arguments", m.Key, withoutSecretDefaults(p, p.AsWritten(m.Value).String()))
@@ -56,7 +67,24 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 	if t.Entry.Result.Screen {
 		add("result.screen", "", "")
 	}
+	if t.Entry.Lenient {
+		add("lenient", "", "")
+	}
+	if t.Entry.EmptyLastSegment {
+		add("empty_last_segment", "", "")
+	}
 	return guards
+}
+
+// fixedValue returns a fixed value as JSON. It is cleaned under its name, since the name may say that it is a secret.
+func fixedValue(p *profile.Profile, fixed jsontree.Member, secrets *redact.Redactor) string {
+	fixed.Value = p.AsWritten(fixed.Value)
+	cleaned, _ := secrets.Body(jsontree.NewObject(fixed).Append(nil), "application/json", nil)
+	parsed, err := jsontree.Parse(cleaned, jsontree.MaxDepth)
+	if err != nil || len(parsed.Fields()) != 1 {
+		return redact.Marker
+	}
+	return withoutSecretDefaults(p, parsed.Fields()[0].Value.String())
 }
 
 // withoutSecretDefaults shortens ${NAME:-default} to ${NAME} where the variable is a secret.
@@ -66,7 +94,8 @@ func withoutSecretDefaults(p *profile.Profile, text string) string {
 	}
 	for _, v := range p.Variables() {
 		if v.Secret {
-			text = regexp.MustCompile(`\$\{`+regexp.QuoteMeta(v.Name)+`:-(?:[^{}]|\{[^}]*\})*\}`).ReplaceAllLiteralString(text, "${"+v.Name+"}")
+			withDefault := regexp.MustCompile(`\$\{` + regexp.QuoteMeta(v.Name) + `:-(?:[^{}]|\{[^}]*\})*\}`)
+			text = withDefault.ReplaceAllLiteralString(text, "${"+v.Name+"}")
 		}
 	}
 	return text
@@ -74,7 +103,7 @@ func withoutSecretDefaults(p *profile.Profile, text string) string {
 
 // withoutSecrets returns a text of the profile without a secret that a variable may have put in it.
 func withoutSecrets(p *profile.Profile, text string) string {
-	const shortest = 8 // a shorter one may be a word that the text has anyway
+	const shortest = 8 // A shorter one may be a word that the text has anyway.
 	for _, secret := range p.Secrets {
 		if len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, redact.Marker)

@@ -57,6 +57,10 @@ func (s setting) isGuard() bool {
 	return isGuard
 }
 
+// isWholeList reports whether a list is one value, as a command line is. A later
+// layer then replaces it, and its items are kept exactly as they are.
+func (s setting) isWholeList() bool { return s.tag.Get("list") == "whole" }
+
 func (d *decoder) at(n *yaml.Node) Place { return Place{File: d.name, Line: n.Line} }
 
 func (d *decoder) fail(n *yaml.Node, s setting, format string, args ...any) {
@@ -236,7 +240,8 @@ func (d *decoder) dictionary(n *yaml.Node, v reflect.Value, s setting) {
 
 // list adds to a list. A single value stands for a list of one.
 func (d *decoder) list(n *yaml.Node, list reflect.Value, s setting) {
-	if list.IsNil() { // An empty list is not an absent one: only: [] allows nothing.
+	// An empty list is not an absent one: only: [] allows nothing.
+	if list.IsNil() || s.isWholeList() {
 		list.Set(reflect.MakeSlice(list.Type(), 0, 0))
 	}
 	switch {
@@ -268,7 +273,10 @@ func (d *decoder) item(n *yaml.Node, list reflect.Value, s setting) {
 	if !ok {
 		return
 	}
-	parts := splitItems(e, item.Type())
+	parts := []string{e.text}
+	if !s.isWholeList() {
+		parts = splitItems(e, item.Type())
+	}
 	if parts == nil && s.isGuard() {
 		d.refuseBlank(n, s, e)
 	}
@@ -322,7 +330,9 @@ func (d *decoder) expandTree(origin *yaml.Node, node *jsontree.Node, s setting) 
 		return
 	}
 	e, _ := d.text(&yaml.Node{Kind: yaml.ScalarNode, Value: written, Line: origin.Line}, s)
-	if e.blank && s.isGuard() {
+	// A variable with a default may be a part of a value that is meant to be empty at times.
+	lacksDefault := slices.ContainsFunc(e.uses, func(u use) bool { return !u.hasDefault })
+	if s.isGuard() && e.blank && (lacksDefault || strings.TrimSpace(e.text) == "") {
 		d.refuseBlank(origin, s, e)
 	}
 	d.profile.written[node] = written

@@ -48,6 +48,7 @@ func (d *decoder) addTools(root *yaml.Node, firstNew, number int) {
 			continue
 		}
 		d.refuseKeptSecrets(root, added.Redact.Keep, earlier.Redact.Keys)
+		added.Replaces = true
 		added.Earlier = earlier.Guarded()
 		added.Redact.Keep = slices.Concat(earlier.Redact.Keep, added.Redact.Keep)
 		added.Tighten(earlier)

@@ -28,6 +28,8 @@ type Tool struct {
 
 	// Earlier are the guarded entries of this name in the profiles extended.
 	Earlier []*Tool
+	// Replaces says that the entry has taken the place of one of its name in a profile extended.
+	Replaces bool
 	// Layer is 0 in the profile at the bottom of an extends chain, and grows by one a file.
 	Layer int
 	// Dropped entries make no tool, but their guards still bind later layers.

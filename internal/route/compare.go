@@ -3,13 +3,29 @@ package route
 import (
 	"slices"
 	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/words"
 )
+
+// Covers reports whether every request on the other route is on this one.
+func (r Route) Covers(other Route) bool {
+	if other.subtree && !r.subtree {
+		return false
+	}
+	return r.Matches(other.Method, other.segments)
+}
+
+// CoversPath is like [Route.Covers], whatever the two methods are.
+func (r Route) CoversPath(other Route) bool {
+	r.Method = AnyMethod
+	return r.Covers(other)
+}
 
 // Overlaps reports whether either route covers the other, segment by segment.
 // A subtree may be there for methods that the API has yet to add, so for it any method counts.
 func (r Route) Overlaps(other Route) bool {
 	if r.subtree {
-		r.Method = "*"
+		r.Method = AnyMethod
 	}
 	if r.IsApart(other) {
 		return false
@@ -26,23 +42,106 @@ func (r Route) Overlaps(other Route) bool {
 // IsApart reports whether two routes differ in a segment that both spell out, so that no path is on both.
 func (r Route) IsApart(other Route) bool {
 	for i := range min(len(r.segments), len(other.segments)) {
-		if a, b := r.segments[i], other.segments[i]; a != b && !strings.Contains(a, hole) && !strings.Contains(b, hole) {
+		own, others := r.segments[i], other.segments[i]
+		if own != others && isLiteral(own) && isLiteral(others) {
 			return true
 		}
 	}
 	return false
 }
 
-// EndsOpen reports whether the last segment is one placeholder.
-func (r Route) EndsOpen() bool { return len(r.segments) > 0 && r.segments[len(r.segments)-1] == hole }
+func isLiteral(segment string) bool { return !strings.Contains(segment, hole) }
 
-// Variables returns the names in an RFC 6570 template, such as id and page in /tasks/{id}{?page}.
-func Variables(template string) []string {
-	var names []string
-	for _, part := range Parts(template) {
-		if part.Placeholder {
-			names = append(names, strings.Split(strings.Trim(part.Text, "+#./;?&*"), ",")...)
+// IsNarrower reports whether a router would prefer this route to the other, as /tasks/export to /tasks/{id}.
+func (r Route) IsNarrower(other Route) bool {
+	return r.literals > other.literals && r.placeholders <= other.placeholders
+}
+
+// LiesInValueOf reports whether the route is reached by slashes in the last value
+// of the other, as /files/*/private/** is by the path of /files/{path}.
+func (r Route) LiesInValueOf(other Route) bool {
+	if !other.EndsOpen() || r.Depth() <= other.Depth() {
+		return false
+	}
+	return fromSegments(r.Method, r.segments[:other.Depth()], false).Overlaps(other)
+}
+
+// TrimPrefix returns the route without the given leading segments, and whether it starts with them.
+func (r Route) TrimPrefix(prefix []string) (Route, bool) {
+	if len(prefix) > len(r.segments) || !slices.Equal(r.segments[:len(prefix)], prefix) {
+		return r, false
+	}
+	return fromSegments(r.Method, r.segments[len(prefix):], r.subtree), true
+}
+
+// Misspells reports whether the route would cover the other but for a slip of the hand in one segment.
+func (r Route) Misspells(other Route) bool {
+	if !r.takesMethod(other.Method) || !r.takesDepth(other.Depth()) {
+		return false
+	}
+	slips := 0
+	for i, segment := range r.segments {
+		if matchSegment(segment, other.segments[i]) {
+			continue
+		}
+		if !isSlip(segment, other.segments[i]) {
+			return false
+		}
+		slips++
+	}
+	return slips == 1
+}
+
+// isSlip reports whether two segments differ by one letter, by a plural, or in their separators.
+func isSlip(a, b string) bool {
+	a, b = words.Fold(a), words.Fold(b)
+	if a == "" || b == "" {
+		return false
+	}
+	return a == b || a+"s" == b || a == b+"s" || words.IsSlip(a, b)
+}
+
+// Resembles reports whether the route would cover the other but for one of these mistakes:
+// another method that writes, a prefix too many or too few, or a placeholder too many or too few.
+func (r Route) Resembles(other Route) bool {
+	if !r.takesMethod(other.Method) {
+		return sendsBody(r.Method) && sendsBody(other.Method) && r.CoversPath(other)
+	}
+	return r.differsByPrefix(other) || r.differsByPlaceholder(other)
+}
+
+func sendsBody(method string) bool { return method == "POST" || method == "PUT" || method == "PATCH" }
+
+func (r Route) differsByPrefix(other Route) bool {
+	for shorter := range r.withoutLeadingLiterals {
+		if shorter.literals > 0 && shorter.Covers(other) {
+			return true
 		}
 	}
-	return names
+	for shorter := range other.withoutLeadingLiterals {
+		if r.literals > 0 && r.Covers(shorter) {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutLeadingLiterals yields the route without its first segment, without its first two, and so on up to a placeholder.
+func (r Route) withoutLeadingLiterals(yield func(Route) bool) {
+	for i, segment := range r.segments {
+		if !isLiteral(segment) || !yield(fromSegments(r.Method, r.segments[i+1:], r.subtree)) {
+			return
+		}
+	}
+}
+
+func (r Route) differsByPlaceholder(other Route) bool {
+	if r.literals == 0 || r.literals != other.literals || r.LiesInValueOf(other) {
+		return false
+	}
+	return slices.Equal(r.fixedSegments(), other.fixedSegments())
+}
+
+func (r Route) fixedSegments() []string {
+	return slices.DeleteFunc(slices.Clone(r.segments), func(segment string) bool { return segment == hole })
 }

@@ -1,4 +1,7 @@
 // Package route reads path templates such as /tasks/{id}, and matches paths against them.
+//
+// Matching ignores letter case, placeholders' names and empty segments, because some
+// server does. It compares text only: which route an API really picks is not known here.
 package route
 
 import (
@@ -7,83 +10,48 @@ import (
 	"strings"
 )
 
-// Part is literal text, or a placeholder's name.
-type Part struct {
-	Text        string
-	Placeholder bool
-}
-
-// Parts splits a template into literal text and placeholders.
-func Parts(template string) []Part {
-	var parts []Part
-	for template != "" {
-		before, rest, _ := strings.Cut(template, "{")
-		name, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return append(parts, Part{Text: template})
-		}
-		if before != "" {
-			parts = append(parts, Part{Text: before})
-		}
-		parts, template = append(parts, Part{Text: name, Placeholder: true}), after
-	}
-	return parts
-}
-
-// Split returns a template's path and its fixed query. It drops the fragment, and
-// an RFC 6570 expression such as {?page}, whose names are declared as parameters.
-func Split(template string) (path, query string) {
-	template = strings.ReplaceAll(template, "?}", "}") // an optional segment, as some frameworks write it
-	end := strings.IndexAny(template, "?#")
-	switch {
-	case end < 0:
-		return template, ""
-	case strings.HasSuffix(template[:end], "{"):
-		return template[:end-1], ""
-	}
-	query, _, _ = strings.Cut(template[end:], "#")
-	query, _, _ = strings.Cut(query, "{&")
-	return template[:end], strings.TrimPrefix(query, "?")
-}
+const (
+	// AnyMethod is the method of a route that holds for all of them.
+	AnyMethod = "*"
+	// hole stands for a placeholder in a route's segments.
+	hole = "\x00"
+)
 
 // Route is a method and a path template, in the form that ignores letter case,
 // placeholder names, empty segments, the query and the fragment.
 type Route struct {
-	Method string // "*" for any
+	Method string
 
-	// Literals and Placeholders count the characters of fixed text and the holes.
-	Literals, Placeholders int
-
-	segments []string // a placeholder is a hole character
-	subtree  bool     // anything may follow
+	literals     int // the characters of fixed text
+	placeholders int
+	segments     []string
+	subtree      bool // anything may follow
 }
-
-const hole = "\x00"
 
 // New returns the route of a document's operation.
 func New(method, template string) Route {
 	template, _ = Split(template)
 	if strings.Contains(template, "/:") {
-		segments := strings.Split(template, "/")
-		for i, segment := range segments {
-			if strings.HasPrefix(segment, ":") {
-				segments[i] = "{}"
-			}
-		}
-		template = strings.Join(segments, "/")
+		template = strings.Join(Segments(template), "/")
 	}
-	r := Route{Method: method}
 	var shape strings.Builder
 	for _, part := range Parts(template) {
 		if part.Placeholder {
 			shape.WriteString(hole)
-			r.Placeholders++
 		} else {
 			shape.WriteString(part.Text)
 		}
 	}
-	r.segments = AsSent(shape.String())
-	r.Literals = len(strings.Join(r.segments, "")) - r.Placeholders
+	return fromSegments(method, AsSent(shape.String()), false)
+}
+
+func fromSegments(method string, segments []string, subtree bool) Route {
+	r := Route{Method: method, segments: segments, subtree: subtree}
+	for _, segment := range segments {
+		holes := strings.Count(segment, hole)
+		r.placeholders += holes
+		r.literals += len(segment) - holes
+	}
 	return r
 }
 
@@ -91,7 +59,7 @@ func New(method, template string) Route {
 // may be *, a segment may be * or :name, and the path may end in /** for all below it.
 func Parse(text string) (Route, error) {
 	fields := strings.Fields(text)
-	if len(fields) != 2 || !strings.HasPrefix(fields[1], "/") || !isMethod(fields[0]) {
+	if len(fields) != 2 || !isMethod(fields[0]) || !strings.HasPrefix(fields[1], "/") {
 		return Route{}, fmt.Errorf("%q is not a route; write a method and a path, such as POST /tasks/{id}/approve", text)
 	}
 	template, subtree := strings.CutSuffix(fields[1], "/**")
@@ -99,25 +67,25 @@ func Parse(text string) (Route, error) {
 		return Route{}, fmt.Errorf("%q: ** can only end a route; use * for one segment", text)
 	}
 	template, _ = Split(template)
-	var holes strings.Builder
+	var withoutStars strings.Builder
 	for _, part := range Parts(template) {
 		switch {
 		case strings.ContainsAny(part.Text, "{}"):
 			return Route{}, fmt.Errorf("%q: its braces do not pair up; write a placeholder as {id}", text)
 		case part.Placeholder:
-			holes.WriteString("{}")
+			withoutStars.WriteString("{}")
 		default:
-			holes.WriteString(strings.ReplaceAll(part.Text, "*", "{}"))
+			withoutStars.WriteString(strings.ReplaceAll(part.Text, "*", "{}"))
 		}
 	}
-	r := New(strings.ToUpper(fields[0]), holes.String())
+	r := New(strings.ToUpper(fields[0]), withoutStars.String())
 	r.subtree = subtree
 	return r, nil
 }
 
 // isMethod refuses a list such as GET,POST, which would match no request.
 func isMethod(text string) bool {
-	return text == "*" || strings.Trim(strings.ToUpper(text), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
+	return text == AnyMethod || strings.Trim(strings.ToUpper(text), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
 }
 
 // Key is equal for two routes exactly when they are the same route.
@@ -129,16 +97,22 @@ func (r Route) Key() string {
 	return key
 }
 
-// AsSent returns the segments of an escaped path as a strict server reads them, folded.
+// Depth returns the number of segments.
+func (r Route) Depth() int { return len(r.segments) }
+
+// EndsOpen reports whether the last segment is one placeholder.
+func (r Route) EndsOpen() bool { return len(r.segments) > 0 && r.segments[len(r.segments)-1] == hole }
+
+// AsSent returns the segments of an escaped path as a strict server reads them, in lower case.
 func AsSent(escaped string) []string {
-	segments := strings.FieldsFunc(escaped, func(r rune) bool { return r == '/' })
+	segments := strings.FieldsFunc(escaped, isSlash)
 	for i, segment := range segments {
 		segments[i] = decode(segment)
 	}
 	return segments
 }
 
-// Decoded returns the segments as read by a server that decodes before it routes, folded.
+// Decoded returns the segments as read by a server that decodes before it routes, in lower case.
 func Decoded(escaped string) []string {
 	return strings.FieldsFunc(decode(escaped), func(r rune) bool { return r == '/' || r == '\\' })
 }
@@ -147,26 +121,24 @@ func Decoded(escaped string) []string {
 func decode(escaped string) string {
 	if strings.Contains(escaped, "%") {
 		pieces := strings.Split(escaped, "%")
-		for i, piece := range pieces[1:] {
-			pieces[i+1] = "%" + piece
-			if text, err := url.PathUnescape(pieces[i+1]); err == nil {
-				pieces[i+1] = text
+		for i := 1; i < len(pieces); i++ {
+			pieces[i] = "%" + pieces[i]
+			if text, err := url.PathUnescape(pieces[i]); err == nil {
+				pieces[i] = text
 			}
 		}
 		escaped = strings.Join(pieces, "")
 	}
+	// Going through upper case also folds letters such as the long s.
 	return strings.ToLower(strings.ToUpper(escaped))
 }
 
-// Matches reports whether a request is on the route. Servers answer HEAD with their GET route.
+// Matches reports whether a request is on the route.
 func (r Route) Matches(method string, segments []string) bool {
-	if r.Method != method && r.Method != "*" && (r.Method != "GET" || method != "HEAD") {
+	if !r.takesMethod(method) || !r.takesDepth(len(segments)) {
 		return false
 	}
-	if len(segments) < len(r.segments) || len(segments) > len(r.segments) && !r.subtree {
-		return false
-	}
-	for i := len(r.segments) - 1; i >= 0; i-- { // routes differ most at their ends
+	for i := len(r.segments) - 1; i >= 0; i-- { // Routes differ most at their ends.
 		if !matchSegment(r.segments[i], segments[i]) {
 			return false
 		}
@@ -174,26 +146,57 @@ func (r Route) Matches(method string, segments []string) bool {
 	return true
 }
 
-// Covers reports whether every request on the other route is on this one.
-func (r Route) Covers(other Route) bool {
-	return (r.subtree || !other.subtree) && r.Matches(other.Method, other.segments)
+func (r Route) takesMethod(method string) bool {
+	if r.Method == "GET" && method == "HEAD" { // Servers answer HEAD with their GET route.
+		return true
+	}
+	return r.Method == method || r.Method == AnyMethod
 }
 
-// Depth returns the number of segments.
-func (r Route) Depth() int { return len(r.segments) }
+func (r Route) takesDepth(depth int) bool {
+	return depth == len(r.segments) || r.subtree && depth > len(r.segments)
+}
 
-// matchSegment lets each hole take one character or more.
+// matchSegment lets each hole of the pattern take one character or more.
 func matchSegment(pattern, segment string) bool {
 	literal, pattern, hasHole := strings.Cut(pattern, hole)
 	if !hasHole {
 		return literal == segment
 	}
-	segment, ok := strings.CutPrefix(segment, literal)
-	for ok && segment != "" {
-		if literal, pattern, hasHole = strings.Cut(pattern, hole); !hasHole {
-			return strings.HasSuffix(segment[1:], literal)
+	rest, found := strings.CutPrefix(segment, literal)
+	for found && rest != "" {
+		rest = rest[1:] // The hole takes this much at least.
+		literal, pattern, hasHole = strings.Cut(pattern, hole)
+		if !hasHole {
+			return strings.HasSuffix(rest, literal)
 		}
-		_, segment, ok = strings.Cut(segment[1:], literal)
+		_, rest, found = strings.Cut(rest, literal)
 	}
 	return false
+}
+
+// MatchesSpanning is like [Route.Matches], but lets each segment that spans accepts, by its index, take several.
+func (r Route) MatchesSpanning(method string, segments []string, spans func(index int) bool) bool {
+	if !r.takesMethod(method) {
+		return false
+	}
+	// On a mismatch, the last segment that may span takes one more, and matching goes on from there.
+	spanning, resumeAt := -1, 0
+	own, next := 0, 0
+	for next < len(segments) {
+		switch {
+		case own < len(r.segments) && matchSegment(r.segments[own], segments[next]):
+			if !isLiteral(r.segments[own]) && spans(own) {
+				spanning, resumeAt = own, next+1
+			}
+			own++
+			next++
+		case spanning >= 0:
+			resumeAt++
+			own, next = spanning+1, resumeAt
+		default:
+			return false
+		}
+	}
+	return own == len(r.segments)
 }

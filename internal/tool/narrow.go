@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,36 +9,88 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 )
 
-// narrow adds a rule for the keywords, and one for each property that they name, so that those hold in any spelling too.
-func (b *binder) narrow(rule Rule, keywords *jsontree.Node, g *profile.Tool) {
-	if rule.isArray() {
-		keywords = forItems(keywords)
-	}
-	rule.Value = keywords
-	if enforced := enforceable(keywords); enforced != nil {
-		rule.Schema = schema.Standalone(enforced)
-	}
-	if keyword := unenforceable(keywords); keyword != "" {
-		b.withhold("arguments: the %s of %s cannot be enforced as it is written; correct it", keyword, rule.Name)
-	}
-	b.Rules.Narrow = append(b.Rules.Narrow, rule)
-	for _, m := range cmp.Or(keywords.Get("properties"), keywords.Get("items", "properties")).Fields() {
-		inner, _ := b.mustResolve("arguments", rule.Name+"."+m.Key, g)
-		inner.IsPart = true
-		b.narrow(inner, m.Value, g)
+func (g *guarder) addNarrow(name string, keywords *jsontree.Node, entry *profile.Tool) {
+	allows := func(literal *jsontree.Node) bool { return meets(boundOf(withoutRequiredFlags(keywords)), literal) }
+	for _, rule := range g.resolveWithPlaceholder("arguments", name, entry, allows) {
+		g.narrow(rule, keywords)
 	}
 }
 
-// forItems moves the keywords that only a scalar can meet, written for an array, to its items.
-func forItems(keywords *jsontree.Node) *jsontree.Node {
+// narrow adds a rule for the keywords, and one for each property that they name, so that those hold in any spelling too.
+func (g *guarder) narrow(rule Rule, keywords *jsontree.Node) {
+	if rule.isArray() {
+		keywords = moveToItems(keywords)
+	}
+	if keyword := unenforceable(keywords); keyword != "" {
+		g.withhold("arguments: the %s of %s cannot be enforced as it is written; correct it", keyword, rule.Name)
+	}
+	if flag := keywords.Get("required"); flag.Kind() == jsontree.Bool {
+		isRequired := flag.IsTrue()
+		rule.statedRequired = &isRequired
+	}
+	rule.Value = withoutRequiredFlags(keywords)
+	rule.Bound = boundOf(rule.Value)
+	rule.AllowsNull = namesNull(rule.Value)
+	rule.StepsPastArrays = rule.countStepsPastArrays()
+	g.tool.Rules.Narrow = append(g.tool.Rules.Narrow, rule)
+
+	for _, m := range slices.Concat(keywords.Get("properties").Fields(), keywords.Get("items", "properties").Fields()) {
+		inner := g.mustResolve("arguments", rule.Name+"."+m.Key, rule.entry)
+		inner.isNested = true
+		g.narrow(inner, m.Value)
+	}
+}
+
+// meets reports whether a bound allows a value, in whatever type the profile or the document has written that.
+func meets(bound *schema.Schema, value *jsontree.Node) bool {
+	_, faults := bound.Fit("", value, schema.AsParameter)
+	return faults == nil
+}
+
+// withoutRequiredFlags removes required: true and required: false, which are toolgate's and not JSON Schema's.
+func withoutRequiredFlags(keywords *jsontree.Node) *jsontree.Node {
+	if keywords.Kind() != jsontree.Object {
+		return keywords
+	}
+	kept := jsontree.NewObject()
+	for _, m := range keywords.Fields() {
+		switch {
+		case m.Key == "required" && m.Value.Kind() == jsontree.Bool:
+		case m.Key == "items":
+			kept.Add(m.Key, withoutRequiredFlags(m.Value))
+		case m.Key == "properties":
+			properties := jsontree.NewObject()
+			for _, property := range m.Value.Fields() {
+				properties.Add(property.Key, withoutRequiredFlags(property.Value))
+			}
+			kept.Add(m.Key, properties)
+		default:
+			kept.Add(m.Key, m.Value)
+		}
+	}
+	return kept
+}
+
+// namesNull reports whether the keywords allow null in so many words.
+func namesNull(keywords *jsontree.Node) bool {
+	if keywords.Get("nullable").IsTrue() || slices.Contains(keywords.Get("type").Texts(), "null") {
+		return true
+	}
+	isNull := func(m jsontree.Member) bool { return m.Value.Kind() == jsontree.Null }
+	return keywords.Get("const").Kind() == jsontree.Null || slices.ContainsFunc(keywords.Get("enum").Items(), isNull)
+}
+
+// moveToItems moves the keywords that only a scalar can meet, written for an array, to its items.
+func moveToItems(keywords *jsontree.Node) *jsontree.Node {
 	moved := keywords.Clone()
 	for _, m := range keywords.Fields() {
-		isBound := impliedType(m.Key) == "number" || impliedType(m.Key) == "string"
-		isChoice := m.Key == "enum" && !slices.ContainsFunc(m.Value.Items(), func(choice jsontree.Member) bool { return choice.Value.IsContainer() })
-		if moved.Get("items") == nil && (isBound || isChoice) {
+		if !isForScalar(m) {
+			continue
+		}
+		if moved.Get("items") == nil {
 			moved.Set("items", jsontree.NewObject())
 		}
-		if items := moved.Get("items"); (isBound || isChoice) && items.Kind() == jsontree.Object && items.Get(m.Key) == nil {
+		if items := moved.Get("items"); items.Kind() == jsontree.Object && items.Get(m.Key) == nil {
 			items.Set(m.Key, m.Value)
 			moved.Delete(m.Key)
 		}
@@ -47,16 +98,37 @@ func forItems(keywords *jsontree.Node) *jsontree.Node {
 	return moved
 }
 
+func isForScalar(keyword jsontree.Member) bool {
+	switch keyword.Key {
+	case "enum":
+		return !slices.ContainsFunc(keyword.Value.Items(), func(m jsontree.Member) bool { return m.Value.IsContainer() })
+	case "const":
+		return !keyword.Value.IsContainer()
+	}
+	implied := impliedType(keyword.Key)
+	return implied == "number" || implied == "string"
+}
+
 // unenforceable returns a keyword, at any depth, that would be ignored as it is written.
 func unenforceable(keywords *jsontree.Node) string {
 	for _, m := range keywords.Members() {
-		isBound := strings.HasPrefix(m.Key, "min") || strings.HasPrefix(m.Key, "max")
-		if m.Key == "pattern" && !schema.IsPattern(m.Value.Text()) || m.Key == "enum" && len(m.Value.Items()) == 0 || isBound && m.Value.Kind() != jsontree.Number {
-			return m.Key
-		}
-		if slices.Contains([]string{"", "items", "anyOf", "oneOf", "allOf", "not", "contains", "additionalProperties"}, m.Key) {
+		switch m.Key {
+		case "pattern":
+			if !schema.IsPattern(m.Value.Text()) {
+				return m.Key
+			}
+		case "enum":
+			if len(m.Value.Items()) == 0 {
+				return m.Key
+			}
+		case "", "items", "anyOf", "oneOf", "allOf", "not", "contains", "additionalProperties": // "" is an item of a list.
 			if keyword := unenforceable(m.Value); keyword != "" {
 				return keyword
+			}
+		default:
+			isLimit := strings.HasPrefix(m.Key, "min") || strings.HasPrefix(m.Key, "max")
+			if isLimit && m.Value.Kind() != jsontree.Number {
+				return m.Key
 			}
 		}
 	}
@@ -72,39 +144,48 @@ func impliedType(keyword string) string {
 		return "string"
 	case "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains":
 		return "array"
-	case "properties", "patternProperties", "additionalProperties", "propertyNames", "required", "minProperties", "maxProperties":
+	case "properties", "patternProperties", "additionalProperties", "propertyNames", "required",
+		"minProperties", "maxProperties":
 		return "object"
 	}
 	return ""
 }
 
-// enforceable returns the keywords with the type that they imply: a maximum says nothing
-// about the string "9999", which many servers read as a number. It returns nil if they only describe.
-func enforceable(keywords *jsontree.Node) *jsontree.Node {
-	implied := jsontree.NewArray()
-	constrains := false
-	for _, m := range keywords.Fields() {
-		if slices.Contains([]string{"description", "title", "default", "examples", "example", "deprecated", "format", "nullable"}, m.Key) {
-			continue
-		}
-		kind := impliedType(m.Key)
-		if constrains = true; kind != "" && !slices.Contains(implied.Texts(), kind) {
-			implied.Add("", jsontree.NewString(kind))
-		}
+func onlyDescribes(keyword string) bool {
+	switch keyword {
+	case "description", "title", "default", "examples", "example", "deprecated", "format", "nullable":
+		return true
 	}
-	if !constrains {
+	return false
+}
+
+// boundOf returns the schema that enforces the keywords, or nil if they only describe.
+func boundOf(keywords *jsontree.Node) *schema.Schema {
+	typed := withImpliedTypes(keywords)
+	if typed == nil {
 		return nil
 	}
-	enforced := keywords.Clone()
-	if enforced.Get("type") == nil && len(implied.Items()) > 0 {
-		// Null clears a text or a list, which an upper bound allows. For a number it could lift a limit.
-		if !slices.Contains(implied.Texts(), "number") && cmp.Or(keywords.Get("minLength"), keywords.Get("minItems"), keywords.Get("properties"), keywords.Get("required")) == nil {
-			implied.Add("", jsontree.NewString("null"))
+	return schema.Standalone(typed)
+}
+
+// withImpliedTypes adds the type that the keywords imply: a maximum says nothing about
+// the string "9999", which many servers read as a number. It returns nil if they only describe.
+func withImpliedTypes(keywords *jsontree.Node) *jsontree.Node {
+	if !slices.ContainsFunc(keywords.Fields(), func(m jsontree.Member) bool { return !onlyDescribes(m.Key) }) {
+		return nil
+	}
+	var implied []string
+	for _, m := range keywords.Fields() {
+		if kind := impliedType(m.Key); kind != "" && !slices.Contains(implied, kind) {
+			implied = append(implied, kind)
 		}
-		enforced.Set("type", implied)
 	}
-	if items := enforceable(keywords.Get("items")); items != nil {
-		enforced.Set("items", items)
+	typed := keywords.Clone()
+	if typed.Get("type") == nil && implied != nil {
+		typed.Set("type", jsontree.NewTexts(implied))
 	}
-	return enforced
+	if items := withImpliedTypes(keywords.Get("items")); items != nil {
+		typed.Set("items", items)
+	}
+	return typed
 }

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,125 +11,192 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-// resolve finds what a name stands for: a field as the API spells it, wherever it is; or
-// one argument, by the name that toolgate or the profile gave it; or a field after "body.".
-func (b *binder) resolve(name string, entry *profile.Tool) (Rule, bool) {
+// resolve finds what a guard's name stands for. The rule has no places if that is nothing. In order, a name is:
+//
+//  1. a field as the API spells it, wherever that is;
+//  2. one argument, by the name that toolgate or the profile gave it, or a field after "body.";
+//  3. a key of a free-form value.
+func (g *guarder) resolve(name string, entry *profile.Tool) Rule {
 	rule := Rule{Name: name, Path: field.Parse(name), entry: entry}
 	if len(rule.Path) == 0 {
-		return rule, false
+		return rule
 	}
-	declared, possible := b.places(name, "")
-	if rule.Places = declared; declared != nil {
-		return rule, true
+	declared, possible := g.findPlaces(name, "")
+	if declared != nil {
+		rule.Places = declared
+		return rule
 	}
-	aliases := append(b.argumentsFor(entry), Argument{Name: "body", In: openapi.InBody})
-	for _, a := range aliases {
-		rest, isAlias := cutName(name, a.Name)
-		if !isAlias || words.Fold(a.Name) == words.Fold(a.Key) || a.In == openapi.InBody && b.Inputs.Body == nil {
-			continue
-		}
-		spelt := strings.TrimPrefix(a.Key+rest, ".")
-		rule.In, rule.Path = a.In, field.Parse(spelt)
+	if in, spelt, isAlias := g.resolveAlias(name, entry); isAlias {
+		rule.In = in
+		rule.Path = field.Parse(spelt)
 		if spelt == "" {
-			rule.Places = []Place{{In: openapi.InBody, Schema: b.Inputs.Body.Schema}}
-			return rule, true
+			rule.Places = []Place{{In: openapi.InBody, Schema: g.tool.Inputs.Body.Schema}}
+			return rule
 		}
-		declared, possible = b.places(spelt, a.In)
-		break
+		declared, possible = g.findPlaces(spelt, in)
 	}
-	// A free-form value could hold any name, but one that is a slip away from a declared name is a misspelling.
-	if rule.Places = declared; declared == nil && !slices.ContainsFunc(b.Arguments, func(a Argument) bool { return words.IsSlip(name, a.Key) }) {
+	rule.Places = declared
+	if declared == nil && !g.isMisspelt(name) {
 		rule.Places = possible
+		rule.isGuessed = true
 	}
-	return rule, rule.Places != nil
+	return rule
 }
 
-// argumentsFor returns the arguments by the names that an entry knew, since a file that extends it may rename them.
-func (b *binder) argumentsFor(entry *profile.Tool) []Argument {
-	if entry.Layer == b.Entry.Layer {
-		return slices.Clone(b.Arguments)
-	}
-	var known []Argument
-	for _, a := range b.unrenamed {
-		a.Name = cmp.Or(entry.Rename[a.Name], entry.Rename[a.Key], a.Name)
-		known = append(known, a)
-		if pair, isFile := entry.Files[a.Name]; a.In == openapi.InBody {
-			if !isFile {
-				pair = entry.Files[a.Key]
-			}
-			known = append(known, Argument{Name: cmp.Or(pair.Path, a.Name), In: a.In, Key: a.Key}, Argument{Name: cmp.Or(pair.URL, a.Name), In: a.In, Key: a.Key})
-		}
-	}
-	return known
+// isMisspelt reports whether a name is a slip away from a declared one. A free-form value
+// could hold any name, so without this a misspelt guard would seem to fit.
+func (g *guarder) isMisspelt(name string) bool {
+	return slices.ContainsFunc(g.tool.Arguments, func(a Argument) bool { return words.IsSlip(name, a.Key) })
 }
 
-// hasWildcard reports whether a * in a name stands for more than an array's items or all of a value, which it cannot.
-func (b *binder) hasWildcard(name string, entry *profile.Tool) bool {
-	if slices.ContainsFunc(b.Arguments, func(a Argument) bool { return a.Key == name }) {
-		return false
+// resolveAlias reads a name that starts with "body", or with an argument that the API spells otherwise.
+// It returns the name as the API spells it, which is "" for the whole body.
+func (g *guarder) resolveAlias(name string, entry *profile.Tool) (in openapi.Location, spelt string, isAlias bool) {
+	aliases := g.argumentsKnownTo(entry)
+	if g.tool.Inputs.Body != nil {
+		aliases = append(aliases, Argument{Name: "body", In: openapi.InBody})
 	}
-	for i := range name {
-		if name[i] != '*' {
-			continue
-		}
-		before, after := strings.TrimRight(name[:i], ".["), strings.TrimLeft(name[i+1:], "].")
-		if parent, _ := b.resolve(before, entry); len(before) == i || after != "" && !parent.isArray() {
-			return true
+	for _, a := range aliases {
+		rest, startsWithIt := cutArgument(name, a.Name)
+		if startsWithIt && words.Fold(a.Name) != words.Fold(a.Key) {
+			return a.In, strings.TrimPrefix(a.Key+rest, "."), true
 		}
 	}
-	return false
+	return "", "", false
 }
 
-// cutName returns what follows a leading argument's name, from its dot on.
-func cutName(name, argument string) (rest string, ok bool) {
+// cutArgument returns what follows a leading argument's name, from its dot on.
+func cutArgument(name, argument string) (rest string, found bool) {
 	for end := range len(name) + 1 {
-		if (end == len(name) || name[end] == '.') && words.Fold(name[:end]) == words.Fold(argument) {
+		endsStep := end == len(name) || name[end] == '.'
+		if endsStep && words.Fold(name[:end]) == words.Fold(argument) {
 			return name[end:], true
 		}
 	}
 	return "", false
 }
 
-// places returns where the document declares a field, and the free-form values that could hold it.
-func (b *binder) places(name string, in openapi.Location) (declared, possible []Place) {
-	path := field.Parse(name)
-	add := func(place Place, below field.Path) {
-		keys, ok := place.Schema.Find(below, name)
-		if !ok {
-			return
+// argumentsKnownTo returns the arguments by the names that an entry knew, since a file that extends it may rename them.
+func (g *guarder) argumentsKnownTo(entry *profile.Tool) []Argument {
+	if entry.Layer == g.tool.Entry.Layer {
+		return slices.Clone(g.tool.Arguments)
+	}
+	var known []Argument
+	for _, a := range g.unrenamed {
+		if name, isRenamed := settingFor(entry.Rename, a); isRenamed {
+			a.Name = name
 		}
-		unknown := below
-		for _, key := range keys {
-			_, unknown = unknown.Enter(key)
-		}
-		steps := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(".[]", r) })
-		place.Keys = slices.Concat(place.Keys, keys, steps[max(0, len(steps)-len(unknown)):])
-		if len(below) == len(path) && len(keys) == 0 {
-			possible = append(possible, place)
-		} else {
-			declared = append(declared, place)
+		known = append(known, a)
+		file, _ := settingFor(entry.Files, a)
+		for _, name := range []string{file.Path, file.URL} {
+			if name != "" && a.In == openapi.InBody {
+				known = append(known, Argument{Name: name, In: a.In, Key: a.Key})
+			}
 		}
 	}
-	for i := range b.Inputs.Parameters {
-		p := &b.Inputs.Parameters[i]
-		if in != "" && in != p.In {
+	return known
+}
+
+// settingFor looks an argument up by its name, or else by its name on the wire.
+func settingFor[T any](settings map[string]T, a Argument) (T, bool) {
+	if setting, ok := settings[a.Name]; ok {
+		return setting, true
+	}
+	setting, ok := settings[a.Key]
+	return setting, ok
+}
+
+// hasWildcard reports whether a * in a name stands for more than an array's items or all of a value, which it cannot.
+func (g *guarder) hasWildcard(name string, entry *profile.Tool) bool {
+	if slices.ContainsFunc(g.tool.Arguments, func(a Argument) bool { return a.Key == name }) {
+		return false
+	}
+	for i := range name {
+		if name[i] != '*' {
 			continue
 		}
-		place := Place{In: p.In, Parameter: p, Schema: p.Schema}
-		switch relation, rest := path.Enter(p.Name); {
-		case relation == field.Same || relation == field.Within:
-			declared = append(declared, place)
-		case relation == field.Above && len(rest) < len(path):
-			add(place, rest)
-		case (Lifts(p.Encoding) || p.In == openapi.InQueryString) && p.Schema.Simplified().Is(schema.Object):
-			add(place, path)
+		before := strings.TrimRight(name[:i], ".[")
+		isWholeStep := len(before) < i
+		if !isWholeStep {
+			return true
+		}
+		after := strings.TrimLeft(name[i+1:], "].")
+		parent := g.resolve(before, entry)
+		if after != "" && !parent.isArray() {
+			return true
 		}
 	}
-	if body := b.Inputs.Body; body != nil && (in == "" || in == openapi.InBody) {
-		add(Place{In: openapi.InBody, Schema: body.Schema}, path)
+	return false
+}
+
+// findPlaces returns where the document declares a field, and the free-form values that could hold it.
+// It looks in one part of the request, or with "" in all.
+func (g *guarder) findPlaces(name string, in openapi.Location) (declared, possible []Place) {
+	path := field.Parse(name)
+	for _, root := range g.roots() {
+		if in != "" && in != root.In {
+			continue
+		}
+		inside, isRoot := stepsInside(root, path)
+		if isRoot {
+			declared = append(declared, root)
+			continue
+		}
+		if inside == nil {
+			continue
+		}
+		keys, found := root.Schema.Find(inside, name)
+		if !found {
+			continue
+		}
+		root.Keys = slices.Concat(keys, undeclaredKeys(name, inside, keys))
+		if len(inside) == len(path) && len(keys) == 0 {
+			possible = append(possible, root)
+		} else {
+			declared = append(declared, root)
+		}
 	}
 	return declared, possible
 }
 
-// Lifts reports whether an encoding writes an object's keys as parameters of their own.
-func Lifts(e openapi.Encoding) bool { return e.Explode && (e.Style == "form" || e.Style == "cookie") }
+// roots returns a place for each parameter, and one for the body.
+func (g *guarder) roots() []Place {
+	inputs := &g.tool.Inputs
+	var roots []Place
+	for i := range inputs.Parameters {
+		p := &inputs.Parameters[i]
+		roots = append(roots, Place{In: p.In, Parameter: p, Schema: p.Schema})
+	}
+	if inputs.Body != nil {
+		roots = append(roots, Place{In: openapi.InBody, Schema: inputs.Body.Schema})
+	}
+	return roots
+}
+
+// stepsInside returns the steps of a path to look for inside a parameter or the body, or
+// reports that the parameter is the field itself. It returns nil if the field cannot be there.
+func stepsInside(root Place, path field.Path) (inside field.Path, isRoot bool) {
+	p := root.Parameter
+	if p == nil {
+		return path, false
+	}
+	relation, rest := path.Enter(p.Name)
+	switch {
+	case relation.SetsField():
+		return nil, true
+	case relation == field.Above && len(rest) < len(path):
+		return rest, false
+	case spreadsKeys(p) && p.Schema.Simplified().Is(schema.Object):
+		return path, false
+	}
+	return nil, false
+}
+
+// undeclaredKeys returns the last steps of a name, as the profile spells them, that the declared keys stop short of.
+func undeclaredKeys(name string, path field.Path, declared []string) []string {
+	for _, key := range declared {
+		_, path = path.Enter(key)
+	}
+	steps := field.Split(name)
+	return steps[max(0, len(steps)-len(path)):]
+}
