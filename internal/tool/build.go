@@ -19,7 +19,7 @@ func (s *selector) build(t *Tool) (*guarder, error) {
 	t.Hints = HintsFor(t.Entry.Hints, t.Operation, onlyReads(t.Operation))
 
 	b := binder{Tool: t, profile: s.profile, schemes: s.schemes}
-	b.bindWithoutGuards()
+	b.bindArguments()
 	if b.defect != nil {
 		return g, b.defect
 	}

@@ -95,6 +95,13 @@ func moveToItems(keywords *jsontree.Node) *jsontree.Node {
 			moved.Delete(m.Key)
 		}
 	}
+	// A refusal gives the description that stands beside the keyword which was broken.
+	items := moved.Get("items")
+	if description := moved.Get("description"); description != nil && items.Kind() == jsontree.Object {
+		if items.Get("description") == nil {
+			items.Set("description", description)
+		}
+	}
 	return moved
 }
 
@@ -165,7 +172,7 @@ func boundOf(keywords *jsontree.Node) *schema.Schema {
 	if typed == nil {
 		return nil
 	}
-	return schema.Standalone(typed)
+	return schema.Bounds(typed)
 }
 
 // withImpliedTypes adds the type that the keywords imply: a maximum says nothing about
