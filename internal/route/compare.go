@@ -101,18 +101,18 @@ func isSlip(a, b string) bool {
 	return a == b || a+"s" == b || a == b+"s" || words.IsSlip(a, b)
 }
 
-// Resembles reports whether the route would cover the other but for one of these mistakes:
-// another method that writes, a prefix too many or too few, or a placeholder too many or too few.
+// Resembles reports whether two routes differ only in which method sends the body, or in a placeholder.
 func (r Route) Resembles(other Route) bool {
-	if !r.takesMethod(other.Method) {
-		return sendsBody(r.Method) && sendsBody(other.Method) && r.CoversPath(other)
+	if r.takesMethod(other.Method) {
+		return r.differsByPlaceholder(other)
 	}
-	return r.differsByPrefix(other) || r.differsByPlaceholder(other)
+	return sendsBody(r.Method) && sendsBody(other.Method) && slices.Equal(r.segments, other.segments)
 }
 
 func sendsBody(method string) bool { return method == "POST" || method == "PUT" || method == "PATCH" }
 
-func (r Route) differsByPrefix(other Route) bool {
+// DiffersByPrefix reports whether the route would cover the other but for leading segments that only one has.
+func (r Route) DiffersByPrefix(other Route) bool {
 	for shorter := range r.withoutLeadingLiterals {
 		if shorter.literals > 0 && shorter.Covers(other) {
 			return true

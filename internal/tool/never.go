@@ -59,25 +59,14 @@ func (s *selector) findBasePaths() [][]string {
 	return slices.CompactFunc(bases, slices.Equal)
 }
 
-// checkNever tells of a never route, given in all its forms, that keeps nothing out.
-// If it is a slip away from some operations, they are withheld, since it was probably meant for them.
+// checkNever tells of a never route, given in all its forms, that covers no operation.
+// If it is a slip away from some, they are withheld, since it was probably meant for them.
 func (s *selector) checkNever(forms profile.Routes) {
 	never := forms[0]
-	if s.operationsWhere(forms, route.Route.Covers) != nil {
+	if s.operationsWhere(forms, route.Route.Covers) != nil || s.coversOptionalTool(forms) {
 		return
 	}
-	isForOptional := s.coversOptionalTool(forms)
-	var meant []*openapi.Operation
-	if !isForOptional && s.operationsWhere(forms, route.Route.CoversPath) == nil {
-		meant = s.operationsWhere(forms, route.Route.Misspells)
-	}
-	if meant == nil {
-		if isForOptional || s.operationsWhere(forms, route.Route.Overlaps) != nil {
-			return
-		}
-		meant = s.operationsWhere(forms, route.Route.Resembles)
-	}
-	if meant != nil {
+	if meant := s.probablyMeant(forms); meant != nil {
 		s.fault(never.At, "the never route %s matches no operation of the document, but is close to %s, "+
 			"which is withheld; correct the route, or remove it", never.Text, meant[0])
 		for _, op := range meant {
@@ -85,11 +74,36 @@ func (s *selector) checkNever(forms profile.Routes) {
 		}
 		return
 	}
+	if s.operationsWhere(forms, route.Route.Overlaps) != nil { // It keeps some values of a placeholder out.
+		return
+	}
 	if holders := s.operationsWhere(forms, route.Route.LiesInValueOf); holders != nil {
-		s.advise(never.At, "the never route %s is no operation of the document; it holds for the values of %s", never.Text, holders[0])
+		s.advise(never.At, "the never route %s is no operation of the document; it holds for the values of %s",
+			never.Text, holders[0])
 		return
 	}
 	s.faultIdleRoute("never", never)
+}
+
+// probablyMeant returns the operations that a route which covers none is a slip away from.
+func (s *selector) probablyMeant(forms profile.Routes) []*openapi.Operation {
+	isSpeltRight := s.operationsWhere(forms, route.Route.CoversPath) != nil
+	if misspelt := s.operationsWhere(forms, route.Route.Misspells); misspelt != nil && !isSpeltRight {
+		return misspelt
+	}
+	if s.operationsWhere(forms, route.Route.Overlaps) != nil {
+		return nil
+	}
+	// One who lists PUT /works/{id} and forbids PATCH /works/{id} has told the two apart.
+	similar := slices.DeleteFunc(s.operationsWhere(forms, route.Route.Resembles), s.isListed)
+	return append(s.operationsWhere(forms, route.Route.DiffersByPrefix), similar...)
+}
+
+// isListed reports whether an entry of the profile names an operation.
+func (s *selector) isListed(op *openapi.Operation) bool {
+	return slices.ContainsFunc(s.profile.Tools, func(entry profile.Tool) bool {
+		return entry.Match == nil && slices.Contains(s.lookUp(entry.Operation), op)
+	})
 }
 
 // operationsWhere returns the operations that any of the routes stands in a relation to.
