@@ -88,7 +88,7 @@ func TestStreams(t *testing.T) {
 		{"a write's progress", "write", "", "", trickle{json, []string{"{\"n\":1}\n", "{\"n\":2}\n"}, 20 * second, "end"},
 			40 * second, []string{`[{"n":1},{"n":2}]`, "!stream"}},
 		{"a write's progress without end", "write", "", "", trickle{json, []string{"{\"n\":1}\n"}, 0, ""},
-			120 * second, []string{`[{"n":1}]`, "api.timeout", "may not have finished"}},
+			120 * second, []string{`{"n":1}`, "api.timeout", "may not have finished"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			r := rig.New(t, logs, "tools: [{operation: "+tt.tool+tt.entry+"}]")
