@@ -41,7 +41,6 @@ type Field struct {
 	Value *jsontree.Node
 	// Spread says that the value's keys are sent as parameters of their own.
 	Spread bool
-	Lifted bool
 	// Separators are the characters at which a server splits the value.
 	Separators string
 }
@@ -87,7 +86,6 @@ func Build(t *tool.Tool, arguments *jsontree.Node, lenient bool) (*Request, erro
 		lenient:    lenient || t.Entry.Lenient,
 		parameters: map[*openapi.Parameter]*jsontree.Node{},
 	}
-	b.refuseMarkers(arguments)
 	b.readArguments(arguments)
 	b.assembleBody()
 	b.refuseEmptiedPatch()
@@ -194,7 +192,6 @@ func (b *builder) listBodyFields() {
 func (b *builder) addField(in openapi.Location, name string, value *jsontree.Node, e openapi.Encoding) {
 	f := Field{In: in, Name: name, Value: value}
 	f.Spread = in == openapi.InQueryString || e.SpreadsKeys() && value.IsContainer()
-	f.Lifted = f.Spread
 	if value.IsContainer() && !f.Spread {
 		f.Separators = separators(e)
 	}

@@ -4,47 +4,22 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
-	"github.com/toolgate-mcp/toolgate/internal/openapi"
-	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/request"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
+	"github.com/toolgate-mcp/toolgate/internal/tool/tooltest"
 )
 
 // selectTools applies a profile's entry, given by its keys, to a document of one operation.
 func selectTools(t testing.TB, route, operation, entry string) *tool.Set {
 	t.Helper()
 	method, path, _ := strings.Cut(route, " ")
-	text := fmt.Sprintf("openapi: 3.1.0\npaths: {'%s': {%s: {operationId: it, %s}}}\n%s", path, strings.ToLower(method), operation, components)
-	document, err := openapi.Load(openapi.Source{
-		URL:      &url.URL{Path: "/openapi.yaml"},
-		Read:     func(*url.URL) ([]byte, error) { return []byte(text), nil },
-		MaxDepth: 100,
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	file := filepath.Join(t.TempDir(), "toolgate.yaml")
-	settings := "name: a\napi: {spec: openapi.yaml, url: 'http://127.0.0.1'}\ntools: [{operation: it, " + entry + "}]"
-	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	p, err := profile.Load(file, profile.Options{Env: func(string) (string, bool) { return "", false }})
-	if err != nil {
-		t.Fatal(err)
-	}
-	set, err := tool.Select(p, document)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return set
+	paths := fmt.Sprintf("  '%s': {%s: {operationId: it, %s}}", path, strings.ToLower(method), operation)
+	return tooltest.New(t, paths+components, "tools: [{operation: it, "+entry+"}]").Set
 }
 
 const components = `
@@ -357,17 +332,6 @@ func TestANameInAnotherScriptIsTold(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	expect(t, it, map[string]string{`{"value":1}`: "/a?%E5%9F%8E%E5%B8%82=1"})
-}
-
-func TestAMarkerIsNeverSent(t *testing.T) {
-	it := newTool(t, "POST /a", body("application/json", "{}"), "")
-	for _, value := range []string{
-		`["[toolgate:redacted]"]`, `{"a":"[\u0074oolgate:elided]"}`, `"x=%5Btoolgate%3Aredacted%5D"`,
-		`"[\"\\u0074oolgate:redacted\"]"`, `{"[toolgate:redacted]":1}`,
-	} {
-		expect(t, it, map[string]string{`{"body":` + value + `}`: "refused: body: holds toolgate's mark…"})
-	}
-	expect(t, it, map[string]string{`{"body":["toolgate"]}`: `/a ["toolgate"]`})
 }
 
 // TestNothingLeavesAWriteUnsaid gives random values to a write. Each must be sent, refused or named in a note.
