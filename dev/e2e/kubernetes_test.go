@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/toolgate-mcp/toolgate/dev/services/kubernetes"
 )
 
 func TestKubernetesExampleProfileServes(t *testing.T) {
@@ -53,4 +55,36 @@ func TestKubernetesExampleProfileServes(t *testing.T) {
 			t.Errorf("%s with the key %q: got %d; want %d", tt.path, tt.key, response.StatusCode, tt.want)
 		}
 	}
+}
+
+func TestKubernetesAcceptsTheExample(t *testing.T) {
+	manifest, err := os.ReadFile("../../deploy/kubernetes.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	k := kubernetes.Start(t)
+	// The namespace admits only pods that meet the strictest of the Pod Security Standards.
+	k.API(t, http.MethodPost, "/api/v1/namespaces", map[string]any{"metadata": map[string]any{
+		"name": "example", "labels": map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
+	}}, nil)
+	create := func(apiVersion, kind string, object any) {
+		group := "/apis/" + apiVersion
+		if apiVersion == "v1" {
+			group = "/api/v1"
+		}
+		k.API(t, http.MethodPost, group+"/namespaces/example/"+strings.ToLower(kind)+"s?fieldValidation=Strict", object, nil)
+	}
+	for text := range strings.SplitSeq(string(manifest), "\n---\n") {
+		var object map[string]any
+		if err := yaml.Unmarshal([]byte(text), &object); err != nil {
+			t.Fatal(err)
+		}
+		create(object["apiVersion"].(string), object["kind"].(string), object)
+	}
+	// The cluster has no controller to make the Deployment's pods, so the test makes one.
+	var deployment struct {
+		Spec struct{ Template struct{ Spec any } }
+	}
+	k.API(t, http.MethodGet, "/apis/apps/v1/namespaces/example/deployments/toolgate", nil, &deployment)
+	create("v1", "Pod", map[string]any{"metadata": map[string]any{"name": "one"}, "spec": deployment.Spec.Template.Spec})
 }

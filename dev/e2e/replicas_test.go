@@ -291,3 +291,20 @@ func TestOlderClientsBehindNginx(t *testing.T) {
 	}}, "delete_note")
 	c.api.wantRequests(t, "DELETE /notes/1", 1)
 }
+
+// toolgate compares a page's Origin, which has a port, with the Host.
+func TestNginxKeepsTheHostsPort(t *testing.T) {
+	c := startCluster(t, 0)
+	for origin, want := range map[string]int{"http://" + c.nginxFront: http.StatusNoContent, "http://127.0.0.1": http.StatusForbidden} {
+		request, _ := http.NewRequest(http.MethodOptions, "http://"+c.nginxFront+"/mcp", nil)
+		request.Header.Set("Origin", origin)
+		response, err := oneShotClient().Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("a page of %s got %d; want %d", origin, response.StatusCode, want)
+		}
+	}
+}
