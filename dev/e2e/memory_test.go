@@ -29,7 +29,16 @@ paths:
   /take:
     post:
       operationId: take
-      requestBody: {content: {application/json: {schema: {type: object, properties: {value: {}}}}}}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                text: {type: string}
+                numbers: {type: array, items: {type: integer}}
+                objects: {type: array, items: {type: object, properties: {a: {type: string}}}}
+                lists: {type: array, items: {type: array, items: {type: array, items: {}}}}
 `
 
 const megabyte = 1 << 20
@@ -163,13 +172,13 @@ func TestDefaultLimitsBoundMemory(t *testing.T) {
 		params string
 		count  int
 	}
-	taking := func(value string) load { return load{`{"name":"take","arguments":{"value":` + value + `}}`, 64} }
+	taking := func(member string) load { return load{`{"name":"take","arguments":{` + member + `}}`, 64} }
 	repeated := func(item string) string { return strings.Repeat(item, 3_000_000/len(item)) }
 	loads := map[string]load{
-		"arguments of text":    taking(`"` + repeated("word ") + `"`),
-		"arguments of numbers": taking("[" + repeated("1,") + "1]"),
-		"arguments of objects": taking("[" + repeated(`{"a":1},`) + "1]"),
-		"arguments of lists":   taking("[" + repeated(`[[]],`) + "1]"),
+		"arguments of text":    taking(`"text":"` + repeated("word ") + `"`),
+		"arguments of numbers": taking(`"numbers":[` + repeated("1,") + "1]"),
+		"arguments of objects": taking(`"objects":[` + repeated(`{"a":1},`) + "{}]"),
+		"arguments of lists":   taking(`"lists":[` + repeated(`[[]],`) + "[]]"),
 		"meta of objects":      {`{"name":"take","_meta":{"a":[` + repeated(`{"a":1},`) + `1]}}`, 64},
 	}
 	for kind := range bigReplies() {

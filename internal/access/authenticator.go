@@ -14,9 +14,6 @@ import (
 // KeyVariable holds a bearer key for a server whose profile names no callers.
 const KeyVariable = "TOOLGATE_KEY"
 
-// MetricsPath is the one path that calls no API, and so needs no credential for one.
-const MetricsPath = "/metrics"
-
 // Authenticator checks callers against one version of the server's settings.
 type Authenticator struct {
 	keys  map[[sha256.Size]byte]profile.Key // hashed, so that a lookup's time tells nothing
@@ -88,28 +85,35 @@ func (a *Authenticator) takesBearer() bool { return len(a.keys) > 0 || a.oauth !
 // CredentialHeaders returns the headers in which callers send their own credentials for the API.
 func (a *Authenticator) CredentialHeaders() []string { return a.credentialHeaders }
 
-// Authenticate returns the caller of a request, or why there is none.
+// Authenticate returns the caller of an MCP request, or why there is none.
 func (a *Authenticator) Authenticate(r *http.Request) (*Caller, *Denial) {
-	caller := &Caller{Remote: true, Header: r.Header, Bearer: bearerOf(r.Header)}
-	digest := a.credentialDigest(r.Header)
-	if denial := a.identify(r.Context(), caller, digest != ""); denial != nil {
+	caller, denial := a.Identify(r)
+	if denial != nil {
 		return nil, denial
 	}
-	if digest != "" {
-		// People who share a key are still not one caller.
-		caller.BaseID = caller.ID
-		caller.Sponsor = caller.ID
-		caller.ID += "+" + digest
-		return caller, nil
-	}
-	if a.needsCredential && !a.IsOpen() && r.URL.Path != MetricsPath {
+	if caller.BaseID == "" && a.needsCredential && !a.IsOpen() {
 		return nil, a.askForCredential()
 	}
 	return caller, nil
 }
 
-// identify gives a caller their ID and rights, by the first way of signing in that fits.
-func (a *Authenticator) identify(ctx context.Context, caller *Caller, hasCredential bool) *Denial {
+// Identify is like [Authenticator.Authenticate], for a page that calls no API and so needs no credential for one.
+func (a *Authenticator) Identify(r *http.Request) (*Caller, *Denial) {
+	caller := &Caller{Remote: true, Header: r.Header, Bearer: bearerOf(r.Header)}
+	digest := a.credentialDigest(r.Header)
+	if denial := a.signIn(r.Context(), caller, digest != ""); denial != nil {
+		return nil, denial
+	}
+	if digest != "" {
+		// People who share a key are still not one caller.
+		caller.BaseID = caller.ID
+		caller.ID += "+" + digest
+	}
+	return caller, nil
+}
+
+// signIn gives a caller their ID and rights, by the first way that fits.
+func (a *Authenticator) signIn(ctx context.Context, caller *Caller, hasCredential bool) *Denial {
 	everything := []profile.Rights{{}}
 	if a.IsOpen() {
 		caller.ID = "anonymous"
@@ -121,10 +125,11 @@ func (a *Authenticator) identify(ctx context.Context, caller *Caller, hasCredent
 		caller.ID = "key:" + key.Name
 		caller.Grants = []profile.Rights{key.Rights}
 		caller.Metrics = key.Metrics
+		caller.Approves = key.Approves
 		return nil
 	}
 	if caller.Bearer != "" && a.oauth != nil {
-		return a.oauth.identify(ctx, caller)
+		return a.oauth.signIn(ctx, caller)
 	}
 	// On a server without keys, a bearer may be the caller's own credential. On any other it is a wrong key.
 	isWrongKey := caller.Bearer != "" && len(a.keys) > 0

@@ -21,8 +21,6 @@ type Caller struct {
 	// BaseID is the ID of the key or token alone, for a caller who also sends their own credential for the API.
 	// For any other caller it is "".
 	BaseID string
-	// Sponsor is the same as BaseID.
-	Sponsor string
 	// Grants are alternatives. A caller with none may use nothing.
 	Grants []profile.Rights
 	// Remote says that the caller came over HTTP.
@@ -36,6 +34,8 @@ type Caller struct {
 	Scopes []string
 	// Metrics says that the caller may read /metrics.
 	Metrics bool
+	// Approves says that the caller may decide on others' requests. Only a key can have this right.
+	Approves bool
 	// Header is the header of the caller's HTTP request.
 	Header http.Header
 }

@@ -49,8 +49,8 @@ func newResourceServer(settings profile.OAuthServer) *resourceServer {
 	return s
 }
 
-// identify gives a caller the ID and the rights of their token.
-func (s *resourceServer) identify(ctx context.Context, caller *Caller) *Denial {
+// signIn gives a caller the ID and the rights of their token.
+func (s *resourceServer) signIn(ctx context.Context, caller *Caller) *Denial {
 	token, denial := s.recallOrVerify(ctx, caller.Bearer)
 	if denial != nil {
 		return denial

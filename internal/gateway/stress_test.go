@@ -150,7 +150,7 @@ func TestCodings(t *testing.T) {
 }
 
 func TestOverload(t *testing.T) {
-	r := rig.New(t, tracker, "server: {in_flight: 2, held_bytes: 300000}\n"+all).Open()
+	r := rig.New(t, tracker, "server: {in_flight: 2, held_bytes: 2000000}\n"+all).Open()
 	release, arrived := make(chan struct{}), make(chan struct{})
 	r.API.Answer(func(http.ResponseWriter, *http.Request) { arrived <- struct{}{}; <-release })
 	var group sync.WaitGroup
@@ -164,9 +164,13 @@ func TestOverload(t *testing.T) {
 	group.Wait()
 
 	for range 5 { // each gives its bytes back
-		r.API.Answer(rig.JSON(200, strings.Repeat(" ", 400000)+"1"))
-		rig.Holds(t, r.Call("list_tasks", "").Text, "server.held_bytes); retry in")
+		r.API.Answer(rig.JSON(200, strings.Repeat(" ", 4000000)+"1"))
+		rig.Holds(t, r.Call("list_tasks", "").Text, "raise server.held_bytes", "!retry")
 		r.API.Answer(rig.JSON(200, strings.Repeat(" ", 200000)+"1"))
+		other := r.Services.Memory.Lease("another caller")
+		_ = other.Charge(1900000)
+		rig.Holds(t, r.Call("list_tasks", "").Text, "server.held_bytes); retry in")
+		other.Release()
 		rig.Holds(t, r.Call("list_tasks", "").Text, "\n1\n")
 	}
 }

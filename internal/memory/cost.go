@@ -4,19 +4,32 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 // The costs of an MCP message while the SDK holds it.
 const (
 	// messageCopies counts the bytes as they were read, and those of the message, its params and its arguments.
 	messageCopies = 4
-	// bytesPerMessageValue covers a value that the SDK decodes, as it does all of _meta.
-	bytesPerMessageValue = 32
+	// bytesPerMessageValue covers a value that the SDK decodes into maps, as it does all of _meta.
+	bytesPerMessageValue = 256
 )
 
 // MessageCost returns what a transport and the SDK hold for a message until it is answered.
 func MessageCost(message []byte) int64 {
-	return messageCopies*int64(len(message)) + bytesPerMessageValue*countValues(message)
+	return messageCopies*int64(len(message)) + decodingCost(message)
+}
+
+// decodingCost returns the cost of the values that the SDK decodes, which are all but a call's arguments.
+func decodingCost(message []byte) int64 {
+	const fewValues = 256 // not worth finding the arguments for
+	values := countValues(message)
+	if values > fewValues {
+		root, _ := jsontree.Parse(message, jsontree.MaxDepth) // in a malformed one, every value counts
+		values -= countValues([]byte(root.Get("params", "arguments").Source()))
+	}
+	return bytesPerMessageValue * values
 }
 
 // ReadMessage reads a message to its end, and charges the lease its [MessageCost]. It charges as the bytes
@@ -37,7 +50,7 @@ func ReadMessage(r io.Reader, lease *Lease) ([]byte, error) {
 			return nil, err
 		}
 		if err != nil {
-			return message, lease.Charge(bytesPerMessageValue * countValues(message))
+			return message, lease.Charge(decodingCost(message))
 		}
 	}
 }

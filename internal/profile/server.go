@@ -16,6 +16,7 @@ type Server struct {
 	HTTP            string        `key:"http" doc:"Serve streamable HTTP on this address, as --http does. A bare port is on loopback."`
 	Keys            []Key         `key:"keys" guard:"" doc:"Bearer keys, each a caller."`
 	OAuth           OAuthServer   `key:"oauth" doc:"Accept access tokens of the operator's own issuer."`
+	Approvals       Approvals     `key:"approvals" doc:"Let people approve calls outside the agent's client, on the page /approvals."`
 	AdmitCredential bool          `key:"admit_credential" doc:"Admit a caller who brings only api.caller_credential, and let the API judge it."`
 	Origins         []string      `key:"origins" doc:"Browser origins that may call."`
 	Hosts           []string      `key:"hosts" guard:"" doc:"The Host headers to accept beside loopback names. Beyond loopback with none listed, any."`
@@ -48,10 +49,11 @@ type Rights struct {
 
 // Key is a named caller.
 type Key struct {
-	At      Place
-	Name    string `key:"name" doc:"The caller's name in the audit log."`
-	Key     string `key:"key" secret:"" doc:"What the caller sends as a bearer token."`
-	Metrics bool   `key:"metrics" doc:"The key may read /metrics."`
+	At       Place
+	Name     string `key:"name" doc:"The caller's name in the audit log."`
+	Key      string `key:"key" secret:"" doc:"What the caller sends as a bearer token."`
+	Metrics  bool   `key:"metrics" doc:"The key may read /metrics."`
+	Approves bool   `key:"approves" guard:"" doc:"The key may approve or reject other callers' requests."`
 	Rights
 }
 
@@ -64,6 +66,18 @@ type OAuthServer struct {
 	Scopes   map[string]Rights `key:"scopes" guard:"" doc:"What each scope allows. With none listed, a valid token allows everything."`
 }
 
+// Approvals says how people are asked outside the agent's client.
+type Approvals struct {
+	// At is set if the profile has the key at all, even with nothing in it.
+	At     Place
+	Wait   time.Duration `key:"wait" doc:"How long a call waits for a decision before it gives the model the link."`
+	Expire time.Duration `key:"expire" doc:"How long a request stays open, and an approval can be used."`
+	Open   int           `key:"open" doc:"Open requests of one caller."`
+	URL    string        `key:"url" doc:"The page's public URL, for links."`
+	Notify string        `key:"notify" secret:"" doc:"A webhook that is told of each new request."`
+	Secret string        `key:"secret" secret:"" doc:"Signs the webhook. Default: the notify URL."`
+}
+
 // ServerTLS names PEM files.
 type ServerTLS struct {
 	Cert Path `key:"cert" doc:"The certificate chain."`
@@ -72,6 +86,7 @@ type ServerTLS struct {
 
 func defaultServer() Server {
 	return Server{
+		Approvals:     Approvals{Wait: 30 * time.Second, Expire: time.Hour, Open: 20},
 		Rate:          1000,
 		InFlight:      256,
 		ScriptsAtOnce: 4,
@@ -121,6 +136,7 @@ func (d *decoder) validateServer(at Place) {
 		d.refuse(at, "server.scripts_at_once is 0, which would allow no script; raise it, or set scripts: off")
 	}
 	d.validateOAuthServer(at)
+	d.validateApprovals(at)
 	d.validateStore(at)
 	d.validateCallerKeys()
 }
@@ -147,6 +163,16 @@ func (d *decoder) validateOAuthServer(at Place) {
 	}
 	if d.isLeftOut("server.oauth.issuer", o.Issuer) || d.isLeftOut("server.oauth.resource", o.Resource) {
 		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
+	}
+}
+
+func (d *decoder) validateApprovals(at Place) {
+	a := d.profile.Server.Approvals
+	d.needURL(at, "server.approvals.url", a.URL)
+	d.needURL(at, "server.approvals.notify", a.Notify)
+	if a.Expire == 0 || a.Open == 0 {
+		d.refuse(at, "server.approvals: expire or open is 0, which would allow no request; "+
+			"raise it, or remove it for its default")
 	}
 }
 

@@ -100,7 +100,7 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.HasPrefix(path, access.MetadataPath):
 		serveMetadata(w, p)
-	case path == access.MetricsPath:
+	case path == "/metrics":
 		h.serveMetrics(w, r, p)
 	case strings.HasSuffix(path, "/mcp"):
 		h.serveMCP(w, r, p)
@@ -130,7 +130,7 @@ func serveMetadata(w http.ResponseWriter, p *policy) {
 }
 
 func (h *httpHandler) serveMetrics(w http.ResponseWriter, r *http.Request, p *policy) {
-	caller, denial := p.authenticator.Authenticate(r)
+	caller, denial := p.authenticator.Identify(r)
 	switch {
 	case denial != nil:
 		h.challenge(w, p, denial)

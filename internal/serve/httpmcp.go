@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
-	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
-	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
 // bodyTimeout is how long a request's body may take to arrive.
@@ -202,19 +200,9 @@ func (h *httpHandler) followCancellation(open *openRequest, r *http.Request, m h
 	case "notifications/cancelled":
 		name.id = m.params.Get("requestId").String()
 		call := h.requests.findOnlyCall(open.caller, name)
-		if call != nil && onlyReads(h.server.gateway.Load(), call.tool) {
+		g := h.server.gateway.Load()
+		if call != nil && g != nil && g.OnlyReads(call.tool) {
 			call.cancel(errors.New("the caller cancelled it"))
 		}
 	}
-}
-
-func onlyReads(g *gateway.Gateway, toolName string) bool {
-	if toolName == tool.CallReadTool {
-		return true
-	}
-	if g == nil {
-		return false
-	}
-	t := g.Find(toolName)
-	return t != nil && t.Hints.ReadOnly
 }
