@@ -222,7 +222,7 @@ func (rd *reading) noteAdvice() {
 		rd.note(OutcomeUnknown)
 	}
 	if response.Advice != "" {
-		rd.note(response.Advice)
+		rd.warn(rd.call.Redactor.Message(response.Advice))
 	}
 	if advice := rd.settings.adviceFor(response.Status); advice != "" {
 		rd.note(strings.TrimSpace(advice))
