@@ -25,17 +25,21 @@ type api struct {
 	serial  atomic.Int64
 }
 
-// reply is a body that carries each call's serial number, so that no answer can come from a cache or another call.
+// reply is a body that carries each call's serial number, so that no answer can come from a cache
+// or from another call.
 type reply struct {
-	name, mediaType string
+	name      string
+	mediaType string
 	// head and tail stand around the serial number.
-	head, tail string
+	head string
+	tail string
 }
 
 func (r *reply) body(serial int64) string { return r.head + strconv.FormatInt(serial, 10) + r.tail }
 
 func newAPI() *api {
-	a, routes := new(api), http.NewServeMux()
+	a := new(api)
+	routes := http.NewServeMux()
 	routes.HandleFunc("GET /repos/bench/{reply}/issues/{serial}", a.serveReply)
 	routes.HandleFunc("POST /digests/{kind}", serveDigest)
 	routes.HandleFunc("GET /blobs/{size}", serveBlob)
@@ -43,8 +47,9 @@ func newAPI() *api {
 	return a
 }
 
+// offer makes a reply that calls can ask for by its name.
 func (a *api) offer(mediaType, head, tail string) *reply {
-	r := &reply{strings.ToLower(rand.Text()[:8]), mediaType, head, tail}
+	r := &reply{name: strings.ToLower(rand.Text()[:8]), mediaType: mediaType, head: head, tail: tail}
 	a.replies.Store(r.name, r)
 	return r
 }
@@ -52,7 +57,8 @@ func (a *api) offer(mediaType, head, tail string) *reply {
 func (a *api) serveReply(w http.ResponseWriter, request *http.Request) {
 	serial := request.PathValue("serial")
 	known, isKnown := a.replies.Load(request.PathValue("reply"))
-	if _, isDue := a.unasked.LoadAndDelete(serial); !isKnown || !isDue {
+	_, isDue := a.unasked.LoadAndDelete(serial)
+	if !isKnown || !isDue {
 		http.Error(w, "no call asks for this, or it came twice", http.StatusNotFound)
 		return
 	}
@@ -63,7 +69,8 @@ func (a *api) serveReply(w http.ResponseWriter, request *http.Request) {
 	_, _ = io.WriteString(w, r.tail) // the caller checks what arrived
 }
 
-// fetch has a call ask for a reply, and fails unless it reached the API. It returns the call's text and the body that was sent.
+// fetch has a call ask for a reply, and fails unless it reached the API.
+// It returns the call's text and the body that was sent.
 func (a *api) fetch(r *reply, call func(arguments object) string) (text, sent string) {
 	serial := a.serial.Add(1)
 	key := strconv.FormatInt(serial, 10)
@@ -78,11 +85,17 @@ func (a *api) fetch(r *reply, call func(arguments object) string) (text, sent st
 // wantJSON fails unless a result is the JSON that was sent, or whole items from its start with a way to read on.
 func wantJSON(text, sent string) {
 	got := unfenced(text)
-	if got == sent || onward(text) != nil && strings.HasPrefix(sent, strings.TrimSuffix(got, "]}")+",{") {
+	if got == sent {
 		return
 	}
+	isFirstPart := strings.HasPrefix(sent, strings.TrimSuffix(got, "]}")+",{")
+	if isFirstPart && nextReading(text) != nil {
+		return
+	}
+	// A peer may lay the JSON out anew.
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(got)); err != nil || compact.String() != sent {
+	err := json.Compact(&compact, []byte(got))
+	if err != nil || compact.String() != sent {
 		failf("the result is not the API's reply: got %.300q; want %.300q", text, sent)
 	}
 }
@@ -112,7 +125,8 @@ func serveDigest(w http.ResponseWriter, r *http.Request) {
 	err := catch(func() {
 		var content io.Reader = r.Body
 		if r.PathValue("kind") == "multipart" {
-			content = must(must(r.MultipartReader()).NextPart())
+			parts := must(r.MultipartReader())
+			content = must(parts.NextPart())
 		}
 		body := encode(object{"received": must(digest(content))})
 		w.Header().Set("Content-Type", "application/json")

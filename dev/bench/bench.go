@@ -28,8 +28,8 @@ func (s settings) repeats() int {
 	return 5
 }
 
-// spell is how long one run of repeated calls lasts.
-func (s settings) spell() time.Duration {
+// runLength is how long one run of repeated calls lasts.
+func (s settings) runLength() time.Duration {
 	if s.quick {
 		return 100 * time.Millisecond
 	}
@@ -39,9 +39,12 @@ func (s settings) spell() time.Duration {
 // fixtures are what all the parts share.
 type fixtures struct {
 	settings
-	api         *api
-	dir         string
-	met, missed int
+	api *api
+	// dir holds the generated inputs, and is the home folder of every server.
+	dir string
+	// met and missed count the targets.
+	met    int
+	missed int
 }
 
 // bench is what one part measures with.
@@ -56,7 +59,8 @@ func newFixtures(s *scope, given settings) *fixtures {
 	if f.binary == "" {
 		f.binary = (&bench{s, f}).build("cmd/toolgate")
 	}
-	f.binary = must(filepath.Abs(must(exec.LookPath(f.binary))))
+	f.binary = must(exec.LookPath(f.binary))
+	f.binary = must(filepath.Abs(f.binary))
 	return f
 }
 
@@ -83,8 +87,10 @@ func (b *bench) file(name string, content func() []byte) string {
 
 // sample is what one operation cost.
 type sample struct {
-	time, cpu time.Duration
-	peak      int64
+	time time.Duration
+	cpu  time.Duration
+	// peak is the most memory that the process has held, in bytes.
+	peak int64
 }
 
 // trial is one row of a table: something that can be measured again and again.
@@ -98,7 +104,8 @@ func (b *bench) medians(trials ...trial) []sample {
 	runs := make([][]sample, len(trials))
 	for range b.repeats() {
 		for i, t := range trials {
-			if err := catch(func() { runs[i] = append(runs[i], t.run()) }); err != nil {
+			err := catch(func() { runs[i] = append(runs[i], t.run()) })
+			if err != nil {
 				failf("%s: %w", t.name, err)
 			}
 		}

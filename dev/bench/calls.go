@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,25 +13,27 @@ import (
 const httpCallers = 16
 
 // keepBusy has each of a server's callers repeat an operation for a while, and returns the cost of one.
-func (s *server) keepBusy(spell time.Duration, operation func(*client)) sample {
+func (s *server) keepBusy(length time.Duration, operation func(*client)) sample {
 	var done atomic.Int64
+	end := time.Now().Add(length)
+	repeat := func(c *client) {
+		for {
+			operation(c)
+			done.Add(1)
+			if time.Now().After(end) {
+				return
+			}
+		}
+	}
 	failures := make([]error, len(s.callers))
 	spent := s.cost(func() {
 		var callers sync.WaitGroup
-		end := time.Now().Add(spell)
 		for i, c := range s.callers {
-			callers.Go(func() {
-				failures[i] = catch(func() {
-					for more := true; more; more = time.Now().Before(end) {
-						operation(c)
-						done.Add(1)
-					}
-				})
-			})
+			callers.Go(func() { failures[i] = catch(func() { repeat(c) }) })
 		}
 		callers.Wait()
 	})
-	check(cmp.Or(failures...))
+	check(errors.Join(failures...))
 	spent.time /= time.Duration(done.Load())
 	spent.cpu /= time.Duration(done.Load())
 	return spent
@@ -38,12 +41,12 @@ func (s *server) keepBusy(spell time.Duration, operation func(*client)) sample {
 
 // repeating warms a server up, and returns a trial of one operation on it.
 func (b *bench) repeating(name string, s *server, operation func(*client)) trial {
-	s.keepBusy(b.spell(), operation)
-	return trial{name, func() sample { return s.keepBusy(b.spell(), operation) }}
+	s.keepBusy(b.runLength(), operation)
+	return trial{name, func() sample { return s.keepBusy(b.runLength(), operation) }}
 }
 
 func (b *bench) fetchThrough(c *client, r *reply) (text, sent string) {
-	return b.api.fetch(r, func(arguments object) string { return c.call(c.server.issueTool, arguments) })
+	return b.api.fetch(r, func(arguments object) string { return c.call(c.server.program.issueTool, arguments) })
 }
 
 // getting is the operation of one call whose reply is checked.
@@ -51,58 +54,101 @@ func (b *bench) getting(r *reply) func(*client) {
 	return func(c *client) { wantJSON(b.fetchThrough(c, r)) }
 }
 
-// lineup is the servers of one comparison. Only ours have targets.
-type lineup struct {
-	ours, peers, references []program
+// comparison is one call, made through several servers. Only ours have targets.
+type comparison struct {
+	about     string
+	replySize int
+	// mostTimesFloor is the target for our CPU, as a multiple of the floor's.
+	mostTimesFloor float64
+	start          func(program) *server
+
+	ours       []program
+	peers      []program
+	references []program
 }
 
-func (b *bench) fullLineup() lineup {
-	ours, sdk := b.listing(b.github()), b.sdkProxy()
-	return lineup{[]program{ours, ours.modern()}, []program{b.npmPeer(b.github()), b.fastMCP(b.github())}, []program{sdk, sdk.modern()}}
+// mostShareOfPeer is the target for our CPU, as a share of the cheapest peer's.
+const mostShareOfPeer = 0.2
+
+// smallCallComparison has all the servers, and lacks what depends on the transport.
+func (b *bench) smallCallComparison() comparison {
+	ours := b.listing(b.github())
+	sdk := b.sdkProxy()
+	return comparison{
+		replySize:  2 * kb,
+		ours:       []program{ours, ours.modern()},
+		peers:      []program{b.npmPeer(b.github()), b.fastMCP(b.github())},
+		references: []program{sdk, sdk.modern()},
+	}
 }
 
 func callsOnStdio(b *bench) {
-	b.compareCalls("A call with a 2 KB reply on stdio", 2*kb, 1.6, b.fullLineup(), b.onStdio)
+	c := b.smallCallComparison()
+	c.about = "A call with a 2 KB reply on stdio."
+	c.mostTimesFloor = 1.6
+	c.start = b.onStdio
+	b.compareCalls(c)
 }
 
 func callsOnHTTP(b *bench) {
-	about := fmt.Sprintf("A call with a 2 KB reply on HTTP, from %d callers at once", httpCallers)
-	b.compareCalls(about, 2*kb, 3, b.fullLineup(), func(p program) *server { return b.onHTTP(p, httpCallers) })
+	c := b.smallCallComparison()
+	c.about = fmt.Sprintf("A call with a 2 KB reply on HTTP, from %d callers at once.", httpCallers)
+	c.mostTimesFloor = 3
+	c.start = func(p program) *server { return b.onHTTP(p, httpCallers) }
+	b.compareCalls(c)
 }
 
 func callsWithLargeReply(b *bench) {
-	b.compareCalls("A call with a 1 MB reply on stdio. toolgate cleans and keeps all of it, and returns the first part; the others return it whole", mb, 2,
-		lineup{ours: []program{b.listing(b.github())}, references: []program{
-			b.listing(b.github(), "--set", "limits.result_chars=2000000").named("toolgate, with `limits.result_chars` raised to return it whole"), b.sdkProxy(),
-		}}, b.onStdio)
+	uncut := b.listing(b.github(), "--set", "limits.result_chars=2000000").
+		named("toolgate, with `limits.result_chars` raised to return it whole")
+	b.compareCalls(comparison{
+		about: "A call with a 1 MB reply on stdio. " +
+			"toolgate cleans and keeps all of it, and returns the first part; the others return it whole.",
+		replySize:      mb,
+		mostTimesFloor: 2,
+		start:          b.onStdio,
+		ours:           []program{b.listing(b.github())},
+		references:     []program{uncut, b.sdkProxy()},
+	})
 }
 
-func (b *bench) compareCalls(about string, size int, timesFloor float64, l lineup, start func(program) *server) {
-	get := b.getting(b.api.offerIssues(size))
+func (b *bench) compareCalls(c comparison) {
+	const warmUpRuns = 4 // Node compiles as it runs.
+	get := b.getting(b.api.offerIssues(c.replySize))
+	withLists := len(c.ours) + len(c.peers)
 	var trials []trial
-	for i, p := range slices.Concat(l.ours, l.peers, l.references, []program{b.floor()}) {
-		s := start(p)
-		if i < len(l.ours)+len(l.peers) {
-			s.tools(1) // as a client does first
+	for i, p := range slices.Concat(c.ours, c.peers, c.references, []program{b.floor()}) {
+		s := c.start(p)
+		if i < withLists {
+			s.client.tools(1) // A client asks for the list first.
 		}
-		s.keepBusy(4*b.spell(), get) // Node compiles as it runs
+		s.keepBusy(warmUpRuns*b.runLength(), get)
 		trials = append(trials, b.repeating(p.name, s, get))
 	}
 	samples := b.medians(trials...)
-	floor, peers := samples[len(samples)-1], samples[len(l.ours):][:len(l.peers)]
+	floor := samples[len(samples)-1]
+	peers := samples[len(c.ours):withLists]
+
 	columns := []any{"Server", "Time, ms", "CPU, ms", "Peak, MB", "Times the floor's CPU"}
 	if len(peers) > 0 {
 		columns = append(columns, "Share of the cheapest peer's CPU")
 	}
-	table(about+". The tool is one of GitHub's document, and the protocol is "+legacyVersion+" unless named. The floor and the bare proxy have GOGC=400.", columns...)
+	table(c.about+" The tool is one of GitHub's document, and the protocol is "+legacyVersion+" unless named. "+
+		"The floor and the bare proxy have GOGC=400.", columns...)
 	for i, s := range samples {
-		cells := []any{trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak), ratio(s.cpu, floor.cpu), ""}
-		if i < len(l.ours) {
-			if cells[4] = b.atMost(ratio(s.cpu, floor.cpu), timesFloor); len(peers) > 0 {
-				cheapest := slices.MinFunc(peers, func(a, b sample) int { return cmp.Compare(a.cpu, b.cpu) })
-				cells[5] = b.atMost(ratio(s.cpu, cheapest.cpu), 0.2)
-			}
+		isOurs := i < len(c.ours)
+		timesFloor := figure(ratio(s.cpu, floor.cpu))
+		if isOurs {
+			timesFloor = b.atMost(ratio(s.cpu, floor.cpu), c.mostTimesFloor)
 		}
-		row(cells[:len(columns)]...)
+		cells := []any{trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak), timesFloor}
+		switch {
+		case len(peers) > 0 && isOurs:
+			cheapest := slices.MinFunc(peers, func(a, b sample) int { return cmp.Compare(a.cpu, b.cpu) })
+			cells = append(cells, b.atMost(ratio(s.cpu, cheapest.cpu), mostShareOfPeer))
+		case len(peers) > 0:
+			cells = append(cells, "")
+		}
+		row(cells...)
 	}
 }

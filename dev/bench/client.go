@@ -28,51 +28,71 @@ type client struct {
 	transport transport
 	server    *server
 	// waited adds up the time from each request's first byte to its answer's last.
-	waited   time.Duration
+	waited time.Duration
+	// answered is when the latest message arrived.
 	answered time.Time
 	// overhear, if set, gets what a model would write and read in each call.
 	overhear func(call, result string)
 }
 
+// greet opens a session, which only the older protocol has.
 func (c *client) greet() {
-	if c.server.isModern {
+	if c.server.program.isModern {
 		return
 	}
-	c.ask("initialize", object{"protocolVersion": legacyVersion, "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}})
+	c.ask("initialize", object{
+		"protocolVersion": legacyVersion,
+		"capabilities":    object{},
+		"clientInfo":      object{"name": "bench", "version": "1"},
+	})
 	const initialized = "notifications/initialized"
 	check(c.transport.send(initialized, "", encode(object{"jsonrpc": "2.0", "method": initialized})))
 }
 
+// message is a response, or with a Method a notification.
+type message struct {
+	ID     int64
+	Method string
+	Result json.RawMessage
+}
+
+// ask makes a request that must succeed, and returns its result.
 func (c *client) ask(method string, params object) json.RawMessage {
-	if c.server.isModern {
-		params["_meta"] = object{"io.modelcontextprotocol/protocolVersion": modernVersion, "io.modelcontextprotocol/clientCapabilities": object{}}
+	name := c.server.program.name
+	if c.server.program.isModern {
+		params["_meta"] = object{
+			"io.modelcontextprotocol/protocolVersion":    modernVersion,
+			"io.modelcontextprotocol/clientCapabilities": object{},
+		}
 	}
-	id := 1 + rand.Int64N(1<<40) // one peer confuses callers who use the same id
+	id := 1 + rand.Int64N(1<<40) // One peer confuses callers who use the same id.
 	tool, _ := params["name"].(string)
 	request := encode(object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})
-	const hung = 90 * time.Second
-	defer time.AfterFunc(hung, c.server.stop).Stop()
+
+	// Stopping a server that hangs ends the wait for it.
+	const longestWait = 90 * time.Second
+	watchdog := time.AfterFunc(longestWait, c.server.stop)
+	defer watchdog.Stop()
+
 	began := time.Now()
-	for err := c.transport.send(method, tool, request); ; {
-		var data []byte
-		if err == nil {
-			data, err = c.transport.receive()
+	if err := c.transport.send(method, tool, request); err != nil {
+		failf("%s does not take %s: %w: %s", name, method, err, c.server.endOfLog())
+	}
+	for {
+		data, err := c.transport.receive()
+		c.answered = time.Now()
+		if err != nil {
+			failf("%s gives no answer to %s: %w: %s", name, method, err, c.server.endOfLog())
 		}
-		if c.answered = time.Now(); err != nil {
-			failf("%s gives no answer to %s: %w: %s", c.server.name, method, err, c.server.lastWords())
-		}
-		message := decode[struct {
-			ID     int64
-			Method string
-			Result json.RawMessage
-		}](data)
-		if message.Method != "" {
+		got := decode[message](data)
+		if got.Method != "" {
 			continue
-		} else if message.ID != id || message.Result == nil {
-			failf("%s answers %s with %.300s", c.server.name, method, data)
+		}
+		if got.ID != id || got.Result == nil {
+			failf("%s answers %s with %.300s", name, method, data)
 		}
 		c.waited += c.answered.Sub(began)
-		return message.Result
+		return got.Result
 	}
 }
 
@@ -80,7 +100,7 @@ func (c *client) ask(method string, params object) json.RawMessage {
 func (c *client) tools(least int) []byte {
 	list := decode[struct{ Tools json.RawMessage }](c.ask("tools/list", object{})).Tools
 	if got := len(decode[[]struct{}](list)); got < least {
-		failf("%s lists %d tools; want %d: %s", c.server.name, got, least, c.server.lastWords())
+		failf("%s lists %d tools; want %d: %s", c.server.program.name, got, least, c.server.endOfLog())
 	}
 	return list
 }
@@ -92,7 +112,7 @@ func (c *client) call(tool string, arguments any) string {
 		IsError bool
 	}](c.ask("tools/call", object{"name": tool, "arguments": arguments}))
 	if result.IsError || len(result.Content) != 1 {
-		failf("%s: %s returns %.400v", c.server.name, tool, result.Content)
+		failf("%s: %s returns %.400v", c.server.program.name, tool, result.Content)
 	}
 	if c.overhear != nil {
 		c.overhear(tool+string(encode(arguments)), result.Content[0].Text)
@@ -103,27 +123,35 @@ func (c *client) call(tool string, arguments any) string {
 // pages returns the content of a result, and of each one that its notes lead to.
 func (c *client) pages(text string) []string {
 	pages := []string{unfenced(text)}
-	for next := onward(text); next != nil; next = onward(text) {
+	for {
+		next := nextReading(text)
+		if next == nil {
+			return pages
+		}
 		text = c.call("read_result", next)
 		pages = append(pages, unfenced(text))
 	}
-	return pages
 }
 
-// onward returns the arguments of read_result that a cut result names, or nil.
-func onward(text string) (arguments object) {
-	if _, note, isCut := strings.Cut(text, "To go on, call read_result with "); isCut {
-		check(json.NewDecoder(strings.NewReader(note)).Decode(&arguments))
+// nextReading returns the arguments of read_result that a cut result names, or nil.
+func nextReading(text string) object {
+	_, note, isCut := strings.Cut(text, "To go on, call read_result with ")
+	if !isCut {
+		return nil
 	}
+	var arguments object
+	check(json.NewDecoder(strings.NewReader(note)).Decode(&arguments))
 	return arguments
 }
 
 // unfenced returns the API's data in a result. Other servers give it bare.
 func unfenced(text string) string {
-	if _, rest, isFenced := strings.Cut(text, "<untrusted_api_response>\n"); isFenced {
-		text, _, _ = strings.Cut(rest, "\n</untrusted_api_response>")
+	_, rest, isFenced := strings.Cut(text, "<untrusted_api_response>\n")
+	if !isFenced {
+		return text
 	}
-	return text
+	data, _, _ := strings.Cut(rest, "\n</untrusted_api_response>")
+	return data
 }
 
 func wantIn(text, part string) {

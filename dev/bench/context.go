@@ -44,39 +44,50 @@ func (b *bench) queriesOf(api string) []string {
 
 // answerSizes counts the tokens of search answers.
 type answerSizes struct {
-	queries, total, largest int
-	largestQuery            string
+	queries      int
+	total        int
+	largest      int
+	largestQuery string
 }
 
 func (a *answerSizes) add(c *client, count func(string) int, api string, queries []string) {
 	for _, query := range queries {
 		tokens := count(c.call("search_tools", object{"query": query}))
-		if a.queries, a.total = a.queries+1, a.total+tokens; tokens > a.largest {
-			a.largest, a.largestQuery = tokens, fmt.Sprintf("%s: %q", api, query)
+		a.queries++
+		a.total += tokens
+		if tokens > a.largest {
+			a.largest = tokens
+			a.largestQuery = fmt.Sprintf("%s: %q", api, query)
 		}
 	}
 }
 
 func searchSize(b *bench) {
+	const (
+		mostListTokens   = 1000
+		mostAnswerTokens = 1500
+	)
 	count := newTokenCounter()
 	var labelled, everyOperation answerSizes
 	for _, entry := range rows(b.searchData("documents.tsv")) {
+		api := entry[0]
 		s := b.onStdio(b.toolgate(testkit.NPM(b, entry[1]), "--mode", "search"))
-		labelled.add(s.client, count, entry[0], b.queriesOf(entry[0]))
+		labelled.add(s.client, count, api, b.queriesOf(api))
 		s.stop()
 	}
 	var summaries []string
 	for _, op := range operations(readDocument(b.github())) {
-		summaries = append(summaries, op.Get("summary").Text())
+		summaries = append(summaries, op.node.Get("summary").Text())
 	}
-	s := b.onStdio(b.toolgate(b.github()))
-	everyOperation.add(s.client, count, "github", summaries)
+	github := b.onStdio(b.toolgate(b.github())).client
+	everyOperation.add(github, count, "github", summaries)
+	listTokens := count(string(github.tools(searchModeTools)))
 
 	table("Search mode, in o200k_base tokens.", "Measure", "Tokens")
-	row("GitHub's tool list", b.atMost(float64(count(string(s.tools(searchModeTools)))), 1000))
+	row("GitHub's tool list", b.atMost(float64(listTokens), mostListTokens))
 	report := func(about string, a answerSizes) {
 		row(fmt.Sprintf("Mean answer to %d %s", a.queries, about), a.total/a.queries)
-		row("The largest of them ("+a.largestQuery+")", b.atMost(float64(a.largest), 1500))
+		row("The largest of them ("+a.largestQuery+")", b.atMost(float64(a.largest), mostAnswerTokens))
 	}
 	report("model-labelled queries", labelled)
 	report("queries, the summary of each GitHub operation", everyOperation)
@@ -85,16 +96,18 @@ func searchSize(b *bench) {
 func pageLargeReply(b *bench) {
 	r := b.api.offerIssues(10 * mb)
 	var pages []string
-	samples := b.medians(trial{"paging", func() sample {
+	paging := func() sample {
 		s := b.onStdio(b.toolgate(b.ownDocument()))
 		defer s.stop()
-		s.tools(ownOperations)
+		s.client.tools(ownOperations)
 		return s.cost(func() {
 			text, sent := b.fetchThrough(s.client, r)
-			pages = s.pages(text)
+			pages = s.client.pages(text)
 			wantAll(pages, sent)
 		})
-	}})
-	table("A reply read to its end through read_result, with one request to the API. The pages add up to it byte for byte.", "Reply", "Pages", "Time, ms", "CPU, ms", "Peak, MB")
-	row("10 MB", len(pages), ms(samples[0].time), ms(samples[0].cpu), megabytes(samples[0].peak))
+	}
+	spent := b.medians(trial{"paging", paging})[0]
+	table("A reply read to its end through read_result, with one request to the API. "+
+		"The pages add up to it byte for byte.", "Reply", "Pages", "Time, ms", "CPU, ms", "Peak, MB")
+	row("10 MB", len(pages), ms(spent.time), ms(spent.cpu), megabytes(spent.peak))
 }

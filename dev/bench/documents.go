@@ -33,7 +33,7 @@ func (b *bench) github() string {
 		document.Set("servers", jsontree.MustParse(string(encode([]object{{"url": b.api.URL}}))))
 		for _, op := range operations(document) {
 			op.item.Delete("servers")
-			op.Delete("servers")
+			op.node.Delete("servers")
 		}
 		var indented bytes.Buffer
 		check(json.Indent(&indented, document.Append(nil), "", "  "))
@@ -47,18 +47,25 @@ func readDocument(path string) *jsontree.Node {
 
 func sizeOf(path string) int { return int(must(os.Stat(path)).Size()) }
 
+// operation is one of a document, as read without toolgate's OpenAPI reader.
 type operation struct {
-	*jsontree.Node
-	route string
-	item  *jsontree.Node
+	// method is in lower case, as the document has it.
+	method string
+	path   string
+	node   *jsontree.Node
+	// item is the path item that holds the operation.
+	item *jsontree.Node
 }
 
+func (op operation) route() string { return strings.ToUpper(op.method) + " " + op.path }
+
 func operations(document *jsontree.Node) []operation {
+	methods := []string{"get", "put", "post", "delete", "patch", "head", "options"}
 	var all []operation
 	for _, path := range document.Get("paths").Fields() {
 		for _, m := range path.Value.Fields() {
-			if slices.Contains([]string{"get", "put", "post", "delete", "patch", "head", "options"}, m.Key) {
-				all = append(all, operation{m.Value, strings.ToUpper(m.Key) + " " + path.Key, path.Value})
+			if slices.Contains(methods, m.Key) {
+				all = append(all, operation{method: m.Key, path: path.Key, node: m.Value, item: path.Value})
 			}
 		}
 	}
@@ -104,32 +111,64 @@ func yamlNode(n *jsontree.Node) *yaml.Node {
 	return node
 }
 
-// generated returns a document of so many operations, each with a schema of its own that refers to another's.
+// generated returns a document of so many operations. Each has a schema of its own, and ten of
+// those share a part.
 func (b *bench) generated(count int) string {
+	const thingsPerPart = 10
 	return b.file(fmt.Sprintf("generated-%d.json", count), func() []byte {
-		paths, schemas := object{}, object{}
+		paths := object{}
+		schemas := object{}
 		for i := range count {
-			properties := object{"part": object{"$ref": fmt.Sprintf("#/components/schemas/Part%d", i/10)}}
-			for j := range 6 {
-				properties[fmt.Sprintf("field%d", j)] = object{"type": "string", "maxLength": 200, "description": prose(i*10+j, 80)}
+			thing := fmt.Sprintf("Thing%d", i)
+			part := fmt.Sprintf("Part%d", i/thingsPerPart)
+			schemas[thing] = thingSchema(i, part)
+			schemas[part] = object{
+				"type":       "object",
+				"properties": object{"state": object{"enum": []string{"open", "closed"}}},
 			}
-			schemas[fmt.Sprintf("Thing%d", i)] = object{"type": "object", "required": []string{"field0"}, "properties": properties}
-			schemas[fmt.Sprintf("Part%d", i/10)] = object{"type": "object", "properties": object{"state": object{"enum": []string{"open", "closed"}}}}
-			content := object{"application/json": object{"schema": object{"$ref": fmt.Sprintf("#/components/schemas/Thing%d", i)}}}
-			paths[fmt.Sprintf("/things%d/{id}", i)] = object{"put": object{
-				"operationId": fmt.Sprintf("replaceThing%d", i), "summary": prose(i, 30), "description": prose(-i, 300),
-				"parameters":  []object{{"name": "id", "in": "path", "required": true, "schema": object{"type": "string"}}},
-				"requestBody": object{"content": content}, "responses": object{"200": object{"description": "Replaced", "content": content}},
-			}}
+			paths[fmt.Sprintf("/things%d/{id}", i)] = object{"put": replaceOperation(i, thing)}
 		}
-		return encode(object{"openapi": "3.0.3", "info": object{"title": "Things", "version": "1"}, "paths": paths, "components": object{"schemas": schemas}})
+		return encode(object{
+			"openapi":    "3.0.3",
+			"info":       object{"title": "Things", "version": "1"},
+			"paths":      paths,
+			"components": object{"schemas": schemas},
+		})
 	})
+}
+
+func reference(schema string) object { return object{"$ref": "#/components/schemas/" + schema} }
+
+func thingSchema(seed int, part string) object {
+	const fields = 6
+	properties := object{"part": reference(part)}
+	for i := range fields {
+		description := prose(seed*10+i, 80)
+		properties[fmt.Sprintf("field%d", i)] = object{"type": "string", "maxLength": 200, "description": description}
+	}
+	return object{"type": "object", "required": []string{"field0"}, "properties": properties}
+}
+
+func replaceOperation(seed int, thing string) object {
+	content := object{"application/json": object{"schema": reference(thing)}}
+	return object{
+		"operationId": "replace" + thing,
+		"summary":     prose(seed, 30),
+		"description": prose(-seed, 300),
+		"parameters":  []object{{"name": "id", "in": "path", "required": true, "schema": object{"type": "string"}}},
+		"requestBody": object{"content": content},
+		"responses":   object{"200": object{"description": "Replaced", "content": content}},
+	}
 }
 
 // oneToolProfile is the smallest profile that serves something.
 func (b *bench) oneToolProfile() string {
 	return b.file("one-tool.yaml", func() []byte {
-		return encode(object{"name": "one", "api": object{"spec": b.ownDocument(), "url": b.api.URL}, "tools": []object{{"operation": issueTool}}})
+		return encode(object{
+			"name":  "one",
+			"api":   object{"spec": b.ownDocument(), "url": b.api.URL},
+			"tools": []object{{"operation": issueTool}},
+		})
 	})
 }
 

@@ -61,26 +61,42 @@ func main() {
 	var s settings
 	flag.BoolVar(&s.quick, "quick", false, "measure once and briefly: proves that it all works, with rough figures")
 	flag.StringVar(&s.binary, "bin", "", "the toolgate `binary` to measure (default: built from this checkout)")
-	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: go -C dev run ./bench [flags] [SECTION | SECTION/PART]...")
-		flag.PrintDefaults()
-		fmt.Fprintln(os.Stderr, "Parts:")
-		for _, p := range parts() {
-			fmt.Fprintln(os.Stderr, " ", p.name)
-		}
-	}
+	flag.Usage = printUsage
 	flag.Parse()
-	for _, name := range flag.Args() {
-		if !slices.ContainsFunc(parts(), func(p part) bool { return p.isNamedBy(name) }) {
-			fmt.Fprintf(os.Stderr, "bench: there is no section or part %q; flags go first, and -h lists the parts\n", name)
-			os.Exit(2)
-		}
+	chosen, err := chooseParts(flag.Args())
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
 	}
-	chosen := slices.DeleteFunc(parts(), func(p part) bool { return flag.NArg() > 0 && !slices.ContainsFunc(flag.Args(), p.isNamedBy) })
 	if err := measureAll(s, chosen); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func printUsage() {
+	fmt.Fprintln(os.Stderr, "Usage: go -C dev run ./bench [flags] [SECTION | SECTION/PART]...")
+	flag.PrintDefaults()
+	fmt.Fprintln(os.Stderr, "Parts:")
+	for _, p := range parts() {
+		fmt.Fprintln(os.Stderr, " ", p.name)
+	}
+}
+
+// chooseParts returns the parts with these names or in these sections, or all of them if none is named.
+func chooseParts(names []string) ([]part, error) {
+	for _, name := range names {
+		if !slices.ContainsFunc(parts(), func(p part) bool { return p.isNamedBy(name) }) {
+			return nil, fmt.Errorf("there is no section or part %q; flags go first, and -h lists the parts", name)
+		}
+	}
+	var chosen []part
+	for _, p := range parts() {
+		if len(names) == 0 || slices.ContainsFunc(names, p.isNamedBy) {
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen, nil
 }
 
 func measureAll(s settings, chosen []part) error {
@@ -88,28 +104,42 @@ func measureAll(s settings, chosen []part) error {
 	defer stop()
 	return inScope(ctx, func(whole *scope) {
 		shared := newFixtures(whole, s)
-		fmt.Printf("%s, %d cores, %s. toolgate has its default guards, a credential to send and to look for in replies, and `--rate %s`. "+
-			"Times are medians of %d interleaved runs. CPU and peak memory are the server process's; a MB is 10^6 bytes.\n",
-			processorName(), runtime.NumCPU(), runtime.Version(), raisedRate, s.repeats())
+		printConditions(s)
 		var failed, skipped []string
 		began := time.Now()
 		for _, p := range chosen {
-			fmt.Printf("\n### %s\n", p.name)
-			partBegan := time.Now()
-			err := inScope(ctx, func(own *scope) { p.measure(&bench{own, shared}) })
+			err := measurePart(ctx, p, shared)
 			check(ctx.Err())
-			if errors.Is(err, errMissing) {
+			switch {
+			case errors.Is(err, errMissing):
 				skipped = append(skipped, p.name)
 				fmt.Printf("\nNot measured: %v, and dev/bench/install adds FastMCP.\n", err)
-			} else if err != nil {
+			case err != nil:
 				failed = append(failed, p.name)
 				fmt.Printf("\nFAILED: %v\n", err)
 			}
-			fmt.Fprintf(os.Stderr, "(%s took %.0f s)\n", p.name, time.Since(partBegan).Seconds())
 		}
-		fmt.Printf("\nTargets: %d met, %d MISSED. Parts not measured: %d. The run took %.0f s.\n", shared.met, shared.missed, len(skipped), time.Since(began).Seconds())
+		fmt.Printf("\nTargets: %d met, %d MISSED. Parts not measured: %d. The run took %.0f s.\n",
+			shared.met, shared.missed, len(skipped), time.Since(began).Seconds())
 		if failed != nil {
 			failf("these parts failed: %s", strings.Join(failed, ", "))
 		}
 	})
+}
+
+func printConditions(s settings) {
+	fmt.Printf("%s, %d cores, %s. ", processorName(), runtime.NumCPU(), runtime.Version())
+	fmt.Printf("toolgate has its default guards, a credential to send and to look for in replies, and `--rate %s`. ",
+		raisedRate)
+	fmt.Printf("Times are medians of %d interleaved runs. ", s.repeats())
+	fmt.Println("CPU and peak memory are the server process's; a MB is 10^6 bytes.")
+}
+
+// measurePart gives a part a scope of its own, so that its servers are gone before the next one starts.
+func measurePart(ctx context.Context, p part, shared *fixtures) error {
+	fmt.Printf("\n### %s\n", p.name)
+	began := time.Now()
+	err := inScope(ctx, func(own *scope) { p.measure(&bench{own, shared}) })
+	fmt.Fprintf(os.Stderr, "(%s took %.0f s)\n", p.name, time.Since(began).Seconds())
+	return err
 }

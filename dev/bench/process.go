@@ -14,20 +14,21 @@ import (
 
 // server is a running program with its callers.
 type server struct {
-	program
+	program program
 	pid     int
 	began   time.Time
 	stop    func()
 	logPath string
-	// client is the first of the callers, and on stdio the only one.
-	*client
 	callers []*client
+	// client is the first of the callers, and on stdio the only one.
+	client *client
 }
 
 // command leaves the environment out, so that no proxy setting or real credential reaches a server.
 func (b *bench) command(args []string, env ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, args[0], args[1:]...)
-	cmd.Dir, cmd.Env = b.dir, append([]string{"HOME=" + b.dir, "BENCH_TOKEN=" + credential}, env...)
+	cmd.Dir = b.dir
+	cmd.Env = append([]string{"HOME=" + b.dir, "BENCH_TOKEN=" + credential}, env...)
 	return cmd
 }
 
@@ -38,7 +39,7 @@ func (b *bench) spawn(p program, cmd *exec.Cmd) *server {
 	check(cmd.Start())
 	s.pid = cmd.Process.Pid
 	s.stop = sync.OnceFunc(func() {
-		_ = cmd.Process.Kill() // it may have ended by itself
+		_ = cmd.Process.Kill() // It may have ended by itself.
 		_ = cmd.Wait()
 		check(log.Close())
 	})
@@ -46,9 +47,10 @@ func (b *bench) spawn(p program, cmd *exec.Cmd) *server {
 	return s
 }
 
-func (s *server) lastWords() string {
-	log := must(os.ReadFile(s.logPath))
-	return string(log[max(0, len(log)-600):])
+func (s *server) endOfLog() string {
+	const length = 600
+	log := readText(s.logPath)
+	return log[max(0, len(log)-length):]
 }
 
 func (s *server) connect(t transport) {
@@ -58,30 +60,47 @@ func (s *server) connect(t transport) {
 	c.greet()
 }
 
+// onStdio starts a program with one caller on its standard streams.
 func (b *bench) onStdio(p program) *server {
 	cmd := b.command(p.args, p.env...)
-	pipes := &stdioTransport{must(cmd.StdinPipe()), bufio.NewReaderSize(must(cmd.StdoutPipe()), mb)}
+	pipes := &stdioTransport{
+		in:  must(cmd.StdinPipe()),
+		out: bufio.NewReaderSize(must(cmd.StdoutPipe()), mb),
+	}
 	s := b.spawn(p, cmd)
 	s.connect(pipes)
 	return s
 }
 
+// onHTTP starts a program on a loopback port, with so many callers.
 func (b *bench) onHTTP(p program, callers int) *server {
-	free := must(net.Listen("tcp", "127.0.0.1:0"))
-	check(free.Close())
-	s := b.spawn(p, b.command(slices.Concat(p.args, p.listen(strconv.Itoa(free.Addr().(*net.TCPAddr).Port))), p.env...))
-	for ; ; time.Sleep(20 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", free.Addr().String()); err == nil {
-			check(conn.Close())
-			break
-		} else if time.Since(s.began) > time.Minute || b.ctx.Err() != nil {
-			failf("%s does not listen: %s", p.name, s.lastWords())
-		}
-	}
+	port := freePort()
+	address := net.JoinHostPort("127.0.0.1", port)
+	s := b.spawn(p, b.command(slices.Concat(p.args, p.listen(port)), p.env...))
+	b.awaitListener(s, address)
 	for range callers {
-		s.connect(newHTTPTransport(b.scope, "http://"+free.Addr().String()+"/mcp", p))
+		s.connect(newHTTPTransport(b.scope, "http://"+address+"/mcp", p))
 	}
 	return s
+}
+
+func freePort() string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	check(listener.Close())
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// awaitListener polls, because the peers give no common sign of being ready.
+func (b *bench) awaitListener(s *server, address string) {
+	for time.Since(s.began) < time.Minute && b.ctx.Err() == nil {
+		conn, err := net.Dial("tcp", address)
+		if err == nil {
+			check(conn.Close())
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	failf("%s does not listen: %s", s.program.name, s.endOfLog())
 }
 
 // cost returns what some work took of the server: the time that its callers waited, and its CPU.
@@ -108,5 +127,7 @@ func (b *bench) run(args ...string) (output string, spent sample) {
 	if err != nil {
 		failf("toolgate %s: %w: %.300s %.300s", args[0], err, log.String(), out)
 	}
-	return string(out), sample{time: time.Since(began), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
+	spent.time = time.Since(began)
+	spent.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return string(out), spent
 }

@@ -18,19 +18,23 @@ func (b *bench) compareTenfold(about string, inputs ...tenfold) {
 		trials = append(trials, input.trial(input.base), input.trial(10*input.base))
 	}
 	samples := b.medians(trials...)
-	table(about+" Each run has a new process, and memory is the whole of it.", "Input", "Time, ms", "CPU, ms", "Peak, MB", "Times the time", "Times the memory")
-	for i, s := range samples {
-		slower, larger := "", ""
-		if i%2 == 1 {
-			slower, larger = b.atMost(ratio(s.time, samples[i-1].time), 12), b.atMost(ratio(s.peak, samples[i-1].peak), 12)
-		}
-		row(trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak), slower, larger)
+	table(about+" Each run has a new process, and memory is the whole of it.",
+		"Input", "Time, ms", "CPU, ms", "Peak, MB", "Times the time", "Times the memory")
+	const mostGrowth = 12
+	for i := 0; i < len(samples); i += 2 {
+		base := samples[i]
+		large := samples[i+1]
+		row(trials[i].name, ms(base.time), ms(base.cpu), megabytes(base.peak), "", "")
+		row(trials[i+1].name, ms(large.time), ms(large.cpu), megabytes(large.peak),
+			b.atMost(ratio(large.time, base.time), mostGrowth),
+			b.atMost(ratio(large.peak, base.peak), mostGrowth))
 	}
 }
 
 func scaleDocuments(b *bench) {
 	starting := func(format, document string, count int) trial {
-		return b.starting(b.listing(document).named(fmt.Sprintf("%s, %d operations, %s", format, count, sizeName(sizeOf(document)))), count)
+		name := fmt.Sprintf("%s, %d operations, %s", format, count, sizeName(sizeOf(document)))
+		return b.starting(b.listing(document).named(name), count)
 	}
 	b.compareTenfold("From spawn to the whole tool list, on generated documents.",
 		tenfold{2000, func(count int) trial { return starting("JSON", b.generated(count), count) }},
@@ -53,7 +57,7 @@ func scaleCalls(b *bench) {
 			return s.cost(func() { operation(s.client) })
 		}}
 	}
-	b.compareTenfold("One call on stdio.",
-		tenfold{3 * mb, func(size int) trial { return once("Reply, "+sizeName(size), b.getting(b.api.offerIssues(size))) }},
-		tenfold{400 * kb, func(size int) trial { return once("Arguments, "+sizeName(size), sending(records(size))) }})
+	receiving := func(size int) trial { return once("Reply, "+sizeName(size), b.getting(b.api.offerIssues(size))) }
+	giving := func(size int) trial { return once("Arguments, "+sizeName(size), sending(records(size))) }
+	b.compareTenfold("One call on stdio.", tenfold{3 * mb, receiving}, tenfold{400 * kb, giving})
 }

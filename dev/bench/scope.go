@@ -12,6 +12,9 @@ import (
 
 var errMissing = errors.New("a tool or document is missing")
 
+// A measurement has no use for an error but to stop, so it stops as a test does: check, must and
+// failf unwind it, and catch turns that into an error.
+
 // failure unwinds a measurement, as a failed test does, up to [catch].
 type failure struct{ error }
 
@@ -30,13 +33,15 @@ func must[T any](value T, err error) T {
 
 func catch(work func()) (err error) {
 	defer func() {
-		if caught := recover(); caught != nil {
-			f, isOurs := caught.(failure)
-			if !isOurs {
-				panic(caught)
-			}
-			err = f.error
+		caught := recover()
+		if caught == nil {
+			return
 		}
+		f, isFailure := caught.(failure)
+		if !isFailure {
+			panic(caught)
+		}
+		err = f.error
 	}()
 	work()
 	return nil
@@ -50,9 +55,10 @@ type scope struct {
 	cleanups []func()
 }
 
+// inScope does some work, and then cleans up after it whether it failed or not.
 func inScope(ctx context.Context, work func(*scope)) error {
-	const hung = 20 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, hung)
+	const longestRun = 20 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, longestRun)
 	defer cancel()
 	s := &scope{ctx: ctx}
 	err := catch(func() { work(s) })

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
@@ -17,8 +16,9 @@ const (
 
 // program says how to start a server, and how to talk to it.
 type program struct {
-	name      string
-	args, env []string
+	name string
+	args []string
+	env  []string
 	// listen returns the further arguments that serve HTTP on a loopback port.
 	listen    func(port string) []string
 	issueTool string
@@ -35,19 +35,25 @@ func (p program) named(name string) program {
 }
 
 func (p program) modern() program {
-	p.name, p.isModern = p.name+", "+modernVersion, true
+	p.name += ", " + modernVersion
+	p.isModern = true
 	return p
 }
 
 // serving is toolgate on any source.
 func (b *bench) serving(source ...string) program {
-	return program{name: "toolgate", issueTool: issueTool, args: slices.Concat([]string{b.binary, "serve", "--rate", raisedRate}, source),
-		listen: func(port string) []string { return []string{"--http", port} }}
+	return program{
+		name:      "toolgate",
+		args:      slices.Concat([]string{b.binary, "serve", "--rate", raisedRate}, source),
+		listen:    func(port string) []string { return []string{"--http", port} },
+		issueTool: issueTool,
+	}
 }
 
 // source makes every operation of a document a tool on the loopback API.
 func (b *bench) source(document string) []string {
-	return []string{"--spec", document, "--all", "--base-url", b.api.URL, "--header", "Authorization: Bearer ${BENCH_TOKEN}"}
+	const header = "Authorization: Bearer ${BENCH_TOKEN}"
+	return []string{"--spec", document, "--all", "--base-url", b.api.URL, "--header", header}
 }
 
 func (b *bench) toolgate(document string, flags ...string) program {
@@ -60,33 +66,64 @@ func (b *bench) listing(document string, flags ...string) program {
 
 func (b *bench) npmPeer(document string) program {
 	const name = "@ivotoby/openapi-mcp-server"
-	return program{name: name, issueTool: "issues-get", answersApart: true,
-		args: []string{testkit.Program(b, "node"), testkit.NPM(b, name+"/bin/mcp-server.js"), "-s", document, "-u", b.api.URL, "--disable-abbreviation", "--verbose=false"},
+	return program{
+		name: name,
+		args: []string{
+			testkit.Program(b, "node"), testkit.NPM(b, name+"/bin/mcp-server.js"),
+			"-s", document, "-u", b.api.URL, "--disable-abbreviation", "--verbose=false",
+		},
 		listen: func(port string) []string {
 			return []string{"--transport", "http", "--host", "127.0.0.1", "--port", port}
-		}}
+		},
+		issueTool:    "issues-get",
+		answersApart: true,
+	}
 }
 
-// fastMCP runs at its fastest: with no output validation, and with the YAML parser that is written in C.
+// fastMCPScript takes a document, the API's URL and optionally a port. It runs FastMCP at its
+// fastest: with no output validation, and with the YAML parser that is written in C.
+const fastMCPScript = `
+import sys, httpx, fastmcp
+
+document, url, *port = sys.argv[1:]
+with open(document, "rb") as file:
+    if document.endswith(".yaml"):
+        import yaml
+        spec = yaml.load(file, yaml.CSafeLoader)
+    else:
+        import json
+        spec = json.load(file)
+
+server = fastmcp.FastMCP.from_openapi(spec, client=httpx.AsyncClient(base_url=url), validate_output=False)
+if port:
+    server.run(show_banner=False, transport="http", host="127.0.0.1", port=int(port[0]), json_response=True)
+else:
+    server.run(show_banner=False)
+`
+
 func (b *bench) fastMCP(document string) program {
-	read := "import json; spec = json.load(file)"
-	if filepath.Ext(document) == ".yaml" {
-		read = "import yaml; spec = yaml.load(file, yaml.CSafeLoader)"
+	return program{
+		name:      "FastMCP",
+		args:      []string{testkit.Tools(b, "fastmcp/bin/python"), "-c", fastMCPScript, document, b.api.URL},
+		env:       []string{"FASTMCP_CHECK_FOR_UPDATES=off", "FASTMCP_LOG_LEVEL=ERROR"},
+		listen:    func(port string) []string { return []string{port} },
+		issueTool: "issuesget",
 	}
-	line := "import sys, httpx, fastmcp; file = open(sys.argv[1], 'rb'); " + read +
-		"; fastmcp.FastMCP.from_openapi(spec, client=httpx.AsyncClient(base_url=sys.argv[2]), validate_output=False).run(show_banner=False, " +
-		"**(dict(transport='http', host='127.0.0.1', port=int(sys.argv[3]), json_response=True) if sys.argv[3:] else {}))"
-	return program{name: "FastMCP", issueTool: "issuesget", args: []string{testkit.Tools(b, "fastmcp/bin/python"), "-c", line, document, b.api.URL},
-		env: []string{"FASTMCP_CHECK_FOR_UPDATES=off", "FASTMCP_LOG_LEVEL=ERROR"}, listen: func(port string) []string { return []string{port} }}
 }
 
 func (b *bench) floor() program { return b.bareProxy("Floor", "dev/bench/floor") }
+
 func (b *bench) sdkProxy() program {
 	return b.bareProxy("Bare proxy on the Go SDK", "dev/bench/sdkproxy")
 }
 
 // bareProxy raises GOGC, because a heap of almost nothing is collected so often that it would flatter the rest.
 func (b *bench) bareProxy(name, command string) program {
-	return program{name: name, issueTool: issueTool, args: []string{b.build(command), b.api.URL}, env: []string{"GOGC=400"},
-		listen: func(port string) []string { return []string{"127.0.0.1:" + port} }}
+	return program{
+		name:      name,
+		args:      []string{b.build(command), b.api.URL},
+		env:       []string{"GOGC=400"},
+		listen:    func(port string) []string { return []string{"127.0.0.1:" + port} },
+		issueTool: issueTool,
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 )
 
+// table starts a Markdown table, whose rows follow.
 func table(about string, columns ...any) {
 	fmt.Printf("\n%s\n\n", about)
 	row(columns...)
@@ -29,7 +30,9 @@ func figure(number float64) string {
 	if number == math.Trunc(number) {
 		return strconv.FormatFloat(number, 'f', 0, 64)
 	}
-	return strconv.FormatFloat(number, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(number))))), 64)
+	const significantDigits = 3
+	wholeDigits := 1 + int(math.Floor(math.Log10(math.Abs(number))))
+	return strconv.FormatFloat(number, 'f', max(0, significantDigits-wholeDigits), 64)
 }
 
 func ms(d time.Duration) float64                   { return d.Seconds() * 1000 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -33,24 +34,28 @@ func (t *stdioTransport) receive() ([]byte, error) { return t.out.ReadBytes('\n'
 
 // httpTransport is one caller, with a connection of its own.
 type httpTransport struct {
-	program
-	ctx          context.Context
-	client       *http.Client
-	url, session string
+	program program
+	ctx     context.Context
+	client  *http.Client
+	url     string
+	session string
+	bearer  string
 	// body answers the last POST, unless events is open.
 	body   []byte
 	events func() (*bufio.Reader, error)
 }
 
 func newHTTPTransport(s *scope, url string, p program) *httpTransport {
-	t := &httpTransport{program: p, ctx: s.ctx, url: url, client: &http.Client{Transport: &http.Transport{DisableCompression: true}}}
-	s.Cleanup(t.client.CloseIdleConnections)
-	return t
+	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
+	s.Cleanup(client.CloseIdleConnections)
+	return &httpTransport{program: p, ctx: s.ctx, client: client, url: url, bearer: p.bearer}
 }
 
 func (t *httpTransport) request(verb string, body []byte) *http.Request {
 	r := must(http.NewRequestWithContext(t.ctx, verb, t.url, bytes.NewReader(body)))
-	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {legacyVersion}}
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	r.Header.Set("Mcp-Protocol-Version", legacyVersion)
 	if t.session != "" {
 		r.Header.Set("Mcp-Session-Id", t.session)
 	}
@@ -62,9 +67,10 @@ func (t *httpTransport) request(verb string, body []byte) *http.Request {
 
 func (t *httpTransport) send(method, tool string, message []byte) error {
 	r := t.request(http.MethodPost, message)
-	if t.isModern {
+	if t.program.isModern {
 		r.Header.Set("Mcp-Protocol-Version", modernVersion)
-		if r.Header.Set("Mcp-Method", method); tool != "" {
+		r.Header.Set("Mcp-Method", method)
+		if tool != "" {
 			r.Header.Set("Mcp-Name", tool)
 		}
 	}
@@ -73,15 +79,20 @@ func (t *httpTransport) send(method, tool string, message []byte) error {
 		return err
 	}
 	defer reply.Body.Close()
-	if t.body, err = io.ReadAll(reply.Body); reply.StatusCode/100 != 2 {
-		failf("%s answers %s with %s: %.300s", t.name, method, reply.Status, t.body)
+	t.body, err = io.ReadAll(reply.Body)
+	if err != nil {
+		return err
 	}
-	if method == "initialize" {
+	if reply.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("it answers %s: %.300s", reply.Status, t.body)
+	}
+	switch {
+	case method == "initialize":
 		t.session = reply.Header.Get("Mcp-Session-Id")
-	} else if t.answersApart && t.events == nil {
+	case t.program.answersApart && t.events == nil:
 		t.openEvents()
 	}
-	return err
+	return nil
 }
 
 // openEvents cannot wait for the stream's headers, which the peer sends only with its first event.
@@ -99,19 +110,25 @@ func (t *httpTransport) openEvents() {
 }
 
 func (t *httpTransport) receive() ([]byte, error) {
-	if body := t.body; len(body) > 0 {
+	if len(t.body) > 0 {
+		body := t.body
 		t.body = nil
 		return body, nil
 	}
-	for t.events != nil {
-		events, err := t.events()
+	if t.events == nil {
+		return nil, io.ErrUnexpectedEOF
+	}
+	events, err := t.events()
+	if err != nil {
+		return nil, err
+	}
+	for {
+		line, err := events.ReadString('\n')
 		if err != nil {
 			return nil, err
 		}
-		line, err := events.ReadString('\n')
-		if data, isData := strings.CutPrefix(line, "data:"); isData || err != nil {
-			return []byte(data), err
+		if data, isData := strings.CutPrefix(line, "data:"); isData {
+			return []byte(data), nil
 		}
 	}
-	return nil, io.ErrUnexpectedEOF
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -12,22 +11,27 @@ import (
 
 // cpuOf reads a process's own clock, which counts nanoseconds where /proc counts ticks of 10 ms.
 func cpuOf(pid int) time.Duration {
-	const schedulerClock = 2 // as clock_getcpuclockid(3) makes the id
+	// This is how clock_getcpuclockid(3) makes the clock's id.
+	const schedulerClock = 2
+	clock := int32(^pid<<3 | schedulerClock)
 	var spent unix.Timespec
-	check(unix.ClockGettime(int32(^pid<<3|schedulerClock), &spent))
+	check(unix.ClockGettime(clock, &spent))
 	return time.Duration(spent.Nano())
 }
 
 // peakOf returns the most memory that a live process has had resident.
 func peakOf(pid int) int64 {
-	return 1024 * must(strconv.ParseInt(strings.TrimSuffix(procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM"), " kB"), 10, 64))
+	peak := procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
+	kibibytes := must(strconv.ParseInt(strings.TrimSuffix(peak, " kB"), 10, 64))
+	return 1024 * kibibytes
 }
 
 func processorName() string { return procField("/proc/cpuinfo", "model name") }
 
 func procField(path, name string) string {
-	for line := range strings.Lines(string(must(os.ReadFile(path)))) {
-		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == name {
+	for line := range strings.Lines(readText(path)) {
+		key, value, _ := strings.Cut(line, ":")
+		if strings.TrimSpace(key) == name {
 			return strings.TrimSpace(value)
 		}
 	}

@@ -45,11 +45,15 @@ type proxy struct {
 
 func (p proxy) answer(data []byte, out io.Writer) error {
 	var m message
-	if err := json.Unmarshal(data, &m); err != nil || m.ID == nil {
+	if err := json.Unmarshal(data, &m); err != nil {
 		return err
 	}
+	if m.ID == nil {
+		return nil // A notification gets no answer.
+	}
 	a := answer{Version: "2.0", ID: m.ID}
-	if given := m.Params.Arguments; m.Method == "tools/call" {
+	if m.Method == "tools/call" {
+		given := m.Params.Arguments
 		reply, err := p.client.Get(fmt.Sprintf("%s/repos/%s/%s/issues/%d", p.api, given.Owner, given.Repo, given.Number))
 		if err != nil {
 			return err
@@ -80,7 +84,8 @@ func main() {
 	if len(os.Args) > 2 {
 		log.Fatal(http.ListenAndServe(os.Args[2], p))
 	}
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Scan() {
 		if err := p.answer(lines.Bytes(), os.Stdout); err != nil {
 			log.Fatal(err)
 		}

@@ -38,7 +38,8 @@ func main() {
 	})
 	if len(os.Args) > 2 {
 		options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}
-		log.Fatal(http.ListenAndServe(os.Args[2], mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options)))
+		handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options)
+		log.Fatal(http.ListenAndServe(os.Args[2], handler))
 	}
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
 		log.Fatal(err)
