@@ -23,8 +23,7 @@ const (
 // A mediaType other than "" is the operator's choice.
 func choose(forms []*Body, mediaType string) (*Body, error) {
 	if mediaType != "" {
-		wanted := media.Essence(mediaType)
-		forms = slices.DeleteFunc(forms, func(b *Body) bool { return media.Essence(b.MediaType) != wanted })
+		forms = formsOfType(forms, mediaType)
 		if len(forms) == 0 {
 			return nil, fmt.Errorf("it takes no %s body", mediaType)
 		}
@@ -41,6 +40,26 @@ func choose(forms []*Body, mediaType string) (*Body, error) {
 		best.WithoutFiles = forms[1]
 	}
 	return best, nil
+}
+
+// formsOfType returns the forms that have a media type. For a kind of JSON that the document does not
+// list, it returns the JSON forms under that type, since many documents call a merge patch plain JSON.
+func formsOfType(forms []*Body, mediaType string) []*Body {
+	var listed, retyped []*Body
+	for _, form := range forms {
+		if media.Essence(form.MediaType) == media.Essence(mediaType) {
+			listed = append(listed, form)
+		}
+		if form.Kind == JSONBody && media.IsJSON(mediaType) && !media.IsJSONPatch(form.MediaType) {
+			copied := *form
+			copied.MediaType = mediaType
+			retyped = append(retyped, &copied)
+		}
+	}
+	if listed != nil {
+		return listed
+	}
+	return retyped
 }
 
 func (b *Body) rank() int {

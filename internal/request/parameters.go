@@ -69,11 +69,15 @@ func pathText(p *openapi.Parameter, value *jsontree.Node) string {
 func (b *builder) fillPath(values map[string]string) string {
 	var path strings.Builder
 	for _, part := range b.tool.Inputs.Path {
-		if part.Placeholder {
-			path.WriteString(values[part.Text])
-		} else {
+		if !part.Placeholder {
 			path.WriteString(escapeLiteral(part.Text, reservedInPath+";"))
+			continue
 		}
+		// With an empty last segment the path ends here, so that /folders/{path}/ does not end in two slashes.
+		if values[part.Text] == "" && b.tool.MayBeEmpty(part.Text) {
+			break
+		}
+		path.WriteString(values[part.Text])
 	}
 	return path.String()
 }

@@ -183,6 +183,11 @@ func TestMergePatch(t *testing.T) {
 			t.Errorf("the kinds of soil are %s", got)
 		}
 	}
+	mistyped := newTool(t, "PATCH /a", body("application/json", bed), "body_type: application/merge-patch+json")
+	expect(t, mistyped, map[string]string{`{"name":null}`: `/a {"name":null}`})
+	if got := mistyped.Inputs.Body.MediaType; got != "application/merge-patch+json" {
+		t.Errorf("the body is sent as %s", got)
+	}
 	union := newTool(t, "PATCH /a", body("application/merge-patch+json", "{oneOf: ["+bed+", {required: [x], properties: {x: {}}}]}"), "")
 	expect(t, union, map[string]string{`{"body":{"name":null}}`: `/a {"name":null}`})
 }
@@ -357,10 +362,16 @@ func TestNothingLeavesAWriteUnsaid(t *testing.T) {
 	}
 }
 
-// BenchmarkLargeCall builds and encodes 1 MB of arguments, as many records and as one text.
+// BenchmarkLargeCall builds and encodes 1 MB of arguments, as records with many kinds of bounds and as one text.
 func BenchmarkLargeCall(b *testing.B) {
-	it := newTool(b, "PUT /a", body("application/json", bed), "")
-	row := `{"crop":"runner beans","note":"Sown late, under \"glass\"."}`
+	it := newTool(b, "PUT /a", body("application/json", `{properties: {name: {type: string}, rows: {items: {
+    required: [code, count], additionalProperties: false, properties: {
+    code: {type: string, pattern: '^[A-Z]{2}-[0-9]+$'}, count: {type: integer, minimum: 0, maximum: 1000},
+    price: {type: number, multipleOf: 0.25}, state: {enum: [open, closed]},
+    tags: {uniqueItems: true, items: {type: string, maxLength: 20}},
+    place: {oneOf: [{type: string}, {required: [shelf], properties: {shelf: {type: integer}, note: {type: string}}}]}}}}}}`), "")
+	row := `{"code":"AB-000123","count":123,"price":33.25,"state":"open","tags":["red","tag123"],` +
+		`"place":{"shelf":3,"note":"Sown late, under glass, and moved outside after the last frost."}}`
 	for name, arguments := range map[string]string{
 		"records": `{"name":"n","rows":[` + strings.Repeat(row+",", 1<<20/len(row)) + row + `]}`,
 		"text":    `{"name":"` + strings.Repeat(`A line of \"prose\" in a long file.\n`, 1<<20/37) + `"}`,

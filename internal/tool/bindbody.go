@@ -150,11 +150,11 @@ func (b *binder) addBodyFields(shape *schema.Shape) {
 	}
 }
 
-// asMergePatch lets each of a body's fields be null or left out.
+// asMergePatch lets each of a body's fields be null, and be left out unless the profile itself requires it.
 func (b *binder) asMergePatch(fields []Argument) {
 	for i := range fields {
 		fields[i].Schema = fields[i].Schema.AsMergePatchField()
-		fields[i].Required = false
+		fields[i].Required = b.Entry.Parameters[fields[i].Key].Required
 	}
 	b.Extra = b.Extra.AsMergePatchField()
 	b.Whole = b.Whole.AsMergePatch()
