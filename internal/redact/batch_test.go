@@ -22,6 +22,11 @@ func TestLongListsAreJudgedLikeShortOnes(t *testing.T) {
 		{"a schema's fields", "Door", "", `{"doors":[{"doors":[`, `{"code":‹7›,"a":7},`, `{}]}]}`},
 		{"a schema's list", "Door", "", `{"codes":[`, `‹7›,`, `‹7›]}`},
 		{"a first line", "Doors", "", `{"doors":[`, `{"code":‹7›},`, "{}]}\n{}"},
+		{"columns that follow", "", "", `{"rows":[`, `["Ada",null,"«v4lue»"],`, `[]],"columns":["name","age","password"]}`},
+		{"a heading", "", "", `[["name","password"],`, `["Ada","«v4lue»"],`, `[]]`},
+		{"members", "", "", `{"data":{`, `"a":"«eA==»",`, `"b":""},"kind":"Secret"}`},
+		{"YAML", "", "application/yaml", "data:\n", "  a: «eA==»\n", "kind: Secret\n"},
+		{"XML", "", "application/xml", "<a><data>", "<b>«eA==»</b>", "</data><kind>Secret</kind></a>"},
 		{"rows", "Doors", "text/csv", "name,token,code\n", "Ada,«v4lue»,«7»\n", ""},
 	} {
 		var hint redact.Hint
@@ -48,6 +53,11 @@ func TestLongListsTakeLittleMemory(t *testing.T) {
 	for mediaType, body := range map[string]string{
 		"application/json":     `{"points":[` + strings.Repeat("[1,2],", count) + "1]}",
 		"application/x-ndjson": strings.Repeat(`{"a":1}`+"\n", count),
+		"application/xml":      "<password-list>" + strings.Repeat("<a>1</a>", count),
+		"application/yaml":     "token_url: a\nitems:\n" + strings.Repeat("- a: 1\n", count),
+		"text/yaml":            "token_url: a\n" + strings.Repeat("a: 1\n", count),
+		"application/hal+json": `{` + strings.Repeat(`"a":1,`, count) + `"kind":"Secret"}`,
+		"text/plain":           `a token {"a":[` + strings.Repeat("[1,2],", count),
 		"text/csv":             "a,b\n" + strings.Repeat("1,2\n", count),
 	} {
 		var before, after runtime.MemStats

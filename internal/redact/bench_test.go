@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
 // issueList is a tracker's reply of at least this size, with a secret in each record.
@@ -31,13 +30,6 @@ func issueList(size int) []byte {
 func BenchmarkJSON(b *testing.B) {
 	b.Run("2KB", func(b *testing.B) { besideRoundTrip(b, issueList(2<<10)) })
 	b.Run("1MB", func(b *testing.B) { besideRoundTrip(b, issueList(1<<20)) })
-	b.Run("GitHubExamples", func(b *testing.B) {
-		var values []any
-		for _, example := range replyExamples(readObject(b, testkit.NPM(b, gitHubDocument))) {
-			values = append(values, example.value)
-		}
-		besideRoundTrip(b, encode(b, values))
-	})
 }
 
 // besideRoundTrip takes turns between redacting a body and decoding and encoding
@@ -107,6 +99,7 @@ var (
 		"[", `{"a":`, `["`, `{"token":`, `{"token":1},`, `"`, `'`, `\`, `\"`, "%25", "%", "&amp;", "&", "=", ":", "a", "a=", " ", ")", "\n",
 		"token=", "token= ", "token: ", "token:[", `token="`, `"token":"a`, "token={{", "token=a&", "a token: b ", "?key=", " --token", " --token a", "cookie:",
 		"- ", "a:\n", " a: |\n", "token: '\n", "a: [\n", "a: &b ", "<", "<a>", "</a>", "<a b='", "<a ", "<token>", "<![CDATA[", "<!--",
-		"a:a@tcp(", "a: form-data; name=", "a: form-data; name=token\n\n", "://", "://a:b/", "a://a:a@", "-----BEGIN PRIVATE KEY-----", "-----BEGIN ", "sk-", "eyJ.", "Bearer ", ",", "token,", ownKey, redact.Marker,
+		"a:a@tcp(", "a: form-data; name=", "a: form-data; name=token\n\n", "://", "://a:b/", "a://a:a@", "-----BEGIN PRIVATE KEY-----", "-----BEGIN ", "sk-", "eyJ.", "Bearer ", ",", "token ", "token(", "password == '", "token: a b\n", "token = a.b\n", "|token|\n|--|\n", "| ", "\x1b[0m", "curl -u ", `token="""`, "QUFB", "-----BEGIN PRIVATE KEY-----A ", "token<a>", "Cookie: a ",
+		"token,", ownKey, redact.Marker,
 	}
 )

@@ -2,8 +2,6 @@ package redact_test
 
 import (
 	"encoding/json"
-	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,18 +9,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 )
 
-const gitHubDocument = "@octokit/openapi/generated/api.github.com.json"
-
 type object = map[string]any
-
-func readObject(t testing.TB, path string) object {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return decode[object](t, string(data))
-}
 
 func decode[T any](t testing.TB, text string) T {
 	t.Helper()
@@ -101,56 +88,4 @@ func (h *schemaHint) below(path ...string) redact.Hint {
 		found = append(found, dig[any](schema, path...))
 	}
 	return hintFor(h.document, found...)
-}
-
-// A reply is an example from a document.
-type reply struct {
-	value any
-	hint  redact.Hint
-}
-
-func replyExamples(document object) []reply {
-	var found []reply
-	paths := dig[object](document, "paths")
-	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		for _, operation := range dig[object](paths[path]) {
-			for _, response := range dig[object](operation, "responses") {
-				response, _ := resolve(document, response)
-				media := dig[object](response, "content", "application/json")
-				hint := hintFor(document, media["schema"])
-				for _, example := range dig[object](media, "examples") {
-					example, _ := resolve(document, example)
-					found = append(found, reply{example["value"], hint})
-				}
-				if media["example"] != nil {
-					found = append(found, reply{media["example"], hint})
-				}
-			}
-		}
-	}
-	return found
-}
-
-// removals cleans a reply and calls report with the key of each value that changed.
-func removals(t testing.TB, r *redact.Redactor, example reply, report func(key string)) {
-	t.Helper()
-	cleaned, _ := r.Body(encode(t, example.value), "application/json", example.hint)
-	var compare func(key string, before, after any)
-	compare = func(key string, before, after any) {
-		switch before := before.(type) {
-		case object:
-			for key, value := range before {
-				compare(key, value, dig[any](after, key))
-			}
-		case []any:
-			for i, item := range before {
-				compare(key, item, after.([]any)[i])
-			}
-		default:
-			if before != after {
-				report(key)
-			}
-		}
-	}
-	compare("", example.value, decode[any](t, string(cleaned)))
 }

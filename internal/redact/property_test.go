@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -151,4 +152,56 @@ func FuzzBody(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Texts are spliced from the samples, so that syntaxes meet in ways that nobody planned.
+func TestOnlyValuesGoAndCleaningSettles(t *testing.T) {
+	r := redact.New(redact.Rules{Values: []string{ownKey}})
+	pieces := append(samples(t, "text"), samples(t, "json")...)
+	for seed := range uint64(4000) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		text := "x\n"
+		for range 1 + random.IntN(4) {
+			piece, _ := marked(pieces[random.IntN(len(pieces))])
+			start := random.IntN(2) * random.IntN(len(piece))
+			text += piece[start:len(piece)-random.IntN(2)*random.IntN(len(piece)-start)] + planter{random}.pick("\n|\r\n| |")
+		}
+		text = strings.ToValidUTF8(text, "")
+		once := string(r.Verbatim([]byte(text), "", nil))
+		if twice := string(r.Verbatim([]byte(once), "", nil)); twice != once {
+			t.Fatalf("seed %d: cleaning %q again gives %q", seed, once, twice)
+		}
+		before, after := strings.Split(text, "\n"), strings.Split(once, "\n")
+		if len(before) != len(after) {
+			t.Fatalf("seed %d: %q lost a line: %q", seed, text, once)
+		}
+		for i := range before {
+			if !differsOnlyInMarkers(before[i], after[i]) {
+				t.Fatalf("seed %d: %q became %q", seed, before[i], after[i])
+			}
+		}
+	}
+}
+
+func differsOnlyInMarkers(before, after string) bool {
+	if before == after {
+		return true
+	}
+	// A number gains quotes with its marker.
+	kept := regexp.MustCompile(`(\\*")?`+regexp.QuoteMeta(redact.Marker)+`(\\*")?`).Split(after, -1)
+	for i := range kept {
+		kept[i] = regexp.QuoteMeta(kept[i])
+	}
+	return regexp.MustCompile(`^` + strings.Join(kept, `.+`) + `$`).MatchString(before)
+}
+
+func TestCleaningJSONSettles(t *testing.T) {
+	r := redact.New(redact.Rules{})
+	for _, sample := range append(samples(t, "json"), string(encode(t, samples(t, "text")))) {
+		sent, _ := marked(sample)
+		once, _ := r.Body([]byte(sent), "", nil)
+		if twice, _ := r.Body(once, "", nil); !bytes.Equal(once, twice) {
+			t.Errorf("cleaning %s again gives %s", once, twice)
+		}
+	}
 }

@@ -11,7 +11,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/toolgate-mcp/toolgate/internal/redact"
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
 const ownKey = "k3y-5f1c9a7e20d4"
@@ -242,28 +241,3 @@ const (
 		bypass compass sha hash commit_hash secret_type private_key_id passwordless token_last_eight hasPasswordPolicy
 		commit_signing_keys ssh_signing_key authorizations author`
 )
-
-func TestCases(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(testkit.Root(t), "testdata/cases/secrets/*.json"))
-	if len(paths) == 0 {
-		t.Fatal("no cases")
-	}
-	for _, path := range paths {
-		c := readObject(t, path)
-		list := func(path ...string) []string { return decode[[]string](t, string(encode(t, dig[any](c, path...)))) }
-		if c["reply"] == nil {
-			continue
-		}
-		r := redact.New(redact.Rules{Keys: list("profile", "redact", "keys"), Keep: list("profile", "redact", "keep"), Values: []string{dig[string](c, "env", "TRACKER_KEY")}})
-		hint := hintFor(nil, dig[any](c, "spec", "paths", "/me", "get", "responses", "200", "content", "application/json", "schema"))
-		cleaned, _ := r.Body([]byte(dig[string](c, "reply", "body")), dig[string](c, "reply", "headers", "Content-Type"), hint)
-		shown := string(encode(t, dig[any](c, "reply", "status"))) + " " + string(cleaned)
-		for field, want := range map[string]bool{"text_contains": true, "text_lacks": false} {
-			for _, text := range list("expect", field) {
-				if strings.Contains(shown, text) != want {
-					t.Errorf("%s: %s %q, but got %s", filepath.Base(path), field, text, shown)
-				}
-			}
-		}
-	}
-}

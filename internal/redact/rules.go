@@ -8,7 +8,11 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-// Rules add to the built-in rules. Keys, Keep, Cursors and IDs are patterns: see [Covers].
+// Rules add to the built-in rules. Keys, Keep, Cursors and IDs are patterns.
+//
+// A pattern is a name, or names with dots between them, and matches at any depth unless it begins
+// with "$.". Letter case and separators do not count, and lists add no step. A "*" stands for any
+// part of one name, and "**" for any number of names.
 type Rules struct {
 	// Keys name further secrets. Everything below such a key goes. They outrank the other lists.
 	Keys []string
@@ -173,13 +177,4 @@ func (p pattern) matches(names []string) bool {
 		return p.matches(above) || step == wildcard && shorter.matches(above)
 	}
 	return matchesStep(step, name) && shorter.matches(above)
-}
-
-// Covers reports whether a pattern selects what another one spells out.
-//
-// A pattern is a name, or names with dots between them, and matches at any depth unless it begins
-// with "$.". Letter case and separators do not count, and lists add no step. A "*" stands for any
-// part of one name, and "**" for any number of names.
-func Covers(pattern, other string) bool {
-	return parsePattern(pattern).matches(parsePattern(other).steps)
 }
