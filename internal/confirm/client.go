@@ -3,7 +3,7 @@ package confirm
 import (
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 )
 
 // Question is the error with which [Client.Ask] ends a call's first round. The client shows
@@ -30,10 +30,14 @@ type Client struct {
 }
 
 // Ask returns a [*Question] in the first round, and judges the answer in the second.
-func (c Client) Ask(ctx context.Context, request Request) error {
+func (c Client) Ask(ctx context.Context, request Request) (Acceptance, error) {
 	if c.Answer == nil || c.Answer.State == "" {
-		return c.question(ctx, request)
+		return Acceptance{}, c.question(ctx, request)
 	}
+	return Acceptance{}, c.judgeAnswer(ctx, request)
+}
+
+func (c Client) judgeAnswer(ctx context.Context, request Request) error {
 	// The ticket is spent on a no as well, so that the same state cannot come back with a yes.
 	if err := c.Tickets.redeem(ctx, c.Answer.State, request); err != nil {
 		return err
@@ -49,6 +53,11 @@ func (c Client) question(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	message := fmt.Sprintf("An agent wants to call %s. Accept to send this request:\n\n%s", request.Tool, request.Shown)
-	return &Question{Message: message, State: state}
+	var paragraphs []string
+	if request.Summary != "" {
+		paragraphs = append(paragraphs, request.Summary)
+	}
+	paragraphs = append(paragraphs, request.Reasons...)
+	paragraphs = append(paragraphs, "An agent wants to call "+request.Tool+". Accept to send this request:", request.Shown)
+	return &Question{Message: strings.Join(paragraphs, "\n\n"), State: state}
 }

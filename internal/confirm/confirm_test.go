@@ -32,18 +32,19 @@ func TestOnlyATimelyYesToThisRequestCounts(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				client := confirm.Client{Tickets: &confirm.Tickets{Open: store.NewMemoryCache(1 << 20), Key: []byte("key")}}
-				question, isQuestion := errors.AsType[*confirm.Question](client.Ask(t.Context(), asked))
+				_, err := client.Ask(t.Context(), asked)
+				question, isQuestion := errors.AsType[*confirm.Question](err)
 				if !isQuestion || !strings.Contains(question.Message, asked.Shown) {
 					t.Fatalf("the first round gave %+v", question)
 				}
 				time.Sleep(tt.after)
 				client.Answer = &confirm.Answer{State: question.State, Accepted: tt.accepted}
-				err := client.Ask(t.Context(), tt.request)
+				_, err = client.Ask(t.Context(), tt.request)
 				if (err == nil) != (tt.want == "") || err != nil && !strings.Contains(err.Error(), tt.want) {
 					t.Errorf("got %v, want %q", err, tt.want)
 				}
 				client.Answer.Accepted = true
-				if client.Ask(t.Context(), tt.request) == nil {
+				if _, err := client.Ask(t.Context(), tt.request); err == nil {
 					t.Error("the state counted a second time")
 				}
 			})

@@ -15,8 +15,8 @@ func (x *exchange) askPerson(ctx context.Context, req *request.Request) error {
 	if !x.tool.Confirm {
 		return nil
 	}
-	exact := x.asText(req).String()
-	err := x.asker().Ask(ctx, confirm.Request{
+	exact := x.asText(x.withMarks(req)).String()
+	_, err := x.asker().Ask(ctx, confirm.Request{
 		Caller:  x.call.Caller.ID,
 		Account: x.account,
 		Tool:    x.tool.Name,

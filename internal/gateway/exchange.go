@@ -9,6 +9,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
+	"github.com/toolgate-mcp/toolgate/internal/restore"
 	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
 
@@ -27,6 +28,8 @@ type exchange struct {
 	arguments *jsontree.Node
 	// redactor knows every secret that the call has met so far.
 	redactor *redact.Redactor
+	// restored is nil unless secrets were put back into an edit.
+	restored *restore.Restored
 	record   record
 }
 

@@ -39,7 +39,7 @@ func (a *API) logFindings(log *slog.Logger) {
 // logWritesLeftOut tells someone who served a bare document why its writes are missing.
 func (a *API) logWritesLeftOut(log *slog.Logger) {
 	hasProfile := len(a.Profile.Sources) > 0
-	if hasProfile || a.Profile.Tools[0].Match.Methods == nil {
+	if hasProfile || !a.Profile.Tools[0].Match.ReadsOnly {
 		return
 	}
 	writes := len(a.Document.Operations) - len(a.Set.Tools) - len(a.Set.Defects)

@@ -71,7 +71,7 @@ func (x *exchange) send(ctx context.Context, admitted admitted) (*sent, error) {
 		Redirect:    admitted.decision.Redirect,
 		Leaks:       x.redactor.Leaks,
 		Progress:    x.call.Progress,
-	}, nil)
+	})
 	x.learn(credentials.Secrets[known:]) // a credential may have been renewed on the way
 	if err != nil {
 		cancel()

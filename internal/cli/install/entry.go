@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
@@ -84,7 +85,7 @@ func (c Client) Local(name string, server Local) (*Entry, error) {
 	for _, need := range server.Needs {
 		value, isSet := server.Env(need.Name)
 		value = anchored(need, strings.TrimSpace(value))
-		need.Secret = need.Secret || judge.Holds(value) || slices.Contains(need.Settings, "api.url") && profile.WithoutPathKeys(value) != value ||
+		need.Secret = need.Secret || judge.Holds(value) || slices.Contains(need.Settings, "api.url") && detect.WithoutPathKeys(value) != value ||
 			value != "" && len(need.Settings) == 0 && judge.NamesSecret(need.Name)
 		switch isSet = value != "" || isSet && need.Required; {
 		case isSet && !need.Secret && !c.expands(value):

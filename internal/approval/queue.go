@@ -1,0 +1,201 @@
+package approval
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/toolgate-mcp/toolgate/internal/confirm"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/store"
+)
+
+const (
+	// pollInterval is how often a waiting call looks for a decision, which another replica may have made.
+	pollInterval = 150 * time.Millisecond
+	// largestRequest is more than a person can review, and bounds what a caller can store.
+	largestRequest = 1 << 20
+	// An ID is the key of its caller's ledger, and then a random part.
+	ledgerKeyLength = 16
+	randomLength    = 10
+)
+
+// Queue is one server's requests for approval.
+type Queue struct {
+	Store store.Store
+	// Server is the same on all the replicas of one server.
+	Server   string
+	Settings profile.Approvals
+}
+
+// Messenger tells people about a request that waits for them.
+type Messenger interface {
+	// Announce is called whenever a call begins to wait. It returns the link that the model may pass on.
+	Announce(item Item, isNew bool) (link string, err error)
+}
+
+// Asker is a [confirm.Asker] that puts requests in a queue, and waits a while for their decision.
+type Asker struct {
+	Queue     *Queue
+	Messenger Messenger
+}
+
+// Undecided is the error of a call whose request is still open.
+type Undecided struct{ Link string }
+
+func (u *Undecided) Error() string {
+	return "a person must approve this call, and nobody has decided yet. Tell the user that it waits at " + u.Link +
+		" and then repeat the call with the same arguments"
+}
+
+// Rejection is the error of a call whose request was rejected.
+type Rejection struct{ By, Note string }
+
+func (r *Rejection) Error() string {
+	if r.Note == "" {
+		return "an approver rejected this call; do not try another way"
+	}
+	return fmt.Sprintf("an approver rejected this call, with the note %q; do not try another way", r.Note)
+}
+
+// Ask takes the decision on an identical request if there is one, and otherwise opens a request and waits.
+func (a Asker) Ask(ctx context.Context, request confirm.Request) (confirm.Acceptance, error) {
+	item, isNew, err := a.Queue.open(ctx, request)
+	if err != nil {
+		return confirm.Acceptance{}, err
+	}
+	status := item.Status
+	if status.State == Open {
+		link, err := a.Messenger.Announce(item, isNew)
+		if err != nil {
+			return confirm.Acceptance{}, err
+		}
+		status, err = a.Queue.await(ctx, item.ID)
+		if err != nil {
+			return confirm.Acceptance{}, err
+		}
+		if status.State == Open {
+			return confirm.Acceptance{}, &Undecided{Link: link}
+		}
+	}
+	return a.Queue.spend(ctx, status)
+}
+
+// open returns the request that is identical to this one and still counts, or opens a new one.
+func (q *Queue) open(ctx context.Context, request confirm.Request) (item Item, isNew bool, err error) {
+	if len(request.Shown) > largestRequest {
+		return Item{}, false, errors.New("a person must approve this call, and at over 1 MB it is too large to review; split it")
+	}
+	key := digest(q.Server, request.Account)[:ledgerKeyLength]
+	fingerprint := digest(request.Caller, request.Tool, request.Exact)
+	item.Details = detailsOf(request)
+	isFull := false
+	err = q.updateLedger(ctx, key, func(l *ledger, now time.Time) error {
+		if same := l.find(func(e *entry) bool { return e.Fingerprint == fingerprint && e.counts(now) }); same != nil {
+			item.Status = same.Status
+			return store.ErrUnchanged
+		}
+		isFull = l.countOpen(now) >= q.Settings.Open
+		if isFull {
+			return store.ErrUnchanged
+		}
+		isNew = true
+		id := key + strings.ToLower(rand.Text()[:randomLength])
+		item.Status = Status{ID: id, State: Open, Created: now, Expires: now.Add(q.Settings.Expire)}
+		l.Entries = append(l.Entries, &entry{Status: item.Status, Fingerprint: fingerprint, Credential: request.Credential})
+		return nil
+	})
+	if err != nil {
+		return Item{}, false, unavailable(err)
+	}
+	if isFull {
+		return Item{}, false, fmt.Errorf("a person must approve this call, and you already have %d requests waiting, "+
+			"which is the limit (server.approvals.open); wait until they are decided", q.Settings.Open)
+	}
+	if item.State == Open {
+		// A repeat writes them again, so that the person sees what its lookups found.
+		err = q.putDetails(ctx, item)
+	}
+	return item, isNew, err
+}
+
+func detailsOf(request confirm.Request) Details {
+	return Details{
+		Caller:  request.Caller,
+		Tool:    request.Tool,
+		Summary: request.Summary,
+		Request: request.Shown,
+		Reasons: request.Reasons,
+		Changes: request.Changes,
+	}
+}
+
+func (q *Queue) putDetails(ctx context.Context, item Item) error {
+	data, err := json.Marshal(storedDetails{Format: storedFormat, Details: item.Details})
+	if err != nil {
+		return err
+	}
+	if err := q.Store.Put(ctx, detailsBucket, item.ID, data, q.storedFor()); err != nil {
+		return unavailable(err)
+	}
+	return nil
+}
+
+// await returns a request's status once it is decided, or when the wait is over.
+func (q *Queue) await(ctx context.Context, id string) (Status, error) {
+	deadline := time.Now().Add(q.Settings.Wait)
+	for time.Now().Before(deadline) {
+		select {
+		case <-ctx.Done():
+			return Status{}, context.Cause(ctx)
+		case <-time.After(min(pollInterval, time.Until(deadline))):
+		}
+		l, err := q.readLedger(ctx, ledgerKeyOf(id))
+		if err != nil {
+			return Status{}, unavailable(err)
+		}
+		e := l.byID(id)
+		if e == nil || !time.Now().Before(e.Expires) {
+			return Status{}, errExpired
+		}
+		if e.State != Open {
+			return e.Status, nil
+		}
+	}
+	return Status{State: Open}, nil
+}
+
+var errExpired = errors.New("the request for approval has expired; make the call afresh to ask again")
+
+// spend takes a decision for one call. Every call that waited hears of a rejection, and only one gets an approval.
+func (q *Queue) spend(ctx context.Context, decided Status) (confirm.Acceptance, error) {
+	isFirst := false
+	err := q.updateLedger(ctx, ledgerKeyOf(decided.ID), func(l *ledger, now time.Time) error {
+		e := l.byID(decided.ID)
+		if e == nil || !e.counts(now) {
+			return store.ErrUnchanged
+		}
+		isFirst = true
+		e.IsSpent = true
+		return nil
+	})
+	switch {
+	case err != nil:
+		return confirm.Acceptance{}, unavailable(err)
+	case decided.State != Approved:
+		return confirm.Acceptance{}, &Rejection{By: decided.DecidedBy, Note: decided.Note}
+	case !isFirst:
+		return confirm.Acceptance{}, errors.New("an identical call has used the approval; check its result before you ask again")
+	}
+	return confirm.Acceptance{By: decided.DecidedBy}, nil
+}
+
+func ledgerKeyOf(id string) string { return id[:min(len(id), ledgerKeyLength)] }
+
+func unavailable(err error) error {
+	return fmt.Errorf("approvals cannot be reached: %w; try again later, or tell the operator", err)
+}
