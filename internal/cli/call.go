@@ -25,7 +25,8 @@ func callCommand(system System) *cobra.Command {
 		Long: `Make one call, and print what the model would see.
 JSON is the arguments, or - to read them from standard input.`,
 		Example: `  toolgate call toolgate.yaml list_tasks '{"status":"open"}'
-  toolgate call --spec openapi.yaml --all create_task '{"title":"Sow beans"}' --dry-run`,
+  toolgate call --spec openapi.yaml --all create_task '{"title":"Sow beans"}' --dry-run
+  toolgate call toolgate.yaml run_read_script '{"code":"return (await tools.list_tasks.all()).length"}'`,
 	}
 	s := newSource(cmd, system)
 	s.addCallFlags(cmd)

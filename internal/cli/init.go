@@ -193,12 +193,18 @@ func printDraft(out io.Writer, name string, d *draft.Draft, api *gateway.API) {
 	}
 
 	fmt.Fprintf(out, "Calls go to %s.\n", plain.Line(d.URL))
+	if d.Login.Place != "" {
+		fmt.Fprintf(out, "It signs in at %s.\n", plain.Line(d.Login.Place))
+	}
 	for _, v := range d.Variables {
 		verb := "Set"
 		if v.Optional {
 			verb = "If the API asks for it, set"
 		}
 		fmt.Fprintf(out, "%s %s: %s.\n", verb, v.Name, plain.Line(v.Description))
+	}
+	if d.Login.NeedsPerson {
+		fmt.Fprintf(out, "Sign in once with toolgate login %s\n", name)
 	}
 	// Without --base-url the warnings are about the document's server, which the draft has dealt with.
 	if api.Profile.API.URL != "" {

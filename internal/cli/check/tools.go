@@ -94,10 +94,14 @@ func (c checker) checkLikelyGates(t *tool.Tool) {
 	if t.Confirm || t.Entry.Match == nil {
 		return
 	}
-	if draft.IsLikelyDecision(t.Operation) {
-		c.add(Advice, "likely_gate", t.Name, "the tool %s (%s) looks like a decision for people; "+
-			"put it in never, or list it by name", t.Name, t.Operation)
+	if concern := concernAbout(t); concern != "" {
+		c.add(Advice, "likely_gate", t.Name, "the tool %s (%s) %s; put it in never, or list it by name",
+			t.Name, t.Operation, concern)
 		return
+	}
+	if names := draft.SecretSwitches(t); len(names) > 0 {
+		c.add(Advice, "likely_gate", t.Name, "the tool %s offers %s, which may ask for secrets; "+
+			"omit that, or list the tool by name", t.Name, strings.Join(names, " and "))
 	}
 	if t.Hints.ReadOnly {
 		return
@@ -106,4 +110,15 @@ func (c checker) checkLikelyGates(t *tool.Tool) {
 		c.add(Advice, "likely_gate", t.Name, "the tool %s offers %s, which may get around a check; "+
 			"omit that, or list the tool by name", t.Name, strings.Join(names, " and "))
 	}
+}
+
+// concernAbout returns why a person should choose a whole tool, and not a match, or "".
+func concernAbout(t *tool.Tool) string {
+	if t.Hints.ReadOnly {
+		return draft.Concern(t)
+	}
+	if draft.IsLikelyDecision(t.Operation) {
+		return "looks like a decision for people"
+	}
+	return ""
 }

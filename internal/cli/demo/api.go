@@ -24,7 +24,8 @@ type attachment struct {
 
 // tracker is the sample API. It trusts whoever has its key with everything, as most APIs do.
 type tracker struct {
-	key, webhookSecret string
+	key           string
+	webhookSecret string
 
 	mu     sync.Mutex
 	tasks  []*task
@@ -32,7 +33,12 @@ type tracker struct {
 }
 
 func newAPI(key string) http.Handler {
-	t := &tracker{key: key, webhookSecret: rand.Text(), lastID: 1, tasks: []*task{{ID: 1, Title: "Order seed potatoes", Status: "todo", Source: "app"}}}
+	t := &tracker{
+		key:           key,
+		webhookSecret: rand.Text(),
+		tasks:         []*task{{ID: 1, Title: "Order seed potatoes", Status: "todo", Source: "app"}},
+		lastID:        1,
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /openapi.yaml", http.FileServerFS(files))
 	mux.Handle("GET /me", t.serve(t.account))
@@ -44,12 +50,14 @@ func newAPI(key string) http.Handler {
 	return mux
 }
 
+// endpoint answers a request with a status and a value to send as JSON.
 type endpoint func(*http.Request) (status int, reply any)
 
 func problem(status int, message string) (int, any) {
 	return status, map[string]string{"error": message}
 }
 
+// serve runs an endpoint for a caller with the key, one request at a time.
 func (t *tracker) serve(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.mu.Lock()
@@ -60,14 +68,17 @@ func (t *tracker) serve(e endpoint) http.Handler {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(reply) // the caller has gone
+		_ = json.NewEncoder(w).Encode(reply) // It fails only when the caller has gone.
 	})
 }
 
+// onTask returns an endpoint that acts on the task whose id is in the path.
 func (t *tracker) onTask(do func(*http.Request, *task) (int, any)) endpoint {
 	return func(r *http.Request) (int, any) {
-		if i := slices.IndexFunc(t.tasks, func(k *task) bool { return strconv.Itoa(k.ID) == r.PathValue("id") }); i >= 0 {
-			return do(r, t.tasks[i])
+		for _, candidate := range t.tasks {
+			if strconv.Itoa(candidate.ID) == r.PathValue("id") {
+				return do(r, candidate)
+			}
 		}
 		return problem(http.StatusNotFound, "no such task")
 	}
@@ -79,44 +90,55 @@ func (t *tracker) account(*http.Request) (int, any) {
 
 func (t *tracker) list(r *http.Request) (int, any) {
 	status := r.URL.Query().Get("status")
-	return http.StatusOK, slices.DeleteFunc(append([]*task{}, t.tasks...), func(k *task) bool { return status != "" && k.Status != status })
+	found := []*task{}
+	for _, candidate := range t.tasks {
+		if status == "" || candidate.Status == status {
+			found = append(found, candidate)
+		}
+	}
+	return http.StatusOK, found
 }
 
 func (t *tracker) create(r *http.Request) (int, any) {
 	var body struct {
-		Title, Source string
-		SkipReview    bool
+		Title      string
+		Source     string
+		SkipReview bool
 	}
-	if json.NewDecoder(r.Body).Decode(&body) != nil || body.Title == "" {
+	err := json.NewDecoder(r.Body).Decode(&body)
+	if err != nil || body.Title == "" {
 		return problem(http.StatusBadRequest, "a task needs a title")
 	}
 	t.lastID++
 	created := &task{ID: t.lastID, Title: body.Title, Status: "todo", Source: body.Source}
-	if t.tasks = append(t.tasks, created); body.SkipReview {
+	if body.SkipReview {
 		created.Status = "approved"
 	}
+	t.tasks = append(t.tasks, created)
 	return http.StatusCreated, created
 }
 
 func (t *tracker) remove(_ *http.Request, gone *task) (int, any) {
-	t.tasks = slices.DeleteFunc(t.tasks, func(k *task) bool { return k == gone })
+	t.tasks = slices.DeleteFunc(t.tasks, func(candidate *task) bool { return candidate == gone })
 	return http.StatusOK, gone
 }
 
-func act(r *http.Request, k *task) (int, any) {
-	status, known := map[string]string{"start": "started", "pause": "paused", "approve": "approved"}[r.PathValue("action")]
-	if !known {
+func act(r *http.Request, target *task) (int, any) {
+	statusAfter := map[string]string{"start": "started", "pause": "paused", "approve": "approved"}
+	status, isKnown := statusAfter[r.PathValue("action")]
+	if !isKnown {
 		return problem(http.StatusNotFound, "no such action")
 	}
-	k.Status = status
-	return http.StatusOK, k
+	target.Status = status
+	return http.StatusOK, target
 }
 
-func attach(r *http.Request, k *task) (int, any) {
+func attach(r *http.Request, target *task) (int, any) {
 	file, header, err := r.FormFile("file")
-	if err != nil || file.Close() != nil {
+	if err != nil {
 		return problem(http.StatusBadRequest, "no file")
 	}
-	k.Attachments = append(k.Attachments, attachment{header.Filename, header.Size})
-	return http.StatusOK, k
+	_ = file.Close()
+	target.Attachments = append(target.Attachments, attachment{Name: header.Filename, Bytes: header.Size})
+	return http.StatusOK, target
 }

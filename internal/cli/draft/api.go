@@ -20,6 +20,7 @@ type apiSection struct {
 	document  *openapi.Document
 	// baseURL is where calls go, as the section says it.
 	baseURL string
+	login   Login
 
 	givenSpec string
 	givenURL  string

@@ -46,14 +46,15 @@ type Draft struct {
 	Never     int
 	Variables []Variable
 	// URL is where calls go, as the draft says it.
-	URL string
+	URL   string
+	Login Login
 }
 
 // New drafts a profile with these of a document's tools.
 func New(document *openapi.Document, tools []*tool.Tool, options Options) *Draft {
 	name := profileName(document.Title)
 	never := suggestNever(tools)
-	entries := entriesFor(tools, never)
+	entries := entriesFor(document, tools, never)
 	d := &Draft{Never: len(never)}
 	if !options.Complete {
 		short := shorten(entries)
@@ -67,6 +68,7 @@ func New(document *openapi.Document, tools []*tool.Tool, options Options) *Draft
 	api := newAPISection(name, document, options.Settings)
 	api.write(entries)
 	d.URL = api.baseURL
+	d.Login = api.login
 	d.Variables = api.variables.declared
 
 	var out bytes.Buffer

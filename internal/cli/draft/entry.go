@@ -1,8 +1,11 @@
 package draft
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/route"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
@@ -13,8 +16,10 @@ type entry struct {
 	// reads says that the operation changes nothing. needsHint says that its method does not tell that.
 	reads     bool
 	needsHint bool
-	// held is why a read is switched off, or "".
+	// held says why a read is switched off, in words that follow "it". It is "" for one that is on.
 	held string
+	// opensRoot says that the path ends in the name of a folder, which is empty for the root.
+	opensRoot bool
 
 	// omit holds names, and fixed holds "name: value" pairs, both as YAML.
 	omit    []string
@@ -27,14 +32,29 @@ func (e *entry) isOn() bool {
 }
 
 // entriesFor returns an entry for each tool that is on no never route. The entries have no names yet.
-func entriesFor(tools []*tool.Tool, never []neverRoute) []*entry {
+func entriesFor(document *openapi.Document, tools []*tool.Tool, never []neverRoute) []*entry {
 	var entries []*entry
 	for _, t := range tools {
-		if !isCovered(t.Operation, never) {
-			entries = append(entries, newEntry(t))
+		if isCovered(t.Operation, never) {
+			continue
 		}
+		e := newEntry(t)
+		e.opensRoot = e.isOn() && browsesFolders(document, t.Operation)
+		entries = append(entries, e)
 	}
 	return entries
+}
+
+// browsesFolders reports whether an operation such as GET /contents/{path} is the only way to the root folder.
+func browsesFolders(document *openapi.Document, op *openapi.Operation) bool {
+	parent, endsInPath := strings.CutSuffix(strings.TrimSuffix(op.Path, "/"), "/{path}")
+	if !endsInPath {
+		return false
+	}
+	root := route.New(op.Method, parent).Key()
+	return !slices.ContainsFunc(document.Operations, func(other *openapi.Operation) bool {
+		return other.Route.Key() == root
+	})
 }
 
 func newEntry(t *tool.Tool) *entry {
@@ -43,10 +63,7 @@ func newEntry(t *tool.Tool) *entry {
 	e := &entry{tool: t, needsHint: asPost != notARead}
 	e.reads = t.Hints.ReadOnly || e.needsHint
 	if e.reads {
-		e.held = reasonToHold(t)
-	}
-	if e.held == "" && asPost == perhapsARead {
-		e.held = reasonMayWrite
+		e.held = reasonToHold(t, asPost)
 	}
 
 	if opensTunnel(op, segmentsOf(op)) {
@@ -58,6 +75,19 @@ func newEntry(t *tool.Tool) *entry {
 		e.guard(f)
 	}
 	return e
+}
+
+func reasonToHold(t *tool.Tool, asPost certainty) string {
+	concern := Concern(t)
+	switch {
+	case concern != "":
+		return concern
+	case asPost == perhapsARead:
+		return mayWrite
+	case isDeprecated(t.Operation):
+		return "is deprecated"
+	}
+	return ""
 }
 
 // guard omits or fixes a field that an agent is not to choose.
@@ -88,7 +118,7 @@ func (e *entry) keepSecrets(f field, safe string) {
 	case f.isBoolean() && safe != "":
 		e.fix(f, safe)
 	case e.reads:
-		e.held = reasonSecrets
+		e.held = mayGiveSecrets
 	}
 }
 
@@ -106,14 +136,17 @@ func (e *entry) line() string {
 		operation = e.tool.Name
 	}
 	if e.held != "" {
-		summary = e.held + " " + summary
+		summary = "Off, since it " + e.held + ". " + summary
 	} else if op.Deprecated {
-		summary = reasonDeprecated + " " + summary
+		summary = "Deprecated. " + summary
 	}
 
 	keys := []string{"name: " + literal(e.name), "operation: " + literal(operation)}
 	if e.needsHint {
 		keys = append(keys, "hints: {read_only: true}")
+	}
+	if e.opensRoot {
+		keys = append(keys, "empty_last_segment: true")
 	}
 	if len(e.omit) > 0 {
 		keys = append(keys, "omit: ["+strings.Join(e.omit, ", ")+"]")

@@ -61,6 +61,17 @@ func LikelyBypasses(t *tool.Tool) []string {
 	return names
 }
 
+// SecretSwitches returns a tool's fields with which an agent could ask for secrets.
+func SecretSwitches(t *tool.Tool) []string {
+	var names []string
+	for _, f := range fieldsOf(t) {
+		if f.showsSecrets() || f.hidesSecrets() || f.offersSecrets() {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
 // skipsACheck reports whether a field's name suggests that it gets around a check.
 func (f field) skipsACheck() bool {
 	const (

@@ -65,7 +65,7 @@ func nameEntries(entries []*entry, room int) {
 
 func freeName(t *tool.Tool, taken map[string]bool, room int) string {
 	free := slices.DeleteFunc(append(shortNames(t), t.Name), func(name string) bool {
-		return taken[name] || !profile.IsToolName(name) || tool.IsOwn(name)
+		return taken[name] || !profile.IsToolName(name) || tool.IsOwnName(name)
 	})
 	for _, name := range free {
 		if len(name) <= room {

@@ -8,35 +8,28 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-// The reasons for which the draft leaves a read switched off, as its comment gives them.
-const (
-	reasonTunnel     = "Off: it may reach into another system."
-	reasonSecrets    = "Off: it may give secrets."
-	reasonSignIn     = "Off: it is a step of signing in."
-	reasonDump       = "Off: it may give the server's memory or storage."
-	reasonMayWrite   = "Off: make sure that it only reads."
-	reasonDeprecated = "Deprecated."
-)
-
-// reasonToHold returns why an operation that reads is not to be switched on unseen, or "".
-func reasonToHold(t *tool.Tool) string {
+// Concern returns why a person should look at an operation that only reads, such as "may give secrets", or "".
+func Concern(t *tool.Tool) string {
 	segments := segmentsOf(t.Operation)
 	switch {
 	case opensTunnel(t.Operation, segments):
-		return reasonTunnel
+		return "may reach into another system"
 	case givesSecrets(t, segments):
-		return reasonSecrets
+		return mayGiveSecrets
 	case signsIn(segments):
-		return reasonSignIn
+		return "is a step of signing in"
 	case dumpsInternals(segments):
-		return reasonDump
+		return "may give the server's memory or storage"
 	case lastOf(ending(segments)) == "generate":
-		return reasonMayWrite
-	case isDeprecated(t.Operation):
-		return reasonDeprecated
+		return mayWrite
 	}
 	return ""
 }
+
+const (
+	mayGiveSecrets = "may give secrets"
+	mayWrite       = "may do more than read"
+)
 
 // opensTunnel reports whether an operation runs a command, opens a session or passes a request on.
 func opensTunnel(op *openapi.Operation, segments []segment) bool {

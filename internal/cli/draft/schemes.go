@@ -9,19 +9,25 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 )
 
-// writeCredentials writes a variable for each security scheme that the entries need, and the others as comments.
+// writeCredentials writes a login or a variable for each security scheme that the entries need.
+// The other schemes become comments.
 func (a *apiSection) writeCredentials(entries []*entry) {
 	schemes := a.document.Schemes()
 	if len(schemes) == 0 {
-		if len(a.headers) == 0 {
-			a.printf("  # The document names no security scheme. If the API wants a credential:\n")
-			a.printf("  # headers:\n  #   Authorization: Bearer ${%s}\n", a.variables.nameFor("token"))
-		}
+		a.writeCredentialHint()
 		return
 	}
+	needed := a.neededSchemes(schemes, entries)
+	for _, s := range schemes {
+		// A profile has at most one login.
+		if needed[s.ID] && !a.hasGivenLogin() && a.writeLogin(s, entries) {
+			delete(needed, s.ID)
+			break
+		}
+	}
 
-	hasMore := slices.ContainsFunc(schemes, func(s openapi.Scheme) bool { return !a.isGiven(s) })
-	if !hasMore && len(a.credentials) == 0 {
+	unmet := slices.DeleteFunc(slices.Clone(schemes), a.isGiven)
+	if len(unmet) == 0 && len(a.credentials) == 0 {
 		return
 	}
 	a.printf("  credentials:  # by the document's security schemes\n")
@@ -29,20 +35,27 @@ func (a *apiSection) writeCredentials(entries []*entry) {
 		value := a.variables.secret("api.credentials."+id, a.credentials[id])
 		a.printf("    %s: %s\n", scalar(id), scalar(value))
 	}
-	needed := a.neededSchemes(schemes, entries)
-	for _, s := range schemes {
+	for _, s := range unmet {
 		if needed[s.ID] {
 			purpose, description := describeScheme(s)
 			reference := a.variables.declare(purpose, Variable{Description: description, Optional: true, isSecret: true})
 			a.printf("    %s: %s\n", scalar(s.ID), reference)
 		}
 	}
-	for _, s := range schemes {
-		if !needed[s.ID] && !a.isGiven(s) {
+	for _, s := range unmet {
+		if !needed[s.ID] {
 			purpose, description := describeScheme(s)
 			a.printf("    # %s: ${%s}%s\n", scalar(s.ID), a.variables.nameFor(purpose), trailingComment(description))
 		}
 	}
+}
+
+func (a *apiSection) writeCredentialHint() {
+	if len(a.headers) > 0 || a.hasGivenLogin() {
+		return
+	}
+	a.printf("  # The document names no security scheme. If the API wants a credential:\n")
+	a.printf("  # headers:\n  #   Authorization: Bearer ${%s}\n", a.variables.nameFor("token"))
 }
 
 // isGiven reports whether the person gave a scheme's credential, by the scheme's name or as its header.
@@ -110,21 +123,24 @@ func totalCost(ids []string, costs map[string]int) (total int, canMeet bool) {
 	return total, true
 }
 
-// costOf ranks a scheme: a token before a password, and a header before the query, which gets logged.
+// costOf ranks a scheme: a token before a login or a password, and a header before the query, which gets logged.
 // Any one scheme costs less than any two.
 func costOf(s openapi.Scheme) int {
 	const (
 		bearerToken = iota + 10
 		authorizationHeader
 		otherHeader
+		oauthLogin
 		password
 		outsideHeaders
 	)
 	switch {
+	case len(s.Flows) > 0 || s.OpenIDConnectURL != "":
+		return oauthLogin
+	case takesPassword(s):
+		return password
 	case s.Kind == "bearer":
 		return bearerToken
-	case s.Kind == "basic":
-		return password
 	case s.In != openapi.InHeader:
 		return outsideHeaders
 	case strings.EqualFold(s.Name, "Authorization"):
@@ -133,13 +149,17 @@ func costOf(s openapi.Scheme) int {
 	return otherHeader
 }
 
+func takesPassword(s openapi.Scheme) bool {
+	return s.Kind == "basic" || strings.EqualFold(s.AuthScheme, "digest")
+}
+
 // describeScheme returns a word for a scheme's credential, and what it is.
 func describeScheme(s openapi.Scheme) (purpose, description string) {
 	switch {
+	case takesPassword(s):
+		return "login", "A user and password, as user:password"
 	case s.Kind == "bearer":
 		return "token", "A bearer token"
-	case s.Kind == "basic":
-		return "login", "A user and password, as user:password"
 	case strings.EqualFold(s.Name, "Authorization"):
 		return "authorization", "The whole Authorization header, with any word such as Bearer or token"
 	}

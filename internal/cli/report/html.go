@@ -235,9 +235,6 @@ func classesOf(t *toolFacts) string {
 func (p *page) toolSummary(t *toolFacts) {
 	p.put(`<summary><b>%s</b> <code class="route"><i>%s</i> %s</code> `, t.name, t.method, t.path)
 	p.put(`<span class="tags"><span class="effect">%s</span> `, string(t.effect))
-	if t.isReadByHint {
-		p.put(`<span>by the profile's word</span> `)
-	}
 	if t.asksFirst {
 		p.put(`<span>asks first</span> `)
 	}
@@ -246,7 +243,10 @@ func (p *page) toolSummary(t *toolFacts) {
 	}
 	p.put(`</span><span class="summary">%s</span> <span class="guards">`, t.summary)
 	if t.isUnguardedWrite() {
-		p.put(`<span class="none">No guard</span> `)
+		p.put(`<span class="warning">No guard</span> `)
+	}
+	if t.concern != "" {
+		p.put(`<span class="warning">%s</span> `, t.concern)
 	}
 	for _, guard := range t.guards {
 		p.element("span", guard)

@@ -60,8 +60,8 @@ func readsTable(s toolSection) table {
 	t := table{title: s.title, lead: s.lead, empty: s.empty, head: []string{"Tool", "Route", "Guards"}}
 	for _, tool := range s.tools {
 		route := code(tool.route())
-		if tool.isReadByHint {
-			route = lines(route, strong("A read by the profile's word"))
+		if tool.concern != "" {
+			route = lines(route, strong(tool.concern))
 		}
 		t.add(code(tool.name), route, allGuards(tool))
 	}

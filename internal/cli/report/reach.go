@@ -13,6 +13,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
 
 // reachTable shows the hosts, credentials, files and callers of a server.
@@ -214,7 +215,13 @@ func ownTools(c *cleaner, g *gateway.Gateway) cell {
 			names = append(names, l.Name)
 		}
 	}
-	return lines(c.code(names...), words("They reach the API only through the tools of this report, and their guards."))
+	scripts := "No scripts are offered."
+	if slices.Contains(names, tool.RunWriteScript) {
+		scripts = "A script can call any tool of this report, many times in one call, each time under that tool's guards."
+	} else if slices.Contains(names, tool.RunReadScript) {
+		scripts = "A script can call only the tools that read, each time under that tool's guards."
+	}
+	return lines(c.code(names...), words(scripts))
 }
 
 // serverOf returns the server's settings: those of the one profile that has any.

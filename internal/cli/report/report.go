@@ -152,13 +152,24 @@ func (r *Report) changes() toolSection {
 	}
 }
 
+// reads returns the tools that only read, those first that deserve a second look.
 func (r *Report) reads() toolSection {
+	var concerning, others []*toolFacts
+	for _, t := range r.tools {
+		switch {
+		case t.changesData():
+		case t.concern != "":
+			concerning = append(concerning, t)
+		default:
+			others = append(others, t)
+		}
+	}
 	return toolSection{
 		id:    "reads",
 		title: "What can be read",
-		lead:  "A tool counts as a read by its method, unless its name or the profile's hints say otherwise.",
+		lead:  "Reads that deserve a second look come first. That is guessed from their names.",
 		empty: "No tool only reads.",
-		tools: slices.DeleteFunc(slices.Clone(r.tools), (*toolFacts).changesData),
+		tools: append(concerning, others...),
 	}
 }
 

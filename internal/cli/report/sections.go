@@ -42,7 +42,7 @@ func neverTable(c *cleaner, g *gateway.Gateway) table {
 
 // operationsOn returns the operations that a never route covers, with or without the base path.
 func operationsOn(api *gateway.API, never profile.Route) []*openapi.Operation {
-	forms := slices.DeleteFunc(slices.Clone(api.Set.Never), func(r profile.Route) bool { return r.At != never.At || r.Text != never.Text })
+	forms := slices.DeleteFunc(slices.Clone(api.Set.Never), func(r profile.Route) bool { return r.Text != never.Text })
 	var covered []*openapi.Operation
 	for _, op := range api.Document.Operations {
 		if forms.Covering(op.Route) != nil {

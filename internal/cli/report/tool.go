@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/cli/draft"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/lock"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
@@ -29,10 +30,10 @@ type toolFacts struct {
 	effect  effect
 	// hints is the effect with the tool's other hints.
 	hints string
-	// isReadByHint says that the method could write, and only the profile calls the tool a read.
-	isReadByHint bool
-	takesFiles   bool
-	bytes        int
+	// concern says why a read deserves a second look, or is "".
+	concern    string
+	takesFiles bool
+	bytes      int
 
 	// guards are in short. longGuards holds in full those whose values are too long for that.
 	guards     []cell
@@ -79,23 +80,40 @@ func (t *toolFacts) risk() int {
 func factsOf(c *cleaner, l gateway.Listing) *toolFacts {
 	t := l.Tool
 	facts := &toolFacts{
-		name:         t.Name,
-		group:        c.clean(t.Group),
-		method:       c.clean(t.Operation.Method),
-		path:         c.clean(t.Operation.Path),
-		summary:      summaryOf(c, t.Tool),
-		effect:       effectOf(t.Hints),
-		hints:        hintsText(t.Hints),
-		isReadByHint: t.Hints.ReadOnly && !t.Operation.IsRead(),
-		takesFiles:   len(t.Files) > 0,
-		bytes:        l.Size(),
-		offered:      offeredArguments(c, t.Tool),
-		hidden:       hiddenArguments(c, t.Tool),
+		name:       t.Name,
+		group:      c.clean(t.Group),
+		method:     c.clean(t.Operation.Method),
+		path:       c.clean(t.Operation.Path),
+		summary:    summaryOf(c, t.Tool),
+		effect:     effectOf(t.Hints),
+		hints:      hintsText(t.Hints),
+		concern:    c.clean(concernAbout(t.Tool)),
+		takesFiles: len(t.Files) > 0,
+		bytes:      l.Size(),
+		offered:    offeredArguments(c, t.Tool),
+		hidden:     hiddenArguments(c, t.Tool),
 	}
 	for _, guard := range lock.Guards(t.API.Profile, t.Tool, c.redactor) {
 		facts.addGuard(c, guard)
 	}
 	return facts
+}
+
+// concernAbout returns why a read deserves a second look, or "". Every write gets one anyway.
+func concernAbout(t *tool.Tool) string {
+	if !t.Hints.ReadOnly {
+		return ""
+	}
+	if concern := draft.Concern(t); concern != "" {
+		return "It " + concern
+	}
+	if switches := draft.SecretSwitches(t); len(switches) > 0 {
+		return "It may give secrets through " + strings.Join(switches, " and ")
+	}
+	if !t.Operation.IsRead() {
+		return "Only the profile says that it reads"
+	}
+	return ""
 }
 
 func summaryOf(c *cleaner, t *tool.Tool) string {
