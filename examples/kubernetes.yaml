@@ -46,8 +46,9 @@ tools:
     only: []
   - name: scale_deployment
     operation: PATCH /apis/apps/v1/namespaces/{namespace}/deployments/{name}/scale
-    description: 'Sets the number of replicas, from 1 to 5. The body is {"spec": {"replicas": N}}.'
+    description: 'Sets the number of replicas, from 1 to 5. spec is {"replicas": N}.'
     body_type: application/merge-patch+json
+    parameters: {spec: {in: body, type: object, required: true}}  # the document gives a patch no fields
     fixed: *namespace
     only: [spec.replicas]
     arguments:

@@ -23,6 +23,7 @@ tools:
   - name: label_secret
     operation: PATCH /secret/metadata/{path}
     description: Sets labels on a secret, such as its owner. Its other labels stay.
+    body_type: application/merge-patch+json  # the document says plain JSON, which Vault refuses
     only: [custom_metadata]  # max_versions and delete_version_after could destroy values
 never:
   - "* /secret/data/**"

@@ -25,6 +25,10 @@ const checkedPaths = `
   /broken:
     get: {operationId: getBroken, parameters: [$ref: '#/nowhere']}
     put: {operationId: putBroken, summary: Has a lost field, requestBody: {content: {application/json: {schema: {properties: {a: {$ref: '#/nowhere'}}}}}}}
+  /vault/secrets:
+    get: {operationId: listSecrets, summary: Lists what is stored}
+  /blocks:
+    get: {operationId: listBlocks, summary: Lists the stored blocks, parameters: [{name: include_secrets, in: query}]}
   /weak:
     get: {operationId: getNothing}
     put: {operationId: putWeak, summary: Put weak}
@@ -61,6 +65,8 @@ func TestCheckFindings(t *testing.T) {
 		{"deprecated operation", "tools: [operation: deleteOld]", check.Advice, "deprecated", "DELETE /weak"},
 		{"match catches a decision", "tools: [match: {ids: [approveTask]}]", check.Advice, "likely_gate", "approve_task"},
 		{"match offers a bypass", "tools: [match: {ids: [createTask]}]", check.Advice, "likely_gate", "offers force"},
+		{"match catches a read of secrets", "tools: [match: {ids: [listSecrets]}]", check.Advice, "likely_gate", "may give secrets"},
+		{"match offers secrets", "tools: [match: {ids: [listBlocks]}]", check.Advice, "likely_gate", "offers include_secrets"},
 		{"long name", sound + "    name: " + strings.Repeat("a", 51), check.Advice, "client", "at most 50"},
 		{"capitals", sound + "    name: listTasks", check.Advice, "client", "lower case"},
 		{"long description", sound + "    description: " + strings.Repeat("so long ", 130), check.Advice, "client", "1039 characters"},

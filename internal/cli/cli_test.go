@@ -13,9 +13,15 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli"
+	"github.com/toolgate-mcp/toolgate/internal/script/sandbox"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	os.Exit(m.Run())
+}
 
 const notePaths = `
   /notes:
@@ -56,7 +62,8 @@ func TestCommands(t *testing.T) {
 		{[]string{"serve", "--nope"}, "", []string{"status 1", "toolgate serve --help"}, 0},
 		{[]string{"completion", "nope"}, "", []string{"status 1", "nope"}, 0},
 		{[]string{"docs", r.Profile(), "--out", r.Profile()}, "", []string{"status 1", "another name"}, 0},
-		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, "claude mcp add"}, 0},
+		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, `"Sow beans (agent)"`, "claude mcp add"}, 0},
+		{append([]string{"call", "run_read_script", `{"code":"return [await tools.list_notes(), 6*7]"}`}, spec...), "", []string{"status 0", "[{},42]"}, 1},
 		{[]string{"--version"}, "", []string{"status 0", "toolgate version"}, 0},
 	} {
 		if rig.Holds(t, typed(t, r, tt.input, tt.args...), tt.want...); len(r.API.Take()) != tt.sent {
@@ -67,6 +74,24 @@ func TestCommands(t *testing.T) {
 	_, listing, _ := strings.Cut(typed(t, r, "", "tools", r.Profile(), "--json"), "out: ")
 	if err := json.NewDecoder(strings.NewReader(listing)).Decode(&tools); err != nil || fmt.Sprint(tools) != "[{list_notes GET} {add_note POST}]" {
 		t.Error(tools, err)
+	}
+}
+
+func TestABlankFlagSwitchesNothingOff(t *testing.T) {
+	r := rig.New(t, notePaths, "tools: [match: {}]")
+	for _, flag := range []string{"--lock", "--groups", "--mode", "--audit", "--overlay", "--base-url", "--set"} {
+		for _, blank := range []string{"", " \t"} {
+			for _, command := range [][]string{{"serve", r.Profile()}, {"call", r.Profile(), "add_note"}} {
+				rig.Holds(t, typed(t, r, "", append(command, flag, blank)...), "status 1", flag+" has a blank value")
+			}
+		}
+	}
+	rig.Holds(t, typed(t, r, "", "check", r.Profile(), "--lock="), "status 1", "--lock has a blank value")
+	rig.Holds(t, typed(t, r, "", "serve", r.Profile(), "--groups", ","), "status 1", "blank name")
+	rig.Holds(t, typed(t, r, "", "serve", r.Profile(), "--http", ""), "status 1", "--http has a blank value")
+	rig.Holds(t, typed(t, r, "", "serve", r.Profile(), "--read-only="), "status 1", "read-only")
+	if sent := r.API.Take(); sent != nil {
+		t.Errorf("the API got %v", sent)
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,47 @@ server: {keys: [{name: intern, key: "${INTERN}", read_only: true}, {name: scrape
 	}
 	narrowed, _ := env.run(t, 0, "docs", r.Profile(), "--read-only")
 	rig.Holds(t, narrowed, "!create_task", "| `POST /tasks` | Files a new task | left out by --groups or --read-only |", "| Approves one task | never |")
+}
+
+func TestDocsOpenWithWhatChangesData(t *testing.T) {
+	r := rig.New(t, checkedPaths, `tools:
+  - operation: listTasks
+  - {operation: deleteOld, confirm: true}
+  - {operation: createTask, omit: [force]}
+  - {operation: approveTask, result: {jq: .id}}
+  - {operation: putWeak}
+  - {operation: postTwin, hints: {read_only: true}}
+  - operation: listSecrets`)
+	markdown, _ := environment(r.Env).run(t, 0, "docs", r.Profile())
+	page, _ := environment(r.Env).run(t, 0, "docs", r.Profile(), "--html")
+	_, page, _ = strings.Cut(page, "</nav>")
+	text, _ := readPage(page)
+	rig.Holds(t, markdown, "4 change data", "2 of those have no guard", "1 ask a person first")
+	for _, report := range []string{markdown, text} {
+		rest := report
+		for _, next := range []string{"What can change data", "put_weak", "No guard", "approve_task", "No guard", "create_task", "delete_old",
+			"Reach", "run_read_script", "only the tools that read", "What can be read", "post_twin", "Only the profile says", "list_secrets", "may give secrets", "list_tasks"} {
+			var found bool
+			if _, rest, found = strings.Cut(rest, next); !found {
+				t.Fatalf("%q is not in its place in:\n%s", next, report)
+			}
+		}
+	}
+}
+
+func TestDocsSumUpWhatIsTooLongToRead(t *testing.T) {
+	var paths strings.Builder
+	for i := range 120 {
+		fmt.Fprintf(&paths, "  /things%d: {post: {tags: [t%d], requestBody: {content: {application/json: {schema: "+
+			"{properties: {spec: {properties: {size: {}, colour: {description: Its shade}}}}}}}}}}\n", i, i%2)
+	}
+	r := rig.New(t, paths.String(), "tools: [{match: {tags: [t0]}, arguments: {spec.size: {maximum: 5}}}]")
+	for _, format := range []string{"--html", "--html=false"} {
+		short, _ := environment(r.Env).run(t, 0, "docs", r.Profile(), format)
+		rig.Holds(t, short, "POST", "/things118", "spec.size", "maximum", "t1 (60)", "--full", "!Its shade", "!/things119")
+		full, _ := environment(r.Env).run(t, 0, "docs", r.Profile(), format, "--full")
+		rig.Holds(t, full, "spec.colour", "Its shade", "/things119", "!--full")
+	}
 }
 
 // readPage returns a page's text, and its elements and attributes.

@@ -176,7 +176,10 @@ func (a *apiSection) valueOf(key string) string {
 		} else if origin.IsURL(value) {
 			value = a.variables.url(key[strings.LastIndexByte(key, '.')+1:], value)
 		}
-		values = append(values, scalar(value))
+		if !wholeNumber.MatchString(value) {
+			value = scalar(value)
+		}
+		values = append(values, value)
 	}
 	if len(values) == 1 {
 		return values[0]

@@ -17,6 +17,9 @@ const longestComment = 100
 // bareWord matches what YAML reads as a string without quotes, in a block and inside brackets alike.
 var bareWord = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_./-]*$`)
 
+// wholeNumber matches what YAML reads as a number with these same digits.
+var wholeNumber = regexp.MustCompile(`^(0|[1-9][0-9]*)$`)
+
 // scalar returns text as a YAML string in which a profile fills in variables. Go's escapes are all YAML's too.
 func scalar(text string) string {
 	if bareWord.MatchString(text) && !isKeyword(text) {
