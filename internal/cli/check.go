@@ -23,7 +23,8 @@ weak descriptions, and what some clients refuse. It makes no call to the API, ot
 With a lock file, each change since the review is an error. --update records the tools as they now are,
 and a server given that file serves only those.
 
-The exit status is 1 after an error, and with --strict after advice too.`,
+The exit status is 1 after an error, and with --strict after advice too,
+other than that which only says how far a guard reaches.`,
 		Example: `  toolgate check toolgate.yaml
   toolgate check toolgate.yaml --lock toolgate.lock --update
   toolgate check toolgate.yaml --lock toolgate.lock --strict --json`,

@@ -97,6 +97,35 @@ func TestCheckFindings(t *testing.T) {
 	}
 }
 
+func TestCheckSaysHowFarGuardsReach(t *testing.T) {
+	const paths = `
+  /projects/{project}/tasks:
+    get: {operationId: listTasks, summary: Lists the open tasks}
+    post:
+      operationId: createTask
+      summary: Files a new task
+      requestBody: {required: true, content: {application/json: {schema: {required: [title], properties: {title: {}, owner: {}}}}}}
+  /data/{path}:
+    delete: {operationId: deleteData, summary: Deletes what is at a path}`
+	for _, tt := range []struct {
+		name, profile string
+		status        int
+		says          []string
+	}{
+		{"only lacks a required field", "tools: [{operation: createTask, only: [owner]}]", 1, []string{"error: ", "title"}},
+		{"only leaves an optional field out", "tools: [{operation: createTask, only: [title]}]", 0, []string{"advice: ", "owner"}},
+		{"an optional tool is absent", "tools: [operation: listTasks, {operation: GET /later, optional: true}]", 0, []string{"advice: ", "/later"}},
+		{"a guard misses a matched tool", "tools: [{match: {}, fixed: {project: a}}]", 0, []string{"advice: ", "delete_data"}},
+		{"never holds only at run time", "tools: [operation: deleteData]\nnever: [DELETE /data/*/prod/**]", 0, []string{"advice: ", "/prod/**"}},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			r := rig.New(t, paths, tt.profile)
+			text, _ := environment(r.Env).run(t, tt.status, "check", r.Profile(), "--strict")
+			rig.Holds(t, text, tt.says...)
+		})
+	}
+}
+
 func checkAsJSON(t *testing.T, env environment, status int, args ...string) (ok bool, findings []check.Finding) {
 	t.Helper()
 	text, _ := env.run(t, status, append([]string{"check", "--json"}, args...)...)

@@ -122,7 +122,7 @@ func TestDocsShowTextAsText(t *testing.T) {
 	_, wanted := readPage(plainPage)
 	text, parts := readPage(page)
 	if !slices.Equal(parts, wanted) {
-		t.Errorf("the text changed the page's elements:\n%q\n%q", parts, wanted)
+		t.Errorf("the text changed the page's elements:\n%s\n%s", page, plainPage)
 	}
 	rig.Holds(t, text, "GET /a"+strings.TrimSuffix(odd, "\u202e"), "!\u202e")
 	rig.Holds(t, markdown, "!<img", "!</script", "!\u202e", "\n1\\. \"\\>&lt;img src=x onerror=a()\\>&lt;/script\\>\\|\\`\\[a\\](http\\://example.com) www\\.example.com \\*b\\* \\&lt; %s")

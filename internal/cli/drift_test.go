@@ -36,6 +36,7 @@ components:
 `
 
 const reviewedProfile = `lock: toolgate.lock
+scripts: "off"
 tools:
   - match: {tags: [open]}
   - {operation: createTask, omit: [force], fixed: {source: "agent ${SOURCE:-}"}}

@@ -54,9 +54,13 @@ func (o *Outcome) Count(level Level) int {
 	return count
 }
 
-// Passes reports whether there is no error, and if strict no advice either.
+// guardKind is advice that says how far a guard reaches. A sound profile has some, so there is nothing to repair.
+const guardKind = "guard"
+
+// Passes reports whether there is no error, and if strict no advice that calls for a repair either.
 func (o *Outcome) Passes(strict bool) bool {
-	if strict && o.Count(Advice) > 0 {
+	callsForRepair := func(f Finding) bool { return f.Level == Advice && f.Kind != guardKind }
+	if strict && slices.ContainsFunc(o.Findings, callsForRepair) {
 		return false
 	}
 	return o.Count(Error) == 0
@@ -81,7 +85,7 @@ func Run(g *gateway.Gateway, update bool) *Outcome {
 		c.addAll(Error, "overlay", api.Document.Unmatched)
 		c.addAll(Error, "document", api.Set.Defects)
 		c.checkLock(g.APIs[:i], update)
-		c.addAll(Advice, "guard", api.Set.Advice)
+		c.addAll(Advice, guardKind, api.Set.Advice)
 		c.addAll(Advice, "setting", api.Warnings)
 		c.checkTools(listings)
 		// A document's parts are read as they are needed, so its lesser defects are known only now.

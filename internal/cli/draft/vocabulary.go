@@ -57,8 +57,9 @@ func (s segment) text() string {
 // segmentsOf splits an operation's path. Punctuation between placeholders, and a .json ending, say nothing.
 func segmentsOf(op *openapi.Operation) []segment {
 	path, _ := route.Split(op.Path)
+	isSeparator := func(r rune) bool { return r == '/' || r == ':' }
 	var segments []segment
-	for step := range strings.SplitSeq(strings.TrimSuffix(path, ".json"), "/") {
+	for step := range strings.FieldsFuncSeq(strings.TrimSuffix(path, ".json"), isSeparator) {
 		for _, part := range route.Parts(step) {
 			partWords := words.Split(part.Text)
 			if part.Placeholder || len(partWords) > 0 {
