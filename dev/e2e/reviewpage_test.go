@@ -5,9 +5,12 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/kubernetes"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
@@ -41,7 +44,7 @@ func TestReviewPage(t *testing.T) {
 		return path
 	}
 	github := testkit.NPM(t, "@octokit/openapi/generated/api.github.com.json")
-	small, large := write("small", filepath.Join(testkit.Root(t), "examples", "github.yaml"), "--spec", github), write("large", "--spec", github, "--all")
+	small, large := write("small", filepath.Join(testkit.Root(t), "examples", "github.yaml"), "--spec", github, "--full"), write("large", "--spec", github, "--all", "--full")
 	for _, width := range []int{1280, 360} {
 		size := strconv.Itoa(width)
 		b.open(small, width)
@@ -51,7 +54,7 @@ func TestReviewPage(t *testing.T) {
 		b.want(shownOnPage("section")+".map(e => e.id)", `["never","unexposed"]`)
 		b.screenshot("small-search-" + size)
 		b.search("not_planned")
-		b.want(shownOnPage(".tool, .chart a")+".map(e => e.id || e.hash)", `["#tool-close_issue","tool-close_issue"]`)
+		b.want(shownOnPage(".tool, .chart a")+".map(e => e.id || e.hash)", `["tool-close_issue","#tool-close_issue"]`)
 		b.value(`new Promise(done => { addEventListener("hashchange", done); document.querySelector("[href='#tool-close_issue']").click() })`)
 		b.want(`document.getElementById("tool-close_issue").open`, "true")
 		b.screenshot("small-tool-" + size)
@@ -68,7 +71,7 @@ func TestReviewPage(t *testing.T) {
 		b.screenshot("large-chart-" + size)
 		b.search("bypass_actors PUT")
 		b.want(shownOnPage(".tool")+".map(e => e.id)", `["tool-repos_update_org_ruleset","tool-repos_update_repo_ruleset"]`)
-		b.value(`expand.click(); tools.scrollIntoView()`)
+		b.value(`expand.click(); changes.scrollIntoView()`)
 		b.ask("Emulation.setEmulatedMedia", map[string]any{"features": []any{map[string]any{"name": "prefers-color-scheme", "value": "dark"}}}, nil)
 		b.screenshot("large-open-" + size)
 		b.ask("Emulation.setEmulatedMedia", map[string]any{"features": []any{}}, nil)
@@ -78,6 +81,36 @@ func TestReviewPage(t *testing.T) {
 	const markup = `</script><img src=x onerror="document.title=1"><b>bold</b>`
 	r := rig.New(t, "  '/a"+markup+"': {get: {tags: ['"+markup+"'], parameters: [{name: '"+markup+"', in: query}]}}", "description: '"+markup+"'\ntools: [match: {}]")
 	b.open(write("markup", r.Profile()), 360)
-	b.want(`[document.images.length, document.scripts.length, document.querySelector("h3").textContent == `+strconv.Quote(markup)+`]`, "[0,1,true]")
+	b.want(`[document.images.length, document.scripts.length, document.querySelector(".more .lead").textContent.startsWith(`+strconv.Quote(markup)+`)]`, "[0,1,true]")
 	b.wantQuiet()
+}
+
+func TestAReportOnKubernetesCanBeReadInTenMinutes(t *testing.T) {
+	const wordsAMinute = 200
+	cluster, dir, b := kubernetes.Start(t), t.TempDir(), startBrowser(t)
+	env := []string{"TOKEN=" + cluster.Token}
+	draftKubernetes(t, cluster, dir, "--tag", "apps_v1")
+	editFile(t, filepath.Join(dir, "toolgate.yaml"), func(draft string) string {
+		return regexp.MustCompile(`(?m)^  # (- \{name: (create|replace|patch|delete)_)`).ReplaceAllString(draft, "  $1")
+	})
+
+	markdown := runToolgateIn(t, dir, env, "docs", "toolgate.yaml")
+	rig.Holds(t, markdown, "- 62 tools", "- 38 change data")
+	runToolgateIn(t, dir, env, "docs", "toolgate.yaml", "--out", "review.html")
+	for _, width := range []int{1280, 360} {
+		b.open(filepath.Join(dir, "review.html"), width)
+		b.want(`document.querySelector("section").id`, `"changes"`)
+		b.want(`document.querySelector(".tool").className`, `"tool destructive changes unguarded"`)
+		b.screenshot("kubernetes-" + strconv.Itoa(width))
+		b.wantQuiet()
+	}
+
+	// What a closed tool hides is not to be read, and the browser lays out only what is in view.
+	b.value(`document.querySelectorAll(".more, script").forEach(e => e.remove())`)
+	shown := len(strings.Fields(b.value(`document.body.textContent.replace(/\s+/g, " ")`)))
+	written := len(strings.Fields(strings.ReplaceAll(markdown, "|", " ")))
+	t.Logf("the page shows %d words; the Markdown has %d in %d bytes", shown, written, len(markdown))
+	if max(shown, written) > 10*wordsAMinute {
+		t.Error("that takes more than ten minutes to read")
+	}
 }

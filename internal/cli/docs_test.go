@@ -110,7 +110,7 @@ func TestDocsShowTextAsText(t *testing.T) {
 		quoted := "'" + text + "'"
 		r := rig.New(t, strings.ReplaceAll(`
   '/a`+text+`':
-    get: {operationId: getA, tags: [TEXT], parameters: [{name: TEXT, in: query, schema: {enum: [TEXT]}}]}
+    get: {operationId: getA, tags: [TEXT], parameters: [{name: TEXT, description: TEXT, in: query, schema: {enum: [TEXT]}}]}
   '/b`+text+`': {get: {}}`, "TEXT", quoted), "description: "+quoted+"\ntools: [{operation: getA, description: "+quoted+"}]")
 		markdown, _ = environment(r.Env).run(t, 0, "docs", r.Profile())
 		page, _ = environment(r.Env).run(t, 0, "docs", r.Profile(), "--html")
@@ -122,7 +122,7 @@ func TestDocsShowTextAsText(t *testing.T) {
 	_, wanted := readPage(plainPage)
 	text, parts := readPage(page)
 	if !slices.Equal(parts, wanted) {
-		t.Errorf("the text changed the page's elements:\n%s\n%s", page, plainPage)
+		t.Errorf("the text changed the page's elements:\n%q\n%q", parts, wanted)
 	}
 	rig.Holds(t, text, "GET /a"+strings.TrimSuffix(odd, "\u202e"), "!\u202e")
 	rig.Holds(t, markdown, "!<img", "!</script", "!\u202e", "\n1\\. \"\\>&lt;img src=x onerror=a()\\>&lt;/script\\>\\|\\`\\[a\\](http\\://example.com) www\\.example.com \\*b\\* \\&lt; %s")
