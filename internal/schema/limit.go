@@ -8,6 +8,9 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )
 
+// fewValues is how many plain values are compared one by one faster than they are numbered.
+const fewValues = 16
+
 // longestQuote bounds a pattern or a description in a fault.
 const longestQuote = 300
 
@@ -43,7 +46,6 @@ func (f *fitter) checkEnum(s *Shape, value *jsontree.Node) {
 }
 
 func (f *fitter) isListed(s *Shape, value *jsontree.Node) bool {
-	const fewValues = 16
 	if len(s.Enum) <= fewValues && !value.IsContainer() {
 		return slices.ContainsFunc(s.Enum, func(allowed *jsontree.Node) bool { return jsontree.Equal(allowed, value) })
 	}
@@ -84,7 +86,7 @@ func (f *fitter) checkLimits(s *Shape, value *jsontree.Node) {
 			}
 		default:
 			if kind == jsontree.Number {
-				f.checkNumber(s, limit, value.Decimal())
+				f.checkNumber(s, limit, value)
 			}
 		}
 	}
@@ -101,9 +103,8 @@ func (f *fitter) checkPattern(s *Shape, pattern, text string) {
 	f.fail("must match the pattern %s", plain.Clip(pattern, longestQuote))
 }
 
-func (f *fitter) checkNumber(s *Shape, limit jsontree.Member, number jsontree.Decimal) {
-	bound := limit.Value.Decimal()
-	order := number.Compare(bound)
+func (f *fitter) checkNumber(s *Shape, limit jsontree.Member, number *jsontree.Node) {
+	order := compareNumbers(number, limit.Value)
 	var relation string
 	switch {
 	case limit.Key == "minimum" && order < 0:
@@ -114,7 +115,7 @@ func (f *fitter) checkNumber(s *Shape, limit jsontree.Member, number jsontree.De
 		relation = "above"
 	case limit.Key == "exclusiveMaximum" && order >= 0:
 		relation = "below"
-	case limit.Key == "multipleOf" && !number.IsMultipleOf(bound):
+	case limit.Key == "multipleOf" && !isMultiple(number, limit.Value):
 		relation = "a multiple of"
 	default:
 		return
@@ -136,20 +137,31 @@ func isLeastCount(keyword string) bool {
 	return keyword == "minLength" || keyword == "minItems" || keyword == "minProperties"
 }
 
-// compareCount compares a count with a bound, which may be too large for an int.
-func compareCount(count int, bound *jsontree.Node) int {
-	return jsontree.NewInt(count).Decimal().Compare(bound.Decimal())
-}
-
 func (f *fitter) checkUnique(items []jsontree.Member) {
 	f.work.steps += len(items)
+	if i := f.firstRepeat(items); i >= 0 {
+		f.fail("must not repeat an item, as item %d does", i)
+	}
+}
+
+// firstRepeat returns the index of the first item that equals an earlier one, or -1.
+func (f *fitter) firstRepeat(items []jsontree.Member) int {
+	isContainer := func(item jsontree.Member) bool { return item.Value.IsContainer() }
+	if len(items) <= fewValues && !slices.ContainsFunc(items, isContainer) {
+		for i, item := range items {
+			if slices.ContainsFunc(items[:i], func(earlier jsontree.Member) bool { return jsontree.Equal(earlier.Value, item.Value) }) {
+				return i
+			}
+		}
+		return -1
+	}
 	seen := make(map[int]bool, len(items))
 	for i, item := range items {
 		id := f.work.ids.of(item.Value)
 		if seen[id] {
-			f.fail("must not repeat an item, as item %d does", i)
-			return
+			return i
 		}
 		seen[id] = true
 	}
+	return -1
 }

@@ -139,3 +139,20 @@ func TestValidValuesAreLeftAloneAndAdvertised(t *testing.T) {
 		}
 	}
 }
+
+func TestShortNumbersCompareAsLongOnesDo(t *testing.T) {
+	g := generator{Rand: rand.New(rand.NewPCG(7, 8))}
+	number := func() *jsontree.Node {
+		return jsontree.MustParse(strings.Trim(g.pick("_ -")+g.pick("0 1 3 75 999999999999 9999999999999"), "_") +
+			strings.ReplaceAll(g.pick("_ .0 .25 .000001 .999999 .0000001")+g.pick("_ _ _ e2 E-1"), "_", ""))
+	}
+	for range 20000 {
+		a, b := number(), number()
+		if got, want := compareNumbers(a, b), a.Decimal().Compare(b.Decimal()); got != want {
+			t.Fatalf("%s against %s: got %d; want %d", a, b, got, want)
+		}
+		if b.Decimal().Sign() > 0 && isMultiple(a, b) != a.Decimal().IsMultipleOf(b.Decimal()) {
+			t.Fatalf("%s as a multiple of %s: got %v", a, b, isMultiple(a, b))
+		}
+	}
+}

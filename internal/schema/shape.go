@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
@@ -68,7 +67,14 @@ func typeOf(value *jsontree.Node) Types {
 }
 
 // isPlainInteger reports whether a number is written with neither a point nor an exponent.
-func isPlainInteger(number *jsontree.Node) bool { return !strings.ContainsAny(number.Text(), ".eE") }
+func isPlainInteger(number *jsontree.Node) bool {
+	for _, c := range []byte(number.Text()) {
+		if c == '.' || c == 'e' || c == 'E' {
+			return false
+		}
+	}
+	return true
+}
 
 func isNull(value *jsontree.Node) bool { return value.Kind() == jsontree.Null }
 

@@ -16,6 +16,9 @@ type work struct {
 	trail  []step
 	places []*place
 
+	// repeating holds the attempts under way, from the outermost whose shape checks a value again.
+	repeating []attempt
+
 	outcomes map[attempt]outcome
 	decoded  map[*jsontree.Node]*jsontree.Node // the JSON that a string holds
 	required map[*Shape]map[string]bool
@@ -62,14 +65,33 @@ func (f *fitter) fit(schema *Schema, value *jsontree.Node) *jsontree.Node {
 	}
 	shape := schema.Shape()
 	isSmall := !value.IsContainer() && len(value.Source()) < bytesPerStep
-	if isSmall && !shape.mayLoop() {
+	switch {
+	case shape.checksAgain():
+		return f.checkOnce(shape, value)
+	case isSmall:
 		return f.check(shape, value) // cheaper than looking it up
+	case len(f.work.repeating) > 0:
+		return f.checkOnce(shape, value)
 	}
-	return f.checkOnce(shape, value)
+	return f.checkNested(shape, value)
 }
 
-// mayLoop reports whether the shape applies further schemas to the same value, which could lead back to it.
-func (s *Shape) mayLoop() bool { return s.Unions != nil || s.assertions != nil }
+// checksAgain reports whether the shape applies more than one schema to a value or to a field of it.
+// Only below such a shape can a value be met twice, or a schema lead back to itself.
+func (s *Shape) checksAgain() bool {
+	return s.Unions != nil || s.assertions != nil || s.PatternProperties != nil
+}
+
+// checkNested is check, and counts towards the bounds on work.
+func (f *fitter) checkNested(shape *Shape, value *jsontree.Node) *jsontree.Node {
+	if !value.IsContainer() {
+		f.work.steps += len(value.Source()) / bytesPerStep
+	}
+	f.work.depth++
+	value = f.check(shape, value)
+	f.work.depth--
+	return value
+}
 
 // checkOnce is check, but remembers an outcome that was costly, since unions try one value many times.
 func (f *fitter) checkOnce(shape *Shape, value *jsontree.Node) *jsontree.Node {
@@ -80,28 +102,36 @@ func (f *fitter) checkOnce(shape *Shape, value *jsontree.Node) *jsontree.Node {
 		f.add(known.fault)
 		return known.value
 	}
-	if shape.mayLoop() {
-		// This is the outcome of the same attempt if it is met again inside itself.
-		put(&w.outcomes, key, outcome{value, &fault{place: w.here(), format: "its schema refers to itself"}})
+	if w.isUnderWay(key) {
+		f.fail("its schema refers to itself")
+		return value
 	}
 	stepsBefore := w.steps
 	faultsBefore := len(f.faults)
-	if !value.IsContainer() {
-		w.steps += len(value.Source()) / bytesPerStep
-	}
-	w.depth++
-	result := outcome{value: f.check(shape, value)}
-	w.depth--
+	w.repeating = append(w.repeating, key)
+	result := outcome{value: f.checkNested(shape, value)}
+	w.repeating = w.repeating[:len(w.repeating)-1]
 	if len(f.faults) > faultsBefore {
 		result.fault = f.faults[faultsBefore]
 	}
-	switch {
-	case w.steps-stepsBefore >= worthRemembering:
+	if len(w.repeating) > 0 && w.steps-stepsBefore >= worthRemembering {
 		put(&w.outcomes, key, result)
-	case shape.mayLoop():
-		delete(w.outcomes, key)
 	}
 	return result.value
+}
+
+// isUnderWay reports whether an attempt has led back to itself. The attempts on its value are the last ones.
+func (w *work) isUnderWay(key attempt) bool {
+	for _, earlier := range slices.Backward(w.repeating) {
+		if earlier.value != key.value {
+			return false
+		}
+		if earlier == key {
+			return true
+		}
+		w.steps++
+	}
+	return false
 }
 
 // try fits a value aside, to its first fault.
