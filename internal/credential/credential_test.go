@@ -155,7 +155,7 @@ func TestDigestAnswersAChallenge(t *testing.T) {
 	}
 	r := withScheme(t, "digest", "rowan:"+password).Open()
 	r.API.Answer(challenging("one"))
-	rig.Holds(t, fmt.Sprint(expect(t, r, "list", false, 2)), "!"+password)
+	rig.Holds(t, fmt.Sprint(expect(t, r, "create", false, 2)), "!"+password)
 	expect(t, r, "create", false, 1)
 
 	r.API.Answer(challenging("two"))

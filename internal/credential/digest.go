@@ -49,6 +49,7 @@ func (d *digestChallenge) use() (*digest.Challenge, int) {
 type digestLogin struct {
 	pair      string // user:password
 	challenge *digestChallenge
+	hasSigned bool
 }
 
 // sign sets the Authorization header. If it cannot, the request goes without, and its 401 brings a challenge.
@@ -68,5 +69,12 @@ func (d *digestLogin) sign(r *http.Request) {
 	})
 	if err == nil {
 		r.Header.Set("Authorization", answer.String())
+		d.hasSigned = true
 	}
+}
+
+// AwaitsChallenge reports whether the request went without a login, as the first one of a digest scheme must.
+// The 401 that answers it is then a step of the scheme, and no refusal.
+func (c *Credentials) AwaitsChallenge() bool {
+	return c.digest != nil && !c.digest.hasSigned && c.token == nil && len(c.header) == 0
 }

@@ -65,8 +65,5 @@ func escapePassword(text string) string {
 	return url.User(text).String()
 }
 
-// OnlyChoosesFormat is [detect.OnlyChoosesFormat].
-func OnlyChoosesFormat(name string) bool { return detect.OnlyChoosesFormat(name) }
-
 // WithoutPathKeys is [detect.WithoutPathKeys].
 func WithoutPathKeys(address string) string { return detect.WithoutPathKeys(address) }

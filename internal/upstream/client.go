@@ -1,7 +1,8 @@
 // Package upstream talks to the API: it reads the document, sends requests, follows redirects and bounds replies.
 //
-// Credentials go only to the configured origins, and a write leaves at most once. What a request
-// may say is not judged here: the gates do that before, and are asked again for each redirect.
+// Credentials go only to the configured origins, and a write is sent again only where the API asks for
+// that: by a 307 or 308, or by the first challenge of a digest scheme. What a request may say is not judged
+// here: the gates do that before, and are asked again for each redirect.
 package upstream
 
 import (

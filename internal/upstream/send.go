@@ -143,13 +143,14 @@ func (e *exchange) renew(ctx context.Context, reply *http.Response) (repeat bool
 	if e.hasRenewed {
 		return false
 	}
+	isHandshake := e.call.Credentials.AwaitsChallenge()
 	renewed, err := e.client.credentials.Renew(ctx, e.call.Credentials, reply)
 	if err != nil {
 		e.advice = "The credential could not be renewed: " + err.Error() + "."
 		return false
 	}
 	e.hasRenewed = renewed
-	if renewed && e.hop.isWrite {
+	if renewed && e.hop.isWrite && !isHandshake {
 		e.advice = "The write was refused, and was not repeated. The credential has now been renewed, " +
 			"so the call can be made again. If it is refused again, the cause is another."
 		return false

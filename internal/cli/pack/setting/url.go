@@ -2,7 +2,6 @@ package setting
 
 import (
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/origin"
@@ -23,6 +22,3 @@ func CheckURL(text string) error {
 	}
 	return nil
 }
-
-// IsLoopback is [origin.IsLoopback].
-func IsLoopback(u *url.URL) bool { return origin.IsLoopback(u.Host) }
