@@ -70,12 +70,18 @@ func (x *exchange) restoreSecrets(ctx context.Context) (*jsontree.Node, error) {
 // ones are left to their names, since they would match too much else.
 func (x *exchange) learnRestored(restored *restore.Restored) {
 	const shortest = 6
+	x.restored = restored
 	x.learn(slices.DeleteFunc(slices.Clone(restored.Secrets), func(secret string) bool { return len(secret) < shortest }))
 }
 
 // withMarks returns the request as it may be shown: with the marks in place of the restored values.
 func (x *exchange) withMarks(req *request.Request) *request.Request {
-	return req
+	if x.restored == nil {
+		return req
+	}
+	shown := *req
+	shown.Body = x.restored.Hide(req.Body)
+	return &shown
 }
 
 func (x *exchange) isJSONPatch() bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/media"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/request"
@@ -29,7 +30,7 @@ func (x *exchange) cleanArguments(outcome audit.Outcome) []byte {
 			members[i].Value = jsontree.NewString(redact.Marker)
 		}
 	}
-	data, format := x.redactor.Body(jsontree.NewObject(members...).Append(nil), openapi.JSONType, hint)
+	data, format := x.redactor.Body(jsontree.NewObject(members...).Append(nil), media.JSON, hint)
 	if format != redact.JSON {
 		return jsontree.AppendQuote(nil, string(data))
 	}
@@ -77,6 +78,6 @@ func (x *exchange) parameterSecrets() []string {
 // cleanBody returns a structured body without its secrets.
 func (x *exchange) cleanBody(req *request.Request, redactor *redact.Redactor) (*jsontree.Node, error) {
 	hint := x.tool.API.secrecy.Hint(x.tool.Inputs.Body.Schema)
-	clean, _ := redactor.Body(req.Body.Append(nil), openapi.JSONType, hint)
+	clean, _ := redactor.Body(req.Body.Append(nil), media.JSON, hint)
 	return jsontree.Parse(clean, jsontree.MaxDepth)
 }
