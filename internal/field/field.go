@@ -93,8 +93,11 @@ func (p Path) enter(key Path) (Relation, Path) {
 }
 
 // IsSetBy reports whether a server could read a key as the field, or as a part of it.
-func (p Path) IsSetBy(key string) bool {
-	relation, _ := p.Enter(key)
+func (p Path) IsSetBy(key string) bool { return p.IsSetByPath(Parse(key)) }
+
+// IsSetByPath is like [Path.IsSetBy], for a key that has been parsed.
+func (p Path) IsSetByPath(key Path) bool {
+	relation, _ := p.enter(key)
 	return len(p) > 0 && relation.SetsField()
 }
 

@@ -13,6 +13,8 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/route"
 )
 
+const notAsJudged = "it leads elsewhere than the request that was confirmed, or that the rules judged"
+
 // Redirect judges a redirect to one of the API's own origins, whose routes start at the escaped path base.
 // An open redirect would otherwise lead a call anywhere. Its error is a [Refusal].
 func (d *Decision) Redirect(method string, target *url.URL, base string) error {
@@ -34,6 +36,7 @@ func (d *Decision) Redirect(method string, target *url.URL, base string) error {
 	repeatsWrite := !j.tool.Hints.ReadOnly && method != "GET"
 	if isOwnRoute || repeatsWrite {
 		j.checkDroppedParameters(sent, query)
+		j.checkSameQuery(sent, query)
 	}
 	if j.reasons != nil {
 		return j.reasons
@@ -60,8 +63,23 @@ func (d *Decision) checkSamePath(j *judge, path string) {
 	if j.rules.GuardPath() {
 		j.refuse("it changes a value in the path, which the profile guards")
 	}
-	if j.tool.Confirm {
-		j.refuse("it leads elsewhere than the request that was confirmed")
+	if j.tool.JudgesValues() {
+		j.refuse(notAsJudged)
+	}
+}
+
+// checkSameQuery refuses any change to the query of a request that rules or a person have judged.
+func (j *judge) checkSameQuery(sent, query url.Values) {
+	if !j.tool.JudgesValues() {
+		return
+	}
+	// Credentials are added to the query after the gate, and a redirect may repeat them.
+	asked := maps.Clone(query)
+	maps.DeleteFunc(asked, func(name string, _ []string) bool {
+		return !sent.Has(name) && j.tool.IsReserved(openapi.InQuery, name)
+	})
+	if !maps.EqualFunc(sent, asked, slices.Equal) {
+		j.refuse(notAsJudged)
 	}
 }
 

@@ -1,6 +1,8 @@
 package lock
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,7 +45,16 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 	if t.Confirm {
 		add("confirm", "", "")
 	}
+	if t.Approve {
+		add("approve", "", "")
+	}
 	for _, g := range t.Guards {
+		for _, rule := range g.Rules {
+			add("rules", "", program(p, rule.Require)+otherwise(rule.Else))
+		}
+		if g.Ask != "" {
+			add("ask", "", program(p, g.Ask))
+		}
 		for _, name := range g.Omit {
 			add("omit", name, "")
 		}
@@ -58,11 +69,17 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 			add("arguments", m.Key, withoutSecretDefaults(p, p.AsWritten(m.Value).String()))
 		}
 	}
+	for _, lookup := range t.Lookups {
+		add("lookup", lookup.Name, describeLookup(p, lookup))
+	}
+	for _, budget := range t.Budgets {
+		add("budgets", "", describeBudget(p, budget))
+	}
 	for _, name := range t.Entry.Requires {
 		add("requires", name, "")
 	}
-	if program := t.Entry.Result.JQ; program != "" {
-		add("result.jq", "", oneLine(withoutSecrets(p, program)))
+	if t.Entry.Result.JQ != "" {
+		add("result.jq", "", program(p, t.Entry.Result.JQ))
 	}
 	if t.Entry.Result.Screen {
 		add("result.screen", "", "")
@@ -74,6 +91,33 @@ func Guards(p *profile.Profile, t *tool.Tool, secrets *redact.Redactor) []Guard 
 		add("empty_last_segment", "", "")
 	}
 	return guards
+}
+
+// program returns a jq program as one line.
+func program(p *profile.Profile, source string) string { return oneLine(withoutSecrets(p, source)) }
+
+func otherwise(action string) string {
+	if action == "" {
+		action = profile.ElseRefuse
+	}
+	return ", else " + action
+}
+
+func describeLookup(p *profile.Profile, lookup tool.Lookup) string {
+	text := lookup.Tool.Operation.String()
+	for _, name := range slices.Sorted(maps.Keys(lookup.Written.Arguments)) {
+		text += ", " + name + " from " + program(p, lookup.Written.Arguments[name])
+	}
+	return text
+}
+
+func describeBudget(p *profile.Profile, b *profile.Budget) string {
+	unit := "calls"
+	if b.Sum != "" {
+		unit = "of " + program(p, b.Sum)
+	}
+	tools := strings.Join(slices.Sorted(slices.Values(b.Tools)), ", ")
+	return fmt.Sprintf("at most %s %s in %s for [%s]%s", b.Max.Decimal().Plain(), unit, b.Per, tools, otherwise(b.Else))
 }
 
 // fixedValue returns a fixed value as JSON. It is cleaned under its name, since the name may say that it is a secret.

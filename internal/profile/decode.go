@@ -86,7 +86,11 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, s setting) {
 	case *Switch: // It is read by applySwitch.
 		return
 	case **jsontree.Node:
-		d.tree(n, target, s)
+		if s.tag.Get("type") == "number" {
+			d.number(n, target, s)
+		} else {
+			d.tree(n, target, s)
+		}
 		return
 	case *Route:
 		d.scalar(n, v, s)

@@ -34,6 +34,7 @@ type Profile struct {
 	API          API                 `key:"api" doc:"The API and how to reach it."`
 	Tools        []Tool              `key:"tools" doc:"The allowlist."`
 	Never        Routes              `key:"never" guard:"" doc:"Routes that only people may use. The method or a segment may be *, and /** ends a subtree."`
+	Budgets      []Budget            `key:"budgets" doc:"How much each caller may do in a stretch of time."`
 	Redact       Redact              `key:"redact" doc:"Additions to secret removal."`
 	Noise        []string            `key:"noise" doc:"Reply fields, such as managedFields, that results leave out at every depth. read_result still has them."`
 	Files        Files               `key:"files" doc:"What file arguments and downloads may reach."`

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/route"
 )
 
@@ -108,6 +109,25 @@ func (d *decoder) assign(n *yaml.Node, e expansion, v reflect.Value, s setting) 
 	if !ok {
 		d.fail(n, setting{name: d.profile.Setting(s.name)}, "it must be %s, not %.40q", expected, e.text)
 	}
+}
+
+// number reads a decimal number with all its digits.
+func (d *decoder) number(n *yaml.Node, target **jsontree.Node, s setting) {
+	const longest = 40
+	e, ok := d.text(n, s)
+	if !ok {
+		return
+	}
+	if lacksVariable(e) || d.isProofreading && e.uses != nil { // It allows nothing until the variable is set.
+		*target = jsontree.NewInt(0)
+		return
+	}
+	digits := strings.ReplaceAll(strings.TrimSpace(e.text), "_", "")
+	if !jsontree.IsNumber(digits) || strings.ContainsAny(digits, "-eE") || len(digits) > longest {
+		d.fail(n, setting{name: d.profile.Setting(s.name)}, "it must be a number such as 5 or 99.50, not %.40q", e.text)
+		return
+	}
+	*target = jsontree.NewNumber(digits)
 }
 
 func (d *decoder) folder(e expansion) Folder {

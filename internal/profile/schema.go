@@ -27,6 +27,9 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) *jsontree.Node {
 	case reflect.TypeFor[Switch]():
 		return mapOf(mapOf(jsontree.MustParse(`{"$ref":"#"}`), `"object"`), `"object"`)
 	case reflect.TypeFor[*jsontree.Node]():
+		if tag.Get("type") == "number" {
+			return ofType(`["number","string"]`)
+		}
 		return ofType(`"object"`)
 	case reflect.TypeFor[Route](), reflect.TypeFor[time.Duration]():
 		return ofType(`"string"`)

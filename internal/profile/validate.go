@@ -65,6 +65,7 @@ func (d *decoder) validate(source string) {
 	d.validateServer(at)
 	d.validateTools()
 	d.validateResources()
+	d.validateBudgets()
 	d.validatePrompts()
 }
 
@@ -130,8 +131,9 @@ func (d *decoder) validateResources() {
 		d.validateTool(&r.Tool)
 		uri, err := url.Parse(withoutBraces.Replace(r.URI))
 		hasURI := err == nil && uri.Scheme != ""
-		if !hasURI || r.Match != nil || r.Confirm {
-			d.refuse(r.At, "a resource needs a uri such as tracker://tasks/{id} and an operation, and takes no match or confirm")
+		if !hasURI || r.Match != nil || r.Confirm || r.Approve {
+			d.refuse(r.At, "a resource needs a uri such as tracker://tasks/{id} and an operation, "+
+				"and takes no match, confirm or approve")
 		}
 	}
 }
@@ -156,6 +158,7 @@ func (d *decoder) validateTool(t *Tool) {
 	for _, argument := range t.Arguments.Fields() {
 		d.validateKeywords(t.At, "arguments."+argument.Key, argument.Value)
 	}
+	d.validateRules(t)
 	for _, name := range t.Requires {
 		if value, _ := d.lookup(name, true); value == "" {
 			t.Lacks = append(t.Lacks, name)

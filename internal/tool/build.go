@@ -34,6 +34,8 @@ func (s *selector) build(t *Tool) (*guarder, error) {
 		}
 	}
 	g.apply(guards)
+	s.addLookups(g)
+	t.Budgets = s.budgetsOf(t)
 
 	paging := t.Entry.Paging.Argument
 	if paging != "" && t.Argument(paging) == nil && t.Entry.Match == nil {

@@ -52,6 +52,7 @@ func (g *guarder) apply(entries []*profile.Tool) {
 	for _, entry := range entries {
 		t.Guards = append(t.Guards, entry.Guards)
 		t.Confirm = t.Confirm || entry.Confirm
+		t.Approve = t.Approve || entry.Approve
 		for _, name := range entry.Omit {
 			g.addOmit(name, entry)
 		}

@@ -50,9 +50,9 @@ func (s *selector) buildResource(r *profile.Resource) (*Tool, error) {
 
 // canBeReadAt checks that a URI template gives the tool all that a call needs.
 func (t *Tool) canBeReadAt(uri string) error {
-	if t.Confirm {
-		return errors.New("another entry has its operation confirmed, and a client cannot ask a person for a resource; " +
-			"make it a tool, or list its route in that entry's except")
+	if t.MayAskAPerson() {
+		return errors.New("a guard or a budget on its operation may ask a person, which reading a resource cannot; " +
+			"make it a tool, or take its operation out of that guard")
 	}
 	given := route.Variables(uri)
 	for _, name := range given {

@@ -62,9 +62,9 @@ func Select(p *profile.Profile, document *openapi.Document) (*Set, error) {
 			candidates = append(candidates, s.candidate(entry, op))
 		}
 	}
-	dropFault := s.checkDrops(candidates)
+	faults := append(s.checkBudgets(candidates), s.checkDrops(candidates))
 	admitted, err := s.admit(candidates)
-	if err := errors.Join(err, dropFault); err != nil {
+	if err := errors.Join(append(faults, err)...); err != nil {
 		return nil, err
 	}
 	s.addTools(admitted)

@@ -50,8 +50,11 @@ type Tool struct {
 	Guards []profile.Guards
 	// Rules are the guards on fields, resolved against the operation.
 	Rules Rules
-	// Confirm says that a person is asked before each call.
+	// Confirm says that a person is asked in the client before each call, and Approve that one is asked outside it.
 	Confirm bool
+	Approve bool
+	Lookups []Lookup
+	Budgets []*profile.Budget
 
 	// Flat says that each property of the body is an argument, and not the body as a whole.
 	Flat bool
@@ -133,8 +136,12 @@ func (t *Tool) MayBeEmpty(parameter string) bool {
 	if !t.Entry.EmptyLastSegment || !t.Operation.Route.EndsOpen() {
 		return false
 	}
-	last := t.Inputs.Path[len(t.Inputs.Path)-1]
-	return last.Placeholder && last.Text == parameter
+	for _, part := range slices.Backward(t.Inputs.Path) { // A slash may follow the placeholder.
+		if part.Placeholder {
+			return part.Text == parameter
+		}
+	}
+	return false
 }
 
 // Hidden returns the arguments that guards have taken away.
@@ -150,7 +157,29 @@ func (t *Tool) Hides(name string) bool {
 // IsGuarded reports whether the tool restricts or filters its operation, so that
 // reaching the operation through another tool would get around something.
 func (t *Tool) IsGuarded() bool {
-	return len(t.Guards) > 0 || t.Entry.Result.JQ != "" || t.Entry.Result.Screen || len(t.Entry.Redact.Keys) > 0
+	if len(t.Guards) > 0 || len(t.Budgets) > 0 {
+		return true
+	}
+	return t.Entry.Result.JQ != "" || t.Entry.Result.Screen || len(t.Entry.Redact.Keys) > 0
+}
+
+// MayAskAPerson reports whether a call could need a confirmation or an approval.
+func (t *Tool) MayAskAPerson() bool {
+	for _, g := range t.Guards {
+		if g.MayLeadTo(profile.ElseConfirm) || g.MayLeadTo(profile.ElseApprove) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.Budgets, func(b *profile.Budget) bool {
+		return b.Else == profile.ElseConfirm || b.Else == profile.ElseApprove
+	})
+}
+
+// JudgesValues reports whether a rule, a sum or a person may have looked at any value of a request.
+func (t *Tool) JudgesValues() bool {
+	hasRules := func(g profile.Guards) bool { return len(g.Rules) > 0 }
+	hasSum := func(b *profile.Budget) bool { return b.Sum != "" }
+	return t.MayAskAPerson() || slices.ContainsFunc(t.Guards, hasRules) || slices.ContainsFunc(t.Budgets, hasSum)
 }
 
 // SendsFirst reports whether a parameter or top-level form field holds a value that a guard fixes or requires.
