@@ -63,6 +63,7 @@ func TestEverWorksGates(t *testing.T) {
 				s.refuses(t, tt.tool, with(tt.tool, object{tt.field: "off"}), tt.field)
 				s.send(t, tt.tool, with(tt.tool, object{tt.field: tt.isolated}))
 			}
+			s.refuses(t, "update_task", with("update_task", object{"isolationMode": nil}), "isolationMode")
 			for _, tool := range []string{"enable_plugin", "disable_plugin", "update_plugin_settings"} {
 				s.refuses(t, tool, object{"pluginId": "custom-http-metrics"}, "pluginId")
 				s.send(t, tool, object{"pluginId": "github"})

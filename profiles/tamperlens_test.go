@@ -247,6 +247,16 @@ func TestTamperlensChecksRedaction(t *testing.T) {
 	}
 }
 
+func TestTamperlensShowsWhatItRecovered(t *testing.T) {
+	l := openLens(t, nil)
+	recovered := []string{"Password: Hq4tW9bK2mZr", "api_key=9f2c7e1ab44d", "key " + lensKey}
+	_, data := l.shape(t, "check_redaction", encode(t, object{"signals": []any{
+		object{"id": "redaction-exposure", "evidence": object{"recovered": recovered}},
+	}}))
+	contains(t, data, recovered[0], recovered[1])
+	lacks(t, data, lensKey)
+}
+
 func TestTamperlensElides(t *testing.T) {
 	l := openLens(t, nil)
 	nest := func(levels int, value any) any {

@@ -29,7 +29,7 @@ func stripMarkup(text string) string {
 	return string(out)
 }
 
-// construct reads the markup at an offset. Any other byte stands for itself.
+// construct reads the markup at an offset. Any other text stands for itself.
 func construct(text string, offset int, isAtLineStart bool) (replacement string, length int) {
 	rest := text[offset:]
 	switch rest[0] {
@@ -50,7 +50,19 @@ func construct(text string, offset int, isAtLineStart bool) (replacement string,
 			return lineMark(rest)
 		}
 	}
-	return rest[:1], 1
+	if isAtLineStart || rest[0] == '\n' {
+		return rest[:1], 1
+	}
+	return prose(rest)
+}
+
+// prose keeps a byte in the middle of a line, and all that follow it up to the next that may be markup.
+func prose(rest string) (replacement string, length int) {
+	next := strings.IndexAny(rest[1:], "`<[!*\n")
+	if next < 0 {
+		return rest, len(rest)
+	}
+	return rest[:1+next], 1 + next
 }
 
 // isBoldMark tells the stars of **bold** from those of a glob such as src/**/a.

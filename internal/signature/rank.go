@@ -1,9 +1,10 @@
 package signature
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
+	"github.com/toolgate-mcp/toolgate/internal/paging"
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
@@ -80,7 +81,8 @@ func (f *field) isNoise(name []string) bool {
 	}
 	switch name[len(name)-1] {
 	case "url", "urls", "uri", "href", "link", "links", "self", "etag":
-		return !slices.Contains(name, "next")
+		leadsToNextPage := paging.Part(f.name, jsontree.NewString("")) != nil
+		return !leadsToNextPage
 	}
 	return false
 }

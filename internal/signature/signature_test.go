@@ -100,6 +100,25 @@ func TestSignatures(t *testing.T) {
 	rig.Holds(t, signature.Full(tools["find_towns"], 4000), "город")
 }
 
+func TestSubtypesAreTold(t *testing.T) {
+	tools := toolsOf(t, `
+  /plants:
+    post:
+      operationId: add_plant
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Plant"}}}}
+components:
+  schemas:
+    Plant:
+      properties: {kind: {type: string}}
+      required: [kind]
+      discriminator: {propertyName: kind, mapping: {climber: "#/components/schemas/Vine"}}
+    Vine:
+      allOf: [{$ref: "#/components/schemas/Plant"}, {properties: {trellisHeight: {type: integer}}}]
+`, "tools: [{match: {}}]\n")
+	rig.Holds(t, signature.Brief(tools["add_plant"], "", 440), `"climber"`, "trellisHeight?:number")
+	rig.Holds(t, signature.Full(tools["add_plant"], 4000), `"climber"`, "trellisHeight?:number")
+}
+
 func TestReplyThatAProgramShapesIsNotDescribed(t *testing.T) {
 	tools := toolsOf(t, nursery, "tools: [{operation: list_plants, result: {jq: length}}]\n")
 	rig.Holds(t, signature.Brief(tools["list_plants"], "", 440), "!keeper", "!):")
