@@ -95,7 +95,7 @@ func TestAReportOnKubernetesCanBeReadInTenMinutes(t *testing.T) {
 	})
 
 	markdown := runToolgateIn(t, dir, env, "docs", "toolgate.yaml")
-	rig.Holds(t, markdown, "- 62 tools", "- 38 change data")
+	rig.Holds(t, markdown, "- 62 tools", "- 39 change data")
 	runToolgateIn(t, dir, env, "docs", "toolgate.yaml", "--out", "review.html")
 	for _, width := range []int{1280, 360} {
 		b.open(filepath.Join(dir, "review.html"), width)
