@@ -23,9 +23,9 @@ func TestGitHubExamplesLoseOnlySecrets(t *testing.T) {
 	for _, example := range jsontree.MustParse(string(data)).Get("components", "examples").Fields() {
 		replies = append(replies, example.Value.Get("value"))
 	}
-	// The addresses carry a token or a signature.
+	// The addresses carry a token or a signature, and one payload quotes a secret.
 	checkRemovedKeys(t, replies, `bundle_url client_secret current_user_actor_url current_user_organization_urls
-		current_user_url hashed_token href pem secret temp_clone_token token webhook_secret`)
+		current_user_url hashed_token href payload pem secret temp_clone_token token webhook_secret`)
 }
 
 func TestEverWorksRepliesLoseOnlySecrets(t *testing.T) {

@@ -11,8 +11,13 @@ import (
 // beginsBase64Text reports whether a value begins like text in base64. Hashes and ids seldom do.
 func beginsBase64Text(value []byte) bool {
 	const sample = 12
-	if len(value) < sample || !all(value[:sample], isBase64) {
+	if len(value) < sample {
 		return false
+	}
+	for _, b := range value[:sample] {
+		if !isAlphanumeric(b) && b != '+' && b != '/' {
+			return false
+		}
 	}
 	var decoded [sample]byte
 	n, err := base64.StdEncoding.Decode(decoded[:], value[:sample])

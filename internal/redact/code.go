@@ -5,15 +5,16 @@ import "bytes"
 // isInCode reports whether the text at an offset is source code: its own line is, or several lines near it are.
 // It looks only nearby, because a diff or a page may hold both code and settings.
 func (s *scanner) isInCode(at int) bool {
-	const reach, fewestLines = 500, 2
 	if s.outer != nil {
-		return s.outer.isInCode(s.outerAt)
+		return isCodeAround(s.outer, s.outerAt)
 	}
-	if s.isData {
-		return false
-	}
+	return !s.isData && isCodeAround(s.text, at)
+}
+
+func isCodeAround(text []byte, at int) bool {
+	const reach, fewestLines = 500, 2
 	from := max(0, at-reach)
-	window := s.text[from:min(len(s.text), at+reach)]
+	window := text[from:min(len(text), at+reach)]
 	codeLines := 0
 	for line := range bytes.Lines(window) {
 		isOwn := from <= at && at < from+len(line)

@@ -151,10 +151,10 @@ func (r *jsonReader) readValue(name key, nearest role) bool {
 		r.scanString(content, at+1, escaped, nearest)
 		return ok
 	case 'n':
-		o.add(name, asLiteral, at, at) // It has no text to judge, but counts as a cell of a row.
+		r.addEmptyCell(name, at)
 		return r.readWord("null")
 	case 'f':
-		o.add(name, asLiteral, at, at)
+		r.addEmptyCell(name, at)
 		return r.readWord("false")
 	case 't':
 		o.add(name, asLiteral, at, at+len("true"))
@@ -167,6 +167,13 @@ func (r *jsonReader) readValue(name key, nearest role) bool {
 		r.work.cutLiteral(at, at+len(digits))
 	}
 	return len(digits) > 0
+}
+
+// addEmptyCell counts a value that has nothing to judge, if it is an item and so may be the cell of a row.
+func (r *jsonReader) addEmptyCell(name key, at int) {
+	if name.end == 0 {
+		r.judge.outline.add(name, asLiteral, at, at)
+	}
 }
 
 func (r *jsonReader) readWord(word string) bool {
@@ -281,7 +288,7 @@ func plainEnd(text []byte, at int) int {
 func (r *jsonReader) scanString(content []byte, offset int, escaped bool, name role) {
 	w := r.work
 	found := signsIn(content)
-	mayBeFile := !name.has(paging|identifier|kept) && beginsBase64Text(content)
+	mayBeFile := !found.has(signGap|signColon) && !name.has(paging|identifier|kept) && beginsBase64Text(content)
 	if found == 0 && !r.mayEcho && !mayBeFile {
 		return
 	}

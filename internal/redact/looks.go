@@ -122,10 +122,10 @@ func isAbsent(value []byte) bool {
 	if startsAt(value, 0, Marker) {
 		return len(bytes.TrimSpace(bytes.ReplaceAll(value, []byte(Marker), nil))) == 0
 	}
-	if len(value) >= longestReference || !bytes.ContainsAny(value, "${%<:") {
+	if len(value) >= longestReference || all(value, isNameByte) {
 		return len(value) == 0
 	}
-	return reference().Match(value)
+	return bytes.ContainsAny(value, "${%<:") && reference().Match(value)
 }
 
 func isMask(value []byte) bool {

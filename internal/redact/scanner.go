@@ -105,8 +105,8 @@ type scanner struct {
 	hint Hint
 	// isData says that the text is known to be a document of data, and so has no source code.
 	isData bool
-	// outer is the scanner of the text that this one is a decoded part of, and outerAt its place there.
-	outer   *scanner
+	// outer is the longer text that this one is a decoded part of, if any, and outerAt its place there.
+	outer   []byte
 	outerAt int
 	// spared are the values that the profile keeps.
 	spared []span
@@ -199,9 +199,9 @@ func (s *scanner) read(lexer func(*judge)) {
 
 // scanInner scans text that was decoded from the part at outerAt, or cuts it whole once the budget is spent.
 func (s *scanner) scanInner(text []byte, outerAt int) {
-	inner := scanner{work: s.work, text: text}
-	if len(text) < len(s.text)/2 {
-		inner.outer = s
+	inner := scanner{work: s.work, text: text, outer: s.outer, outerAt: s.outerAt}
+	if s.outer == nil && len(text) < len(s.text)/2 {
+		inner.outer = s.text
 		inner.outerAt = outerAt
 	}
 	if !s.work.spend(len(text)) {

@@ -24,7 +24,7 @@ const (
 	signsOfNames = signColon | signEquals | signBracket | signTag | signBar | signGap
 )
 
-func (s signs) has(any signs) bool { return s&any != 0 }
+func (s signs) has(wanted signs) bool { return s&wanted != 0 }
 
 // signTable gives the signs of each pair of bytes.
 var signTable = sync.OnceValue(func() *[1 << 16]signs {
@@ -84,41 +84,4 @@ func signsIn(text []byte) signs {
 		found &^= signShape
 	}
 	return found
-}
-
-// A stem is three letters that stand in a name which the lexers care about. The low five bits
-// of a letter are the same in both cases, so a stem is a number of 15 bits.
-const (
-	stemLength = 3
-	stemCount  = 1 << (5 * stemLength)
-)
-
-func addToStem(stem int, b byte) int { return (stem<<5 | int(b&0x1f)) % stemCount }
-
-// stemTable marks a stem of each name that can make a value a secret.
-var stemTable = sync.OnceValue(func() *[stemCount]bool {
-	table := new([stemCount]bool)
-	for _, s := range readSections("stems.txt") {
-		for _, entry := range s.entries {
-			stem := 0
-			for _, b := range []byte(entry) {
-				stem = addToStem(stem, b)
-			}
-			table[stem] = true
-		}
-	}
-	return table
-})
-
-// nextStem returns the offset of the last letter of the first stem from at on, or the end of the text.
-func nextStem(text []byte, at int) int {
-	table := stemTable()
-	stem := 0
-	for ; at < len(text); at++ {
-		stem = addToStem(stem, text[at])
-		if table[stem] {
-			break
-		}
-	}
-	return at
 }

@@ -197,12 +197,16 @@ func (s *scanner) isProgramText(c candidate) bool {
 // looksSecretEnough compares the look of a value with what its name, its syntax and its surroundings ask for.
 func (s *scanner) looksSecretEnough(c candidate) bool {
 	value := s.text[c.at:c.end]
+	if c.syntax == asData || c.syntax == asLiteral {
+		if some(value, isSpace) {
+			return lookOf(value) != looksEmpty && !s.isCaption(value)
+		}
+		return !vocabulary().settings.has(value) && !isMask(value) && !isPlaceholder(value)
+	}
 	found := lookOf(value)
 	switch {
 	case found == looksEmpty:
 		return false
-	case c.syntax == asData, c.syntax == asLiteral:
-		return !s.isCaption(value)
 	case isFilePath(value), c.syntax == asWord && vocabulary().grammar.has(value):
 		return false
 	case c.syntax == asNeighbour:
@@ -222,7 +226,7 @@ func (s *scanner) looksSecretEnough(c candidate) bool {
 // isCaption reports whether a value is a sentence about a secret, such as "Enter your password".
 func (s *scanner) isCaption(value []byte) bool {
 	const longest = 200
-	if !isUpper(value[0]) || len(value) > longest || !some(value, isSpace) || !isSentence(value) {
+	if !isUpper(value[0]) || len(value) > longest || !isSentence(value) {
 		return false
 	}
 	for word := range bytes.FieldsSeq(value) {

@@ -17,6 +17,11 @@ var markFinder = sync.OnceValue(func() *redact.Redactor {
 	return redact.New(redact.Rules{Values: []string{"toolgate:redacted", "[toolgate:elided]", "[toolgate:image]"}})
 })
 
+// nameFinder is quicker, and rules out most texts.
+var nameFinder = sync.OnceValue(func() *redact.Redactor {
+	return redact.New(redact.Rules{Values: []string{"toolgate:"}})
+})
+
 // FindMark returns the first place that holds one of the marks with which toolgate replaces a value.
 func FindMark(tree *jsontree.Node) (place string, found bool) {
 	if !hasMark(tree) {
@@ -54,7 +59,7 @@ func textHasMark(text string) bool {
 	if len(text) < len(shortestMark) {
 		return false
 	}
-	if markFinder().Holds(text) {
+	if nameFinder().Holds(text) && markFinder().Holds(text) {
 		return true
 	}
 	if strings.Contains(text, "toolgate%3") {
@@ -63,7 +68,7 @@ func textHasMark(text string) bool {
 			return true
 		}
 	}
-	if !strings.Contains(text, `\`) {
+	if !strings.Contains(text, `\`) || !strings.ContainsAny(text[:1], "{[\" \t\r\n") {
 		return false
 	}
 	inner, err := jsontree.Parse([]byte(text), jsontree.MaxDepth)
