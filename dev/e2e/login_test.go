@@ -173,3 +173,11 @@ tools: [match: {}]`)
 	rig.Holds(t, r.Call("save", `{"data":{"text":"a"}}`).Text, `"version":1`)
 	rig.Holds(t, fmt.Sprint(v.Secret(t, "note")), "text:a")
 }
+
+// Vault shows a stranger a document with no operations.
+func TestVaultsDocumentIsFetchedWithTheToken(t *testing.T) {
+	v := vault.Start(t)
+	tools := runToolgateIn(t, t.TempDir(), []string{"TOKEN=" + v.Token},
+		"tools", "--spec", v.Spec(), "--header", "X-Vault-Token: ${TOKEN}")
+	rig.Holds(t, tools, "/sys/health")
+}

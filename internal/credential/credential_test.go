@@ -199,3 +199,12 @@ func TestCommandGivesTheToken(t *testing.T) {
 	r.API.Answer(accepting("X-Token", "Key second-7731"))
 	expect(t, r, "list", false, 2, "!second-7731")
 }
+
+func TestCommandLineIsReplacedWholeAndKeepsItsCommas(t *testing.T) {
+	r := newRig(t, "  command: {run: [another, program]}")
+	r.Write("child.yaml", "extends: toolgate.yaml\napi: {command: {run: ['${PROGRAM}', print-token, '${NAME}']}}")
+	r.Env["PROGRAM"], _ = os.Executable()
+	r.Env["NAME"] = "a,b"
+	r.Write("a,b", "first-7731")
+	rig.Holds(t, r.Open("child.yaml").Sent("list", "{}").Header.Get("Authorization"), "Bearer first-7731")
+}

@@ -108,7 +108,8 @@ func (a *authServer) signInByDevice(ctx context.Context, prompt Prompt) (*oauth2
 		return nil, err
 	}
 	if config.Endpoint.DeviceAuthURL == "" {
-		return nil, errors.New("the issuer offers no device code; use grant: authorization_code, or give api.oauth.device_url")
+		return nil, errors.New("the issuer offers no device code; use grant: authorization_code, " +
+			"or give api.oauth.device_url")
 	}
 	options := a.targetOptions()
 	if config.ClientSecret != "" {

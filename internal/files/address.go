@@ -26,7 +26,8 @@ func newAddressRule(allowed []string) (addressRule, error) {
 	for _, entry := range allowed {
 		prefix, err := parseRange(strings.TrimSpace(entry))
 		if err != nil {
-			return addressRule{}, fmt.Errorf("%q is not an IP address or range; write one like 10.0.0.5 or 10.0.0.0/24", entry)
+			return addressRule{}, fmt.Errorf("%q is not an IP address or range; write one like 10.0.0.5 or 10.0.0.0/24",
+				entry)
 		}
 		rule.listed = append(rule.listed, prefix)
 	}

@@ -31,7 +31,8 @@ func (g *Guard) CanSave() bool { return filepath.IsAbs(g.policy.DownloadDir) }
 // and a crash at most a hidden file that ends in .part.
 func (g *Guard) Save(name, mediaType string, body io.Reader) (Saved, error) {
 	if !g.CanSave() {
-		return Saved{}, fmt.Errorf("there is no folder to save the file in; the operator can set %s", g.policy.DownloadSetting)
+		return Saved{}, fmt.Errorf("there is no folder to save the file in; the operator can set %s",
+			g.policy.DownloadSetting)
 	}
 	root, err := openOrMake(g.policy.DownloadDir)
 	if err != nil {

@@ -64,6 +64,3 @@ func escapePassword(text string) string {
 	}
 	return url.User(text).String()
 }
-
-// WithoutPathKeys is [detect.WithoutPathKeys].
-func WithoutPathKeys(address string) string { return detect.WithoutPathKeys(address) }

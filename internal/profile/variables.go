@@ -194,8 +194,8 @@ func (p *Profile) markSecret(u *use) {
 	u.secret = true
 	p.addSecret(u.value)
 	if u.name != "" && u.value == "" && !u.hasDefault && u.fault == "" {
-		u.fault = fmt.Sprintf("the variable %s is blank; give it the credential, or write ${%s:-} if calls may go without one",
-			p.describeVariable(u.name), u.name)
+		u.fault = fmt.Sprintf("the variable %s is blank; give it the credential, "+
+			"or write ${%s:-} if calls may go without one", p.describeVariable(u.name), u.name)
 	}
 }
 
@@ -218,7 +218,8 @@ func (d *decoder) lookup(name string, hasDefault bool) (value, fault string) {
 		if hasDefault || (isSet && !declared.Required) {
 			return "", ""
 		}
-		return "", fmt.Sprintf("the variable %s is not set; set it in the server's environment", d.profile.describeVariable(name))
+		return "", fmt.Sprintf("the variable %s is not set; set it in the server's environment",
+			d.profile.describeVariable(name))
 	}
 	if declared.accepts(value) {
 		return value, ""

@@ -119,7 +119,8 @@ func (r *documentReader) read(u *url.URL) ([]byte, error) {
 		return r.fetch(context.WithoutCancel(r.ctx), u)
 	}
 	if u.Scheme != r.root.Scheme || u.Host != "" || !strings.HasPrefix(u.Path, "/") {
-		return nil, errors.New("it is outside the document's folder or origin; copy it there, or list its origin in api.origins")
+		return nil, errors.New("it is outside the document's folder or origin; copy it there, " +
+			"or list its origin in api.origins")
 	}
 	file, err := r.open(u)
 	if err != nil {

@@ -152,7 +152,8 @@ func parsePin(text string) (pin, error) {
 		digest, err = base64.StdEncoding.DecodeString(digits)
 	}
 	if err != nil || len(digest) != sha256.Size || !strings.EqualFold(algorithm, "sha256") {
-		return pin{}, errors.New("api.tls.pin is not a SHA-256 digest; write sha256: and then its 64 hex digits, or its base64")
+		return pin{}, errors.New("api.tls.pin is not a SHA-256 digest; " +
+			"write sha256: and then its 64 hex digits, or its base64")
 	}
 	return pin(digest), nil
 }

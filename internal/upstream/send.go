@@ -57,7 +57,7 @@ type exchange struct {
 }
 
 // Send makes a call and returns its last reply, which the caller closes. Its error is a [*Failure].
-func (c *Client) Send(ctx context.Context, call *Call, _ ...*Budget) (*Response, error) {
+func (c *Client) Send(ctx context.Context, call *Call) (*Response, error) {
 	e := &exchange{client: c, call: call, hop: c.firstHop(call)}
 	for {
 		reply, err := e.roundTrip(ctx)

@@ -17,7 +17,8 @@ import (
 // The vocabulary. Each list holds lower-case words between spaces.
 const (
 	// secretWords name a credential whatever its value is.
-	secretWords = "password passwd passphrase pass pwd secret token apikey jwt pat credential credentials authorization cookie"
+	secretWords = "password passwd passphrase pass pwd secret token apikey jwt pat " +
+		"credential credentials authorization cookie"
 	// ambiguousWords name a credential or something harmless, as in WEATHER_KEY and PROJECT_KEY.
 	ambiguousWords = "key auth authentication session signature"
 	// keyKinds make a credential of the "key" that follows them.
