@@ -51,3 +51,11 @@ func TestEverySpellingIsTheSameField(t *testing.T) {
 		}
 	}
 }
+
+func TestSplit(t *testing.T) {
+	for _, name := range []string{"items.Id", "items[Id]", "items[].Id", "items[*].Id", "$.items.Id", " items . Id"} {
+		if got := strings.Join(Split(name), "/"); got != "items/Id" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}

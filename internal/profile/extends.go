@@ -22,6 +22,7 @@ func (d *decoder) apply(l layer, number int) {
 	}
 	for i := len(before.Resources); i < len(p.Resources); i++ {
 		p.Resources[i].Layer = number
+		p.Resources[i].FirstLayer = number
 	}
 	d.refuseKeptSecrets(l.root, p.Redact.Keep[len(before.Redact.Keep):], before.Redact.Keys)
 	d.addTools(l.root, len(before.Tools), number)
@@ -43,12 +44,13 @@ func (d *decoder) addTools(root *yaml.Node, firstNew, number int) {
 	for i := firstNew; i < len(p.Tools); i++ {
 		added := &p.Tools[i]
 		added.Layer = number
+		added.FirstLayer = number
 		earlier := replaceable[added.Name]
 		if earlier == nil {
 			continue
 		}
 		d.refuseKeptSecrets(root, added.Redact.Keep, earlier.Redact.Keys)
-		added.Replaces = true
+		added.FirstLayer = earlier.FirstLayer
 		added.Earlier = earlier.Guarded()
 		added.Redact.Keep = slices.Concat(earlier.Redact.Keep, added.Redact.Keep)
 		added.Tighten(earlier)

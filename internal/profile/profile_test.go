@@ -225,3 +225,44 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestABlankValueSwitchesNoGuardOff(t *testing.T) {
+	for _, text := range []string{
+		"lock: BLANK", "scripts: BLANK", "never: [BLANK]", "drop: [BLANK]", "extends: ''",
+		"tools: [{operation: a, confirm: BLANK}]", "tools: [{operation: a, omit: [x, BLANK]}]",
+		"tools: [{operation: a, hints: {read_only: BLANK}}]", "tools: [{match: {except: [BLANK]}}]",
+		"tools: [{operation: a, result: {jq: BLANK}}]", "tools: [{operation: a, redact: {keys: [BLANK]}}]",
+		"tools: [{operation: a, arguments: {x: {pattern: BLANK}}}]", "tools: [{operation: a, fixed: {x: '${EMPTY}'}}]",
+		"tools: [{operation: a, fixed: {x: 'team-${EMPTY}'}}]", "server: {keys: [{name: a, key: b, read_only: BLANK}]}",
+	} {
+		for _, blank := range []string{"''", "null", "'${EMPTY}'", "'${UNSET:-}'"} {
+			if _, err := load(t, t.TempDir(), start+strings.ReplaceAll(text, "BLANK", blank), "EMPTY= "); err == nil {
+				t.Errorf("%s loads with %s", text, blank)
+			}
+		}
+	}
+	unchosen := start + "switch: {MODE: {strict: {lock: '${LOCK:-}'}}}"
+	if _, err := load(t, t.TempDir(), unchosen, "MODE="); err != nil {
+		t.Errorf("a case that was not chosen stops the server: %v", err)
+	}
+}
+
+func TestExtendsMergesKeyByKey(t *testing.T) {
+	dir := t.TempDir()
+	const base = `scripts: read
+tools: [{name: t, operation: a, rename: {a: b}, files: {f: {path: p}}, paging: {cursor: $.next, argument: c}, requires: [A]}]`
+	if err := os.WriteFile(filepath.Join(dir, "base.yaml"), []byte(start+base), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p, err := load(t, dir, `extends: base.yaml
+scripts: write
+tools: [{name: t, rename: {c: d}, files: {f: {url: u}}, paging: {argument: d}, requires: [B]}]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	merged := p.Tools[1]
+	got := fmt.Sprintf("%s %v %s %s %v %v", p.Scripts, merged.Rename, merged.Files["f"].Path, merged.Files["f"].URL, merged.Paging, merged.Requires)
+	if want := "read map[a:b c:d] p u {$.next d} [A B]"; got != want {
+		t.Errorf("got %s; want %s", got, want)
+	}
+}

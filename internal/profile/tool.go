@@ -28,10 +28,10 @@ type Tool struct {
 
 	// Earlier are the guarded entries of this name in the profiles extended.
 	Earlier []*Tool
-	// Replaces says that the entry has taken the place of one of its name in a profile extended.
-	Replaces bool
 	// Layer is 0 in the profile at the bottom of an extends chain, and grows by one a file.
 	Layer int
+	// FirstLayer is below Layer for an entry that has taken the place of others of its name. It is that of the first.
+	FirstLayer int
 	// Dropped entries make no tool, but their guards still bind later layers.
 	Dropped bool
 	// Lacks are the required variables that are blank.
@@ -68,6 +68,11 @@ func (t *Tool) Guarded() []*Tool {
 		return t.Earlier
 	}
 	return append(slices.Clip(t.Earlier), t)
+}
+
+// Succeeds reports whether the entry has taken the place of an earlier one, directly or through others.
+func (t *Tool) Succeeds(earlier *Tool) bool {
+	return t.Name != "" && t.Name == earlier.Name && t.FirstLayer <= earlier.Layer && earlier.Layer < t.Layer
 }
 
 // Hints override what the method implies.

@@ -118,12 +118,20 @@ func require(a *Argument, rule *Rule, place Place, keys []string) {
 	}
 	a.Schema = withRequired(a.Schema, keys, pastArrays)
 
-	// A required argument that a call lacks is sent with its default, so it keeps only one that will do.
-	hasOwnDefault := rule.Value.Get("default") != nil
-	isDefaultUnfit := rule.statedRequired != nil || !defaultMeets(rule.Bound, place)
-	if len(keys) == 0 && isDefaultUnfit && !hasOwnDefault {
+	if a.requiredByGuard && !mayUseDefault(rule, place, keys) {
 		a.Schema = a.Schema.Over(jsontree.MustParse(`{"default":null}`))
 	}
+}
+
+// mayUseDefault reports whether a call that lacks a required argument may be sent with the argument's default.
+func mayUseDefault(rule *Rule, place Place, keys []string) bool {
+	if len(keys) > 0 { // The field is inside the argument, whose default need not have it.
+		return false
+	}
+	if rule.Value.Get("default") != nil { // It is the operator's own.
+		return true
+	}
+	return rule.statedRequired == nil && defaultMeets(rule.Bound, place)
 }
 
 // withRequired returns a schema in which the last count of the keys are required.

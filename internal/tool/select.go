@@ -102,11 +102,16 @@ func (s *selector) advise(at profile.Place, format string, args ...any) {
 // candidate returns a tool that has a name, but no arguments or rules yet.
 func (s *selector) candidate(entry *profile.Tool, op *openapi.Operation) *Tool {
 	t := newTool(entry, op)
-	t.Name = entry.Name
-	if t.Name == "" {
-		t.Name = s.names[op]
-	}
+	t.Name = s.defaultedName(entry, op)
 	return t
+}
+
+// defaultedName returns the name of the tool that an entry makes of an operation, without the profile's prefix.
+func (s *selector) defaultedName(entry *profile.Tool, op *openapi.Operation) string {
+	if entry.Name != "" {
+		return entry.Name
+	}
+	return s.names[op]
 }
 
 // admit returns the candidates that become tools, with their final names.
