@@ -34,8 +34,8 @@ type Queue struct {
 
 // Messenger tells people about a request that waits for them.
 type Messenger interface {
-	// Announce is called whenever a call begins to wait. It returns the link that the model may pass on.
-	Announce(item Item, isNew bool) (link string, err error)
+	// Announce is called whenever a call begins to wait. It returns what to tell the model if nobody decides.
+	Announce(item Item, isNew bool) *Undecided
 }
 
 // Asker is a [confirm.Asker] that puts requests in a queue, and waits a while for their decision.
@@ -45,11 +45,20 @@ type Asker struct {
 }
 
 // Undecided is the error of a call whose request is still open.
-type Undecided struct{ Link string }
+type Undecided struct {
+	// Link is the page's address, which holds no secret.
+	Link string
+	// Problem says why the person may not have been told, or is nil.
+	Problem error
+}
 
 func (u *Undecided) Error() string {
-	return "a person must approve this call, and nobody has decided yet. Tell the user that it waits at " + u.Link +
+	text := "a person must approve this call, and nobody has decided yet. Tell the user that it waits at " + u.Link +
 		" and then repeat the call with the same arguments"
+	if u.Problem != nil {
+		text += " (" + u.Problem.Error() + ")"
+	}
+	return text
 }
 
 // Rejection is the error of a call whose request was rejected.
@@ -70,16 +79,13 @@ func (a Asker) Ask(ctx context.Context, request confirm.Request) (confirm.Accept
 	}
 	status := item.Status
 	if status.State == Open {
-		link, err := a.Messenger.Announce(item, isNew)
-		if err != nil {
-			return confirm.Acceptance{}, err
-		}
+		undecided := a.Messenger.Announce(item, isNew)
 		status, err = a.Queue.await(ctx, item.ID)
 		if err != nil {
 			return confirm.Acceptance{}, err
 		}
 		if status.State == Open {
-			return confirm.Acceptance{}, &Undecided{Link: link}
+			return confirm.Acceptance{}, undecided
 		}
 	}
 	return a.Queue.spend(ctx, status)

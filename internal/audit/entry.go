@@ -24,6 +24,9 @@ const (
 	Limited Outcome = "limited"
 	// Asked means that a person was asked, and has not answered yet.
 	Asked Outcome = "asked"
+	// Approved and Rejected are an approver's decisions, which have lines of their own.
+	Approved Outcome = "approved"
+	Rejected Outcome = "rejected"
 	// Started is the first of the two lines of a script that may write.
 	Started Outcome = "started"
 	// ScriptError means that a script threw, or was stopped at a limit.
@@ -52,7 +55,9 @@ type Entry struct {
 	Outcome   Outcome         `json:"outcome"`
 	Reason    string          `json:"reason,omitempty"`
 	Confirmed bool            `json:"confirmed,omitempty"`
-	Status    int             `json:"status,omitempty"`
+	// DecidedBy names the approver who approved or rejected the call.
+	DecidedBy string `json:"decided_by,omitempty"`
+	Status    int    `json:"status,omitempty"`
 
 	Milliseconds float64 `json:"duration_ms"`
 	RequestBytes int64   `json:"request_bytes"`

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/store"
@@ -63,7 +64,7 @@ func (a Account) Check(ctx context.Context, costs []Cost) ([]Shortfall, error) {
 
 // Charge records all the costs and returns a receipt, or records none and returns the budgets that lack room.
 func (a Account) Charge(ctx context.Context, costs []Cost) (*Receipt, []Shortfall, error) {
-	receipt := &Receipt{account: a, costs: costs}
+	receipt := &Receipt{account: a, costs: distinct(costs)}
 	var shortfalls []Shortfall
 	err := a.update(ctx, func(l *ledger, now time.Time) error {
 		shortfalls = l.shortfalls(costs)
@@ -71,7 +72,7 @@ func (a Account) Charge(ctx context.Context, costs []Cost) (*Receipt, []Shortfal
 			return store.ErrUnchanged
 		}
 		receipt.at = now
-		for _, cost := range costs {
+		for _, cost := range receipt.costs {
 			l.add(cost, now)
 		}
 		return nil
@@ -80,6 +81,17 @@ func (a Account) Charge(ctx context.Context, costs []Cost) (*Receipt, []Shortfal
 		return nil, shortfalls, err
 	}
 	return receipt, nil, nil
+}
+
+// distinct keeps one cost for each budget. Two limits on the same spending share its name.
+func distinct(costs []Cost) []Cost {
+	var kept []Cost
+	for _, cost := range costs {
+		if !slices.ContainsFunc(kept, func(other Cost) bool { return other.Budget == cost.Budget }) {
+			kept = append(kept, cost)
+		}
+	}
+	return kept
 }
 
 // Refund takes a charge back, for a call that was never sent.

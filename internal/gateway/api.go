@@ -13,6 +13,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/gate"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/reply"
@@ -47,8 +48,11 @@ type Tool struct {
 	*tool.Tool
 	API *API
 
-	route          string
-	shaper         *reply.Shaper
+	route  string
+	shaper *reply.Shaper
+	// policy is nil for a tool with no rule, budget or need of a person. lookups are its reads, in order.
+	policy         *policy.Policy
+	lookups        []*Tool
 	outputSchema   func() *schema.Schema
 	argumentSchema func() *schema.Schema
 }
@@ -114,19 +118,33 @@ func (a *API) addressWarning() string {
 	return a.client.Note()
 }
 
+// newTool compiles what the profile says about a tool.
 func (a *API) newTool(t *tool.Tool) (*Tool, error) {
-	shaper, err := reply.NewShaper(t)
+	served := a.newPlainTool(t)
+	var err error
+	served.shaper, err = reply.NewShaper(t)
 	if err != nil {
 		return nil, err
 	}
+	served.policy, err = policy.New(t)
+	if err != nil {
+		return nil, err
+	}
+	for _, lookup := range served.policy.Lookups() {
+		served.lookups = append(served.lookups, a.newPlainTool(lookup.Tool))
+	}
+	return served, nil
+}
+
+// newPlainTool returns a tool with no program and no policy, such as a lookup's.
+func (a *API) newPlainTool(t *tool.Tool) *Tool {
 	return &Tool{
 		Tool:           t,
 		API:            a,
 		route:          t.Operation.String(),
-		shaper:         shaper,
 		outputSchema:   sync.OnceValue(func() *schema.Schema { return a.outputSchema(t) }),
 		argumentSchema: sync.OnceValue(func() *schema.Schema { return argumentSchema(t) }),
-	}, nil
+	}
 }
 
 // outputSchema returns the schema of a tool's structured result, as its listing has it.

@@ -2,37 +2,96 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/approval"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
+	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/request"
 )
 
-// askPerson returns nil if the tool needs no person, or if one has accepted this very request.
-func (x *exchange) askPerson(ctx context.Context, req *request.Request) error {
-	if !x.tool.Confirm {
-		return nil
-	}
-	exact := x.asText(x.withMarks(req)).String()
-	_, err := x.asker().Ask(ctx, confirm.Request{
-		Caller:  x.call.Caller.ID,
-		Account: x.account,
-		Tool:    x.tool.Name,
-		Exact:   exact,
-		Shown:   x.forPerson(exact),
-	})
-	x.record.confirmed = err == nil
-	return err
+// question is a request that needs a person, and whether they must confirm or approve it.
+type question struct {
+	request confirm.Request
+	action  policy.Action
 }
 
-// asker returns the way in which this call can reach a person.
-func (x *exchange) asker() confirm.Asker {
-	if x.call.CanAsk == nil || !x.call.CanAsk() {
-		return confirm.Nobody{}
+// grant is a person's yes: a confirmation, or an approval by someone who is named.
+type grant struct {
+	action policy.Action
+	by     string
+}
+
+// askPerson succeeds if a person has accepted this very request.
+func (x *exchange) askPerson(ctx context.Context, req *request.Request, ruled *ruling) (grant, error) {
+	q := question{request: x.describeForPerson(x.withMarks(req), ruled), action: ruled.Action}
+	var granted grant
+	var err error
+	if x.relay != nil {
+		granted, err = x.relay(q)
+	} else {
+		granted, err = x.ask(ctx, q)
 	}
-	return confirm.Client{Tickets: x.services.tickets, Answer: x.call.Answer}
+	x.record.confirmed = err == nil
+	x.record.decidedBy = granted.by
+	if rejection, isRejected := errors.AsType[*approval.Rejection](err); isRejected {
+		x.record.decidedBy = rejection.By
+	}
+	return granted, err
+}
+
+// ask puts a question in the way that this call's client and the server allow.
+func (x *exchange) ask(ctx context.Context, q question) (grant, error) {
+	asker, action, err := x.askerFor(q.action)
+	if err != nil {
+		return grant{}, err
+	}
+	acceptance, err := asker.Ask(ctx, q.request)
+	return grant{action: action, by: acceptance.By}, err
+}
+
+// askerFor returns the way to a person for an action, and what their yes then amounts to.
+func (x *exchange) askerFor(action policy.Action) (confirm.Asker, policy.Action, error) {
+	clientCanAsk := x.call.CanAsk != nil && x.call.CanAsk()
+	if action == policy.Confirm && clientCanAsk {
+		// An answer is for one question, and a script may come to another.
+		answer := x.answer
+		x.answer = nil
+		return confirm.Client{Tickets: x.services.tickets, Answer: answer}, policy.Confirm, nil
+	}
+	if action == policy.Confirm && !x.gateway.hasApprovalsSet() {
+		return confirm.Nobody{}, policy.Confirm, nil
+	}
+	asker, err := x.gateway.approvalAsker(x.call.Caller)
+	return asker, policy.Approve, err
+}
+
+func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confirm.Request {
+	const longestSummary = 500
+	exact := x.asText(req).String()
+	described := confirm.Request{
+		Caller:     x.call.Caller.ID,
+		Account:    x.account,
+		Credential: credentialOf(x.call.Caller),
+		Tool:       x.tool.Name,
+		Exact:      exact,
+		Shown:      x.forPerson(exact),
+		// One line, so that an API's text in it cannot pose as a request.
+		Summary: plain.Clip(strings.Join(strings.Fields(x.forPerson(x.redactor.Message(ruled.Summary))), " "), longestSummary),
+		Reasons: ruled.Reasons,
+	}
+	method := x.tool.Operation.Method
+	if ruled.target != nil && method != http.MethodDelete {
+		described.Changes = approval.Changes(ruled.target.value, req.Body, method == http.MethodPut)
+	}
+	for i, change := range described.Changes {
+		described.Changes[i].After = x.forPerson(change.After)
+	}
+	return described
 }
 
 // forPerson hides only the operator's credentials, since anything else hidden could be used

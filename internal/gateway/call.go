@@ -47,16 +47,15 @@ func (g *Gateway) Call(ctx context.Context, call *Call) Result {
 	return x.supervise(ctx, x.dispatch)
 }
 
-// CallAsking makes a call, and puts its question, if it has one, to ask. A nil ask means that there is no one to ask.
+// CallAsking makes a call, and puts its questions to ask. A nil ask means that there is no one to ask.
 func (g *Gateway) CallAsking(ctx context.Context, call Call, ask func(message string) bool) Result {
 	call.CanAsk = func() bool { return ask != nil }
-	first := g.Call(ctx, &call)
-	if first.Question == nil {
-		return first
+	out := g.Call(ctx, &call)
+	for out.Question != nil { // a script may have several
+		call.Answer = &confirm.Answer{State: out.Question.State, Accepted: ask(out.Question.Message)}
+		out = g.Call(ctx, &call)
 	}
-	accepted := ask(first.Question.Message)
-	call.Answer = &confirm.Answer{State: first.Question.State, Accepted: accepted}
-	return g.Call(ctx, &call)
+	return out
 }
 
 // dispatch runs the tool that the call names: one of an API's, or one of toolgate's own.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ type Config struct {
 	IgnoreLock bool
 	// Handler, if set, is the API, in this process.
 	Handler http.Handler
+
+	// env is where the profiles' variables came from.
+	env func(name string) (string, bool)
 }
 
 // Server returns the server's settings: those of the one profile that has any.
@@ -37,6 +41,15 @@ func (c *Config) Server() *profile.Server {
 }
 
 func hasServer(p *profile.Profile) bool { return p.Server.At.File != "" }
+
+// Name returns the server's name: those of its profiles.
+func (c *Config) Name() string {
+	var names []string
+	for _, p := range c.Profiles {
+		names = append(names, p.Name)
+	}
+	return strings.Join(names, "+")
+}
 
 // CallBytes returns the limit on one message.
 func (c *Config) CallBytes() int64 {
@@ -78,6 +91,10 @@ func (u Use) needs(p *profile.Profile, setting string) bool {
 
 // Load reads profiles, or with no names makes one of the options, and checks them for a use.
 func (c *Config) Load(names []string, options profile.Options, use Use) error {
+	c.env = options.Env
+	if c.env == nil {
+		c.env = os.LookupEnv
+	}
 	if len(names) == 0 {
 		names = []string{""}
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
@@ -30,7 +31,11 @@ type exchange struct {
 	redactor *redact.Redactor
 	// restored is nil unless secrets were put back into an edit.
 	restored *restore.Restored
-	record   record
+	// answer is the call's, until a question has used it.
+	answer *confirm.Answer
+	// relay, in a script's call, passes a question to the call that runs the script.
+	relay  func(question) (grant, error)
+	record record
 }
 
 func (g *Gateway) newExchange(call *Call) *exchange {
@@ -39,6 +44,7 @@ func (g *Gateway) newExchange(call *Call) *exchange {
 		gateway:  g,
 		services: g.services,
 		call:     call,
+		answer:   call.Answer,
 		account:  account,
 		lease:    g.services.Memory.Lease(account),
 		redactor: g.services.cleaner.Load(),
@@ -50,6 +56,7 @@ func (g *Gateway) newExchange(call *Call) *exchange {
 func (x *exchange) newChild(call *Call) *exchange {
 	call.Caller = x.call.Caller
 	child := x.gateway.newExchange(call)
+	child.relay = x.relay
 	child.record.script = x.record.script
 	child.record.parent = x.record.id()
 	return child
@@ -66,25 +73,29 @@ func (x *exchange) supervise(ctx context.Context, work func(context.Context) Res
 		}
 		x.recordEnd(ctx, &out)
 	}()
-	if err := x.enter(ctx); err != nil {
+	leave, err := x.enter(ctx)
+	if err != nil {
 		return x.fail(err)
 	}
-	defer x.services.limiter.leave(x.account)
+	defer leave()
 	return work(ctx)
 }
 
-// enter holds the call to its caller's limits.
-func (x *exchange) enter(ctx context.Context) error {
+// enter holds the call to its caller's limits. Unless it fails, leave must follow.
+func (x *exchange) enter(ctx context.Context) (leave func(), err error) {
 	limiter, limits := x.services.limiter, x.gateway.server
-	passRate := limiter.checkRate
-	if x.record.script != "" {
-		// A script is slowed to the rate, since refusing it midway would leave its job half done.
-		passRate = limiter.awaitRate
+	// A call that another one makes is in flight as a part of that. It is slowed to the rate,
+	// since refusing it would leave a job half done.
+	if x.record.script != "" || x.record.parent != "" {
+		return func() {}, limiter.awaitRate(ctx, x.account, limits.Rate)
 	}
-	if err := passRate(ctx, x.account, limits.Rate); err != nil {
-		return err
+	if err := limiter.checkRate(ctx, x.account, limits.Rate); err != nil {
+		return nil, err
 	}
-	return limiter.enter(x.account, limits)
+	if err := limiter.enter(x.account, limits); err != nil {
+		return nil, err
+	}
+	return func() { limiter.leave(x.account) }, nil
 }
 
 func (x *exchange) failFromPanic(cause any) Result {

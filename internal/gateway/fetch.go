@@ -10,7 +10,9 @@ import (
 // fetch makes a read that this call needs before it can go on, as a call of its own: with the
 // caller's limits, the gates and an audit line. It hands the response to use with its secrets
 // still in it, so nothing of it may reach the model. The error is the read's, or else use's.
-func (x *exchange) fetch(ctx context.Context, t *Tool, arguments *jsontree.Node, use func(read *exchange, admitted admitted, sent *sent) error) error {
+func (x *exchange) fetch(
+	ctx context.Context, t *Tool, arguments *jsontree.Node, use func(*exchange, admitted, *sent) error,
+) error {
 	read := x.newChild(&Call{Name: t.Name})
 	var useErr error
 	out := read.supervise(ctx, func(ctx context.Context) Result {
@@ -19,10 +21,7 @@ func (x *exchange) fetch(ctx context.Context, t *Tool, arguments *jsontree.Node,
 		if err != nil {
 			return read.fail(err)
 		}
-		if err := read.askPerson(ctx, admitted.request); err != nil {
-			return read.fail(err)
-		}
-		sent, err := read.send(ctx, admitted)
+		sent, err := read.sendCleared(ctx, admitted)
 		if err != nil {
 			return read.fail(err)
 		}

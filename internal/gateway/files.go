@@ -34,6 +34,9 @@ func filePolicy(p *profile.Profile) files.Policy {
 
 // mayUseDisk reports whether the caller may read and save files on this machine.
 func (x *exchange) mayUseDisk() bool {
+	if x.record.parent != "" {
+		return false // a read that toolgate makes for itself saves nothing
+	}
 	return !x.call.Caller.Remote || x.tool.API.Profile.Files.RemoteCallers
 }
 

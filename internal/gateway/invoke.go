@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolgate-mcp/toolgate/internal/approval"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/gate"
@@ -31,7 +32,7 @@ type Invocation struct {
 	Err error
 }
 
-// Invoke is the one path from arguments to an API and back: request, gates, person, API, cleaning.
+// Invoke is the one path from arguments to an API and back: request, gates, rules, person, API, cleaning.
 func (x *exchange) Invoke(ctx context.Context, t *Tool, arguments *jsontree.Node) Invocation {
 	x.settleOn(t, arguments)
 	admitted, err := x.admit(ctx)
@@ -41,10 +42,7 @@ func (x *exchange) Invoke(ctx context.Context, t *Tool, arguments *jsontree.Node
 	if x.call.DryRun {
 		return x.invokeDry(ctx, admitted.request)
 	}
-	if err := x.askPerson(ctx, admitted.request); err != nil {
-		return failed(err)
-	}
-	sent, err := x.send(ctx, admitted)
+	sent, err := x.sendCleared(ctx, admitted)
 	if err != nil {
 		return failed(err)
 	}
@@ -58,11 +56,15 @@ func (x *exchange) Invoke(ctx context.Context, t *Tool, arguments *jsontree.Node
 }
 
 func (x *exchange) invokeDry(ctx context.Context, req *request.Request) Invocation {
+	ruling, err := x.previewRuling(ctx, req)
+	if err != nil {
+		return failed(err)
+	}
 	text, err := x.preview(ctx, req)
 	if err != nil {
 		return failed(err)
 	}
-	return Invocation{Outcome: audit.OK, Preview: text, Notes: req.Notes}
+	return Invocation{Outcome: audit.OK, Preview: text, Notes: slices.Concat(req.Notes, ruling)}
 }
 
 // admitted is a request that has passed the gates.
@@ -119,7 +121,7 @@ func outcomeOf(err error) audit.Outcome {
 		return audit.Unknown
 	case gotNoReply:
 		return audit.Failed
-	case isA[*confirm.Question](err):
+	case isA[*confirm.Question](err), isA[*approval.Undecided](err):
 		return audit.Asked
 	case isA[request.Faults](err):
 		return audit.Invalid

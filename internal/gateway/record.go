@@ -18,6 +18,8 @@ type record struct {
 	script, parent string
 	// confirmed says that a person accepted the request.
 	confirmed bool
+	// decidedBy names the approver who accepted or rejected it.
+	decidedBy string
 	// writeAnnounced says that a write was about to leave, and so may have.
 	writeAnnounced bool
 
@@ -121,6 +123,7 @@ func (x *exchange) auditEntry(outcome audit.Outcome) *audit.Entry {
 		Arguments:    x.record.cleanArguments,
 		Outcome:      outcome,
 		Confirmed:    x.record.confirmed,
+		DecidedBy:    x.record.decidedBy,
 		RequestBytes: x.record.requestBytes,
 		ReplyBytes:   x.record.replyBytes,
 	}

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/paging"
@@ -18,15 +21,32 @@ import (
 // rights of whoever ran the script. It is safe for concurrent use.
 type scriptHost struct {
 	gateway *Gateway
-	// parent is the call that runs the script, and id is that call's in the audit log.
-	parent  *exchange
-	id      string
-	reach   scriptReach
-	journal *scriptJournal
+	// caller is as their latest request showed them.
+	caller atomic.Pointer[access.Caller]
+	// id and name are those of the call that started the script.
+	id, name string
+	reach    scriptReach
+	journal  *scriptJournal
+
+	// The calls that need a person are held, and go as one question to the call that attends the script.
+	holding   sync.Mutex
+	held      []*heldCall
+	questions chan question
+	answers   chan scriptAnswer
 }
 
 func newScriptHost(x *exchange, reach scriptReach) *scriptHost {
-	return &scriptHost{gateway: x.gateway, parent: x, id: x.record.id(), reach: reach, journal: newScriptJournal()}
+	h := &scriptHost{
+		gateway:   x.gateway,
+		id:        x.record.id(),
+		name:      x.call.Name,
+		reach:     reach,
+		journal:   newScriptJournal(),
+		questions: make(chan question),
+		answers:   make(chan scriptAnswer),
+	}
+	h.caller.Store(x.call.Caller)
+	return h
 }
 
 // toolNames returns the tools that the script can call.
@@ -34,7 +54,7 @@ func (h *scriptHost) toolNames() []string {
 	var names []string
 	for _, t := range h.gateway.Tools {
 		needed := reachNeededBy(t)
-		if needed <= h.reach && needed <= h.gateway.reachOf(t.API) && mayUse(h.parent.call.Caller, t.Tool) {
+		if needed <= h.reach && needed <= h.gateway.reachOf(t.API) && mayUse(h.caller.Load(), t.Tool) {
 			names = append(names, t.Name)
 		}
 	}
@@ -43,7 +63,7 @@ func (h *scriptHost) toolNames() []string {
 
 // find returns the tool of this name, if the script may call it.
 func (h *scriptHost) find(name string) (*Tool, error) {
-	caller := h.parent.call.Caller
+	caller := h.caller.Load()
 	t := h.gateway.findFor(caller, name)
 	if t == nil {
 		return nil, h.gateway.unknownTool(caller, name)
@@ -66,7 +86,7 @@ func (h *scriptHost) Call(ctx context.Context, call script.Call, out script.Outp
 	if call.All {
 		return h.callEveryPage(ctx, call, out)
 	}
-	return h.invoke(ctx, call, func(x *exchange, r *reply.Reply) error {
+	return h.invoke(ctx, call, out, func(x *exchange, r *reply.Reply) error {
 		h.journal.noteMorePages(x.tool.Name, r.NextPage != nil)
 		out.Give(valueOf(r))
 		return nil
@@ -99,7 +119,7 @@ func (h *scriptHost) callEveryPage(ctx context.Context, call script.Call, out sc
 		return nil
 	}
 	for {
-		if err := h.invoke(ctx, call, takePage); err != nil || walk.Done() {
+		if err := h.invoke(ctx, call, out, takePage); err != nil || walk.Done() {
 			return err
 		}
 		if err := out.NextPage(); err != nil {
@@ -109,9 +129,13 @@ func (h *scriptHost) callEveryPage(ctx context.Context, call script.Call, out sc
 	}
 }
 
+// replyUser takes the successful reply of a script's call. Its error is thrown in the script.
+type replyUser func(*exchange, *reply.Reply) error
+
 // invoke makes one request, and hands a successful reply to use while its memory is still counted.
-func (h *scriptHost) invoke(ctx context.Context, call script.Call, use func(*exchange, *reply.Reply) error) error {
+func (h *scriptHost) invoke(ctx context.Context, call script.Call, output script.Output, use replyUser) error {
 	x := h.newExchange(call)
+	x.relay = func(q question) (grant, error) { return h.hold(call, output, q) }
 	var thrown error
 	out := x.supervise(ctx, func(ctx context.Context) Result {
 		invocation := h.invokeNamed(ctx, x, call)
@@ -149,7 +173,7 @@ func (h *scriptHost) invokeNamed(ctx context.Context, x *exchange, call script.C
 }
 
 func (h *scriptHost) newExchange(call script.Call) *exchange {
-	x := h.gateway.newExchange(&Call{Caller: h.parent.call.Caller, Name: call.Tool, Arguments: call.Arguments})
+	x := h.gateway.newExchange(&Call{Caller: h.caller.Load(), Name: call.Tool, Arguments: call.Arguments})
 	x.record.script = h.id
 	return x
 }

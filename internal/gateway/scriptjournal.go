@@ -75,6 +75,12 @@ func (j *scriptJournal) noteMorePages(toolName string, hasMore bool) {
 	j.hasMorePages[toolName] = hasMore
 }
 
+func (j *scriptJournal) writeCount() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.writes)
+}
+
 // notes returns the sentences for the model. No call may be in flight.
 func (j *scriptJournal) notes() []string {
 	const mostCaveats = 5

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/approval/page"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/credential"
@@ -33,13 +34,19 @@ type Services struct {
 	Stores *store.Stores
 	// Memory bounds what all the calls in flight hold.
 	Memory *memory.Budget
+	// Origin holds nil until a server that listens on HTTP sets where, such as http://127.0.0.1:8080.
+	Origin atomic.Pointer[string]
 
-	traces      *telemetry.Traces
-	kept        *result.Kept
-	tokens      *credential.Cache
-	tickets     *confirm.Tickets
-	limiter     *limiter
-	scriptSlots *script.Slots
+	traces         *telemetry.Traces
+	kept           *result.Kept
+	tokens         *credential.Cache
+	tickets        *confirm.Tickets
+	limiter        *limiter
+	scriptSlots    *script.Slots
+	waitingScripts waitingScripts
+	localPage      page.Local
+	// notifying counts the webhook posts on their way.
+	notifying sync.WaitGroup
 	// accepted holds the callers whose own credential the API has accepted.
 	accepted store.Cache
 
@@ -128,13 +135,15 @@ func (s *Services) noteAccepted(c *access.Caller) {
 
 // Close flushes and releases the services.
 func (s *Services) Close() error {
+	s.waitingScripts.stopAll()
+	s.notifying.Wait()
 	const forTraces = 3 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), forTraces)
 	defer cancel()
 	if err := s.traces.Close(ctx); err != nil {
 		s.Log.Warn("the last traces were not sent", "error", err)
 	}
-	err := s.Stores.Close()
+	err := errors.Join(s.localPage.Close(), s.Stores.Close())
 	if s.Audit != nil {
 		err = errors.Join(err, s.Audit.Close())
 	}

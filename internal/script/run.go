@@ -24,21 +24,23 @@ type run struct {
 	end     context.CancelCauseFunc
 	process *process
 
-	computed time.Duration
-	console  strings.Builder
+	running, computing stopwatch
+	console            strings.Builder
 
-	calls       atomic.Int64
-	queued      []Request
-	inFlight    int
-	settlements chan Settlement
-	workers     sync.WaitGroup
+	calls atomic.Int64
+	// queued start or resume a call each, and paused resume one each after the next Unblock.
+	queued, paused []func()
+	inFlight       int
+	pauses         chan func()
+	settlements    chan Settlement
+	workers        sync.WaitGroup
 }
 
 // Run runs a script to its end. When it returns, the process is gone and no call is in flight.
 // The error is for a script that could not be started; what goes wrong later is in the result.
 func Run(ctx context.Context, s Script, host Host) (*Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Limits.Time, s.Limits.overTime())
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	alive, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	process, err := startProcess(alive)
@@ -52,8 +54,13 @@ func Run(ctx context.Context, s Script, host Host) (*Result, error) {
 		alive:       alive,
 		end:         end,
 		process:     process,
+		running:     stopwatch{left: s.Limits.Time, timeUp: func() { cancel(s.Limits.overTime()) }},
+		computing:   stopwatch{left: s.Limits.Computing, timeUp: func() { end(s.Limits.overComputing()) }},
+		pauses:      make(chan func()),
 		settlements: make(chan Settlement),
 	}
+	r.running.start()
+	defer r.running.pause()
 	r.workers.Go(func() { watchMemory(alive, process, s.Limits, end) })
 
 	result := r.converse(s)
@@ -81,25 +88,48 @@ func (r *run) converse(s Script) *Result {
 		if err := r.accept(message.Requests); err != nil {
 			return nil
 		}
-		r.startQueued()
-		select {
-		case settlement := <-r.settlements:
-			r.noteEnded(settlement)
-			next = settlement
-		case <-r.alive.Done():
+		next, err = r.nextSettlement()
+		if err != nil {
 			return nil
 		}
 	}
 }
 
+// nextSettlement runs calls until one has something for the script.
+func (r *run) nextSettlement() (Settlement, error) {
+	for r.alive.Err() == nil {
+		r.startQueued()
+		if r.inFlight == 0 && len(r.paused) > 0 {
+			r.unblock()
+			continue
+		}
+		select {
+		case settlement := <-r.settlements:
+			if settlement.endsCall {
+				r.inFlight--
+			}
+			return settlement, nil
+		case resume := <-r.pauses:
+			r.inFlight--
+			r.paused = append(r.paused, resume)
+		case <-r.alive.Done():
+		}
+	}
+	return Settlement{}, context.Cause(r.alive)
+}
+
+func (r *run) unblock() {
+	r.running.pause()
+	defer r.running.start()
+	r.host.Unblock(r.alive)
+	r.queued = r.paused
+	r.paused = nil
+}
+
 // takeTurn sends the child something, and returns the message that ends its turn.
 func (r *run) takeTurn(sending any) (Message, error) {
-	started := time.Now()
-	clock := time.AfterFunc(r.limits.Computing-r.computed, func() { r.end(r.limits.overComputing()) })
-	defer func() {
-		clock.Stop()
-		r.computed += time.Since(started)
-	}()
+	r.computing.start()
+	defer r.computing.pause()
 	if err := r.process.in.Encode(sending); err != nil {
 		return Message{}, err
 	}
@@ -125,7 +155,9 @@ func (r *run) accept(requests []Request) error {
 		if err := r.countCall(); err != nil {
 			return err
 		}
-		r.queued = append(r.queued, request)
+		r.queued = append(r.queued, func() {
+			r.workers.Go(func() { r.call(request) })
+		})
 	}
 	return nil
 }
@@ -140,16 +172,10 @@ func (r *run) countCall() error {
 // startQueued starts calls in the order in which the script made them.
 func (r *run) startQueued() {
 	for len(r.queued) > 0 && r.inFlight < mostCallsAtOnce {
-		request := r.queued[0]
+		start := r.queued[0]
 		r.queued = r.queued[1:]
 		r.inFlight++
-		r.workers.Go(func() { r.call(request) })
-	}
-}
-
-func (r *run) noteEnded(s Settlement) {
-	if s.endsCall {
-		r.inFlight--
+		start()
 	}
 }
 
@@ -193,10 +219,24 @@ type output struct {
 func (o output) Give(value []byte) { o.run.settle(Settlement{ID: o.id, Value: value}) }
 func (o output) NextPage() error   { return o.run.countCall() }
 
+func (o output) Pause() error {
+	alive := o.run.alive
+	resumed := make(chan struct{})
+	select {
+	case o.run.pauses <- func() { close(resumed) }:
+	case <-alive.Done():
+	}
+	select {
+	case <-resumed:
+	case <-alive.Done():
+	}
+	return context.Cause(alive)
+}
+
 // whyStopped explains a process that ended without a result.
 func (r *run) whyStopped(status int) string {
 	cause := context.Cause(r.alive)
-	if limit, isLimit := errors.AsType[limitError](cause); isLimit {
+	if limit, isLimit := errors.AsType[Stop](cause); isLimit {
 		return limit.Error()
 	}
 	if cause != nil {

@@ -51,8 +51,8 @@ type Call struct {
 	Arguments []byte
 	// All asks for the items of every page.
 	All bool
-	// Line is where the script made the call.
-	Line int
+	// Line is where the script made the call, and Number grows with each call that it makes.
+	Line, Number int
 }
 
 // Host makes a script's calls. It must be safe for concurrent use.
@@ -60,6 +60,9 @@ type Host interface {
 	// Call makes a call, and gives its JSON value to out; for [Call.All], an array for each page.
 	// The script gets an error as an exception, with a status and a body if it is an [*APIError].
 	Call(ctx context.Context, call Call, out Output) error
+	// Unblock is called when every call in progress is in [Output.Pause], and the script can make no
+	// other. They all go on when it returns. The time that it takes is not the script's.
+	Unblock(ctx context.Context)
 }
 
 // Output takes a call's values.
@@ -68,6 +71,8 @@ type Output interface {
 	Give(value []byte)
 	// NextPage counts one more request against the limit on calls. If it fails, the script is ending.
 	NextPage() error
+	// Pause returns after the next [Host.Unblock]. If it fails, the script has ended.
+	Pause() error
 }
 
 // APIError is an API's own refusal of a call.

@@ -58,7 +58,7 @@ func (l *Local) Show(handler Handler, open func(address string) error) (link str
 	}
 	ticket := rand.Text()
 	if err := open(l.link + "#ticket=" + ticket); err != nil {
-		return l.link, fmt.Errorf("no browser could be opened: %w", err)
+		return l.link, fmt.Errorf("no browser could be opened: %w; the operator can set BROWSER", err)
 	}
 	l.tickets[sha256.Sum256([]byte(ticket))] = time.Now().Add(ticketLife)
 	l.lastOpened = time.Now()

@@ -80,6 +80,9 @@ func (e *engine) request(request script.Request, failure *goja.Object) goja.Valu
 	promise, resolve, reject := e.vm.NewPromise()
 	e.lastID++
 	request.ID = e.lastID
+	if request.Call != nil {
+		request.Call.Number = request.ID
+	}
 	e.pending[request.ID] = &pendingRequest{call: request.Call, resolve: resolve, reject: reject, failure: failure}
 	e.requests = append(e.requests, request)
 	return e.vm.ToValue(promise)
