@@ -106,7 +106,7 @@ func (b *Buffer) String() string {
 type Rig struct {
 	API *API
 	Dir string
-	// Env holds the profile's variables. API and DIR are set.
+	// Env holds the profile's variables. API, DIR and XDG_STATE_HOME are set.
 	Env map[string]string
 	// Config is laid under the profile when it is loaded.
 	Config gateway.Config
@@ -124,7 +124,7 @@ type Rig struct {
 // The profile gets its name, and an api key whose further lines it may start with, indented.
 func New(t testing.TB, paths, settings string) *Rig {
 	r := &Rig{API: NewAPI(t), Dir: t.TempDir(), t: t}
-	r.Env = map[string]string{"API": r.API.URL, "DIR": r.Dir}
+	r.Env = map[string]string{"API": r.API.URL, "DIR": r.Dir, "XDG_STATE_HOME": t.TempDir()}
 	r.SetDocument(paths)
 	r.SetProfile(settings)
 	return r
