@@ -51,8 +51,10 @@ type Tool struct {
 	route  string
 	shaper *reply.Shaper
 	// policy is nil for a tool with no rule, budget or need of a person. lookups are its reads, in order.
-	policy         *policy.Policy
-	lookups        []*Tool
+	policy  *policy.Policy
+	lookups []*Tool
+	// isLookup says that the profile, not a model, made up the tool and its arguments.
+	isLookup       bool
 	outputSchema   func() *schema.Schema
 	argumentSchema func() *schema.Schema
 }
@@ -131,7 +133,9 @@ func (a *API) newTool(t *tool.Tool) (*Tool, error) {
 		return nil, err
 	}
 	for _, lookup := range served.policy.Lookups() {
-		served.lookups = append(served.lookups, a.newPlainTool(lookup.Tool))
+		reader := a.newPlainTool(lookup.Tool)
+		reader.isLookup = true
+		served.lookups = append(served.lookups, reader)
 	}
 	return served, nil
 }

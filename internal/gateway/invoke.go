@@ -83,7 +83,7 @@ func (x *exchange) admit(ctx context.Context) (admitted, error) {
 	if err != nil {
 		return admitted{}, err
 	}
-	req, err := request.Build(x.tool.Tool, arguments, x.gateway.config.Lenient)
+	req, err := request.Build(x.tool.Tool, arguments, x.gateway.config.Lenient || x.tool.isLookup)
 	if err != nil && x.namesHiddenArgument() {
 		// A try at a guarded field is on the record as a refusal, not as a slip.
 		return admitted{}, gate.Refusal{err.Error()}
@@ -91,8 +91,10 @@ func (x *exchange) admit(ctx context.Context) (admitted, error) {
 	if err != nil {
 		return admitted{}, err
 	}
-	callerMayUse := func(other *tool.Tool) bool { return mayUse(x.call.Caller, other) }
-	decision, err := x.tool.API.gate.Admit(req, callerMayUse)
+	// A path value may lead to another route that the caller could call anyway. A lookup's may not:
+	// its rules would then judge some other thing.
+	mayReach := func(other *tool.Tool) bool { return !x.tool.isLookup && mayUse(x.call.Caller, other) }
+	decision, err := x.tool.API.gate.Admit(req, mayReach)
 	return admitted{request: req, decision: decision}, err
 }
 
