@@ -52,13 +52,14 @@ func (s *Server) Handler() (http.Handler, error) {
 }
 
 func (s *Server) newHTTPHandler(isPublic bool) (*httpHandler, error) {
+	inSession := mcp.StreamableHTTPOptions{SessionTimeout: sessionTimeout, StreamKeepAlive: streamKeepAlive}
 	h := &httpHandler{
 		server:      s,
 		isPublic:    isPublic,
 		metrics:     telemetry.NewMetrics(),
 		withJSON:    s.sdkHandler(mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
 		withEvents:  s.sdkHandler(mcp.StreamableHTTPOptions{Stateless: true, StreamKeepAlive: streamKeepAlive}),
-		withSession: s.sdkHandler(mcp.StreamableHTTPOptions{SessionTimeout: sessionTimeout, StreamKeepAlive: streamKeepAlive}),
+		withSession: s.sdkHandler(inSession),
 		requests:    newOpenRequests(),
 		sessions:    &sessions{accountOf: s.services.Account},
 		calls:       newCallGroup(),

@@ -55,7 +55,7 @@ func (h *httpHandler) configure(config *gateway.Config) error {
 		authenticator: authenticator,
 		certificate:   certificate,
 		callBytes:     config.CallBytes(),
-		mayConfirm:    mayConfirm(config.Profiles),
+		mayConfirm:    slices.ContainsFunc(config.Profiles, (*profile.Profile).MayConfirm),
 		takesAnyHost:  h.isPublic && len(settings.Hosts) == 0,
 	})
 	return nil

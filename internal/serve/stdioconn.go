@@ -194,7 +194,8 @@ func (c *stdioConn) rejectMalformed(text []byte) {
 	case err != nil:
 		c.reject(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
 	default:
-		c.reject(text, jsonrpc.CodeInvalidRequest, `the line is not a JSON-RPC message; it needs "jsonrpc":"2.0" and a method`)
+		c.reject(text, jsonrpc.CodeInvalidRequest,
+			`the line is not a JSON-RPC message; it needs "jsonrpc":"2.0" and a method`)
 	}
 }
 
