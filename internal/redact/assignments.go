@@ -2,117 +2,6 @@ package redact
 
 import "bytes"
 
-// A mention is a name in free text that may be followed by a secret.
-type mention struct {
-	at, end int
-	role    role
-	// after is where the name's closing quotes, brackets and emphasis end.
-	after    int
-	isQuoted bool
-}
-
-// findNamedValues finds the values that follow a secret's name in free text: settings,
-// queries, connection strings, logs, commands, source code, prose and broken JSON.
-func (s *scanner) findNamedValues() {
-	for at := 0; at < len(s.text); {
-		start, end := s.nextName(at)
-		at = max(end, at+1)
-		if start == end {
-			continue
-		}
-		m := s.mentionAt(start, end)
-		if !m.role.has(secret | possible | announcer | spared) {
-			continue
-		}
-		c, ok := s.valueAfter(m)
-		switch {
-		case !ok:
-		case m.role.has(spared):
-			s.spared = append(s.spared, span{c.at, c.end})
-			at = max(at, c.end)
-		case s.weigh(c) && !some(s.text[c.at:c.end], isBlank):
-			at = max(at, c.end)
-		case !s.work.spend(c.end - c.at): // Names inside the value are read next, which takes time.
-			s.cut(c.at, len(s.text))
-			return
-		}
-	}
-}
-
-// nextName returns the next word from at on that could be a secret's name.
-func (s *scanner) nextName(at int) (start, end int) {
-	inside := 0
-	if s.work.rules.addsSecrets {
-		inside = skip(s.text, at, func(b byte) bool { return !isNameByte(b) })
-	} else {
-		inside = nextStem(s.text, at)
-	}
-	if !isNameByte(byteAt(s.text, inside)) {
-		return inside, inside
-	}
-	return skipBack(s.text, at, inside, isNameByte), skip(s.text, inside, isNameByte)
-}
-
-func (s *scanner) mentionAt(start, end int) mention {
-	const mostClosers = 4
-	text := s.text
-	m := mention{at: start, end: end}
-	if text[end-1] == '.' {
-		return m // This is the end of a sentence.
-	}
-	m.after = skip(text[:min(len(text), end+mostClosers)], end, func(b byte) bool { return isAnyQuote(b) || b == ']' || b == '*' })
-	m.isQuoted = isQuote(byteAt(text, end))
-	if !isIn(byteAt(text, m.after), ":=?,([ \t") {
-		return m
-	}
-	m.role = s.work.names.role(text[start:end])
-	if !m.role.has(total) {
-		s.widenName(&m)
-	}
-	if isIn(byteAt(text, start-1), "?&;") && byteAt(text, end) == '=' && !m.role.has(kept) {
-		m.role |= roleInQuery(text[start:end])
-	}
-	return m
-}
-
-// widenName takes in what precedes a name and changes its meaning, or else drops a prefix that hides it.
-func (s *scanner) widenName(m *mention) {
-	text, names := s.text, &s.work.names
-	floor := max(0, m.at-longestLookBack)
-	before := byteAt(text, m.at-1)
-	if before == '%' || before == '[' { // api[key] is a secret, and page%5Ftoken is none.
-		start := skipBack(text, floor, m.at, func(b byte) bool { return isNameByte(b) || b == '%' || b == '[' })
-		if whole := names.role(text[start:m.end]); whole.has(secret | paging | kept) {
-			m.role = whole
-		}
-	}
-	if m.role.has(secret | kept | paging) {
-		return
-	}
-	if before == ' ' && isLetter(byteAt(text, m.at-2)) { // This may be a label such as "API key".
-		start := skipBack(text, floor, m.at-1, isLetter)
-		if whole := names.role(text[start:m.end]); whole.has(secret) {
-			m.at = start
-			m.role = whole
-			return
-		}
-	}
-	if dot := bytes.LastIndexByte(text[m.at:m.end], '.'); dot >= 0 { // This may be request.headers.cookie.
-		m.role |= names.role(text[m.at+dot+1 : m.end]).ifSecret()
-	}
-}
-
-// roleInQuery gives the roles that a name has only in a URL.
-func roleInQuery(name []byte) role {
-	switch {
-	case vocabulary().signatures.has(name):
-		return secret | ambiguous
-	case vocabulary().queryKeys.has(name):
-		return possible
-	}
-	return 0
-}
-
 // valueAfter finds the value that belongs to a name, by the operator between them.
 func (s *scanner) valueAfter(m mention) (candidate, bool) {
 	text := s.text
@@ -132,10 +21,12 @@ func (s *scanner) valueAfter(m mention) (candidate, bool) {
 		return s.assignedValue(m, operator, operator+1)
 	case b == ':':
 		return s.labelledValue(m, operator)
-	case b == ',' && m.isQuoted: // define("PASSWORD", "x")
+	case b == ',' && m.isQuoted && byteAt(text, m.at-1) != '/': // define("PASSWORD", "x")
 		return s.quotedValue(m, skip(text, operator+1, isBlank), asArgument)
 	case b == '(' && operator == m.end: // setPassword("x")
 		return s.argumentValue(m, operator+1)
+	case b == '<':
+		return s.cellValue(m, operator)
 	case operator > m.after:
 		return s.neighbourValue(m, operator)
 	}
@@ -244,18 +135,28 @@ func isArgumentList(text []byte, name, valueEnd int) bool {
 
 // isVariableReference reports whether the right side of `name = value` is plainly a variable.
 func isVariableReference(value []byte, name role) bool {
-	isDotted := contains(value, ".") && isIdentifier(value) && !some(value, isDigit)
-	return isDotted && !name.has(memorized|total) && !hasGeneratedPart(value)
+	if !isIdentifier(value) || some(value, isDigit) || name.has(total) || hasGeneratedPart(value) {
+		return false
+	}
+	if name.has(memorized) {
+		lastWord := value[bytes.LastIndexByte(value, '_')+1:]
+		return classify(lastWord, &RuleSet{}).has(secret) && len(lastWord) <= len("password")
+	}
+	const longestShortName = 12
+	return contains(value, ".") || name.has(ambiguous) && len(value) <= longestShortName
 }
 
 // labelledValue reads the value after a colon.
 func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 	text := s.text
 	at := colon + 1
-	if startsAt(text, at, "** ") || startsAt(text, at, "__ ") || startsAt(text, at, "* ") { // Markdown closes its emphasis.
-		at = indexFrom(text, at, " ")
+	for _, emphasisEnd := range []string{"**", "__", "*", "_", "</b>", "</strong>"} {
+		if startsAt(text, at, emphasisEnd) && byteAt(text, at+len(emphasisEnd)) == ' ' {
+			at += len(emphasisEnd)
+		}
 	}
 	isSpaced := isBlank(byteAt(text, at))
+	isPlainKey := colon == m.end && isBlank(byteAt(text, colon+1))
 	if m.isQuoted {
 		at = skipToValue(text, at)
 	} else {
@@ -266,7 +167,7 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 	case m.isQuoted:
 	case !isSpaced && joinsParts(text, m.at, colon):
 		return candidate{}, false
-	case isSpaced && colon == m.end && isYAMLMargin(before) && all(text[m.at:m.end], isYAMLKeyByte) && !m.role.has(spared):
+	case isPlainKey && isYAMLMargin(before) && all(text[m.at:m.end], isYAMLKeyByte) && !m.role.has(spared):
 		return candidate{}, false // The YAML lexer reads this line, and knows what stands around it.
 	}
 	if open := literalStart(text, at); isAnyQuote(byteAt(text, open)) {
@@ -294,74 +195,4 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 // joinsParts reports whether a colon with no space joins the parts of a URL, an ARN, a scope or a place in a file.
 func joinsParts(text []byte, name, colon int) bool {
 	return isIn(byteAt(text, name-1), ":/<@") || isIn(byteAt(text, colon+1), ":/")
-}
-
-// neighbourValue reads a value that only a space divides from its name: in an option, a directive or a sentence.
-func (s *scanner) neighbourValue(m mention, at int) (candidate, bool) {
-	text := s.text
-	name := text[m.at:m.end]
-	written := asNeighbour
-	switch {
-	case m.after > m.end && text[m.end] != '*':
-		return candidate{}, false
-	case name[0] == '-' && byteAt(text, at) != '-':
-		written = asWord
-	case isVariableName(name) && isDirective(lineBefore(text, m.at)):
-		written = asParameter
-	default:
-		at = skipLinkingWords(text, at)
-	}
-	isKeyword := isVariableName(name) && m.role.has(memorized|announcer)
-	if m.role.has(announcer) {
-		if !isKeyword {
-			return candidate{}, false
-		}
-		m.role = secret | memorized
-	}
-	if isAnyQuote(byteAt(text, at)) {
-		if written != asNeighbour || isKeyword {
-			written = asQuoted
-		}
-		c, ok := s.quotedValue(m, at, written)
-		return c, ok && (written != asNeighbour || !isResourceName(text[c.at:c.end]))
-	}
-	end := wordEnd(text, at)
-	if written == asNeighbour {
-		end = skipBack(text, at, end, func(b byte) bool { return b == '.' || b == ':' })
-		if isResourceName(text[at:end]) || startsPair(text, at) && lastByte(text[at:end]) != '=' {
-			return candidate{}, false
-		}
-	}
-	if written == asWord && isVariableName(text[at:end]) && !some(text[at:end], isDigit) {
-		return candidate{}, false // A usage message writes --token TOKEN.
-	}
-	return candidate{at: at, end: end, name: m.role, syntax: written}, at < end
-}
-
-func skipLinkingWords(text []byte, at int) int {
-	const mostWords = 2
-	for range mostWords {
-		end := skip(text, at, isLetter)
-		if !vocabulary().links.has(text[at:end]) || !isIn(byteAt(text, end), " :") {
-			break
-		}
-		at = skip(text, end+1, isBlank)
-	}
-	return at
-}
-
-// isResourceName reports whether a word in a sentence is a name, a path or an address, such as db-token-x7k2p.
-func isResourceName(word []byte) bool {
-	isLowerCase := !some(word, isUpper) && !uuid().Match(word)
-	return isLowerCase && bytes.ContainsAny(word, "-./:(") || contains(word, "://") || isExpression(word, true) ||
-		startsAt(word, 0, "0x") || isIn(byteAt(word, 0), "([#")
-}
-
-// isDirective reports whether the words before a name set a variable, as ENV does in a Dockerfile.
-func isDirective(before []byte) bool {
-	switch string(bytes.TrimLeft(bytes.TrimSpace(before), "+- ")) {
-	case "ENV", "ARG", "SetEnv", "setenv", "setx", "set -x", "set -gx":
-		return true
-	}
-	return false
 }

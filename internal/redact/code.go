@@ -8,15 +8,39 @@ func (s *scanner) isInCode(at int) bool {
 	if s.outer != nil {
 		return isCodeAround(s.outer, s.outerAt)
 	}
-	return !s.isData && isCodeAround(s.text, at)
+	if s.isData {
+		return false
+	}
+	if !s.code.isKnown || s.code.at != at { // Several rules ask about one value.
+		s.code = codeAnswer{at: at, isKnown: true, isCode: isCodeAround(s.text, at)}
+	}
+	return s.code.isCode
+}
+
+// A codeAnswer is what isInCode last found.
+type codeAnswer struct {
+	at              int
+	isKnown, isCode bool
+}
+
+// linesAround returns the part of a text that is near an offset, in lines and in bytes.
+func linesAround(text []byte, at int) span {
+	const mostBytes, mostLines = 500, 15
+	floor, ceiling := max(0, at-mostBytes), min(len(text), at+mostBytes)
+	near := span{at, at}
+	for range mostLines {
+		near.at = floor + max(0, bytes.LastIndexByte(text[floor:near.at], '\n'))
+		near.end = min(ceiling, indexFrom(text[:ceiling], near.end, "\n")+1)
+	}
+	return near
 }
 
 func isCodeAround(text []byte, at int) bool {
-	const reach, fewestLines = 500, 2
-	from := max(0, at-reach)
-	window := text[from:min(len(text), at+reach)]
+	const fewestLines = 2
+	near := linesAround(text, at)
+	from := near.at
 	codeLines := 0
-	for line := range bytes.Lines(window) {
+	for line := range bytes.Lines(text[near.at:near.end]) {
 		isOwn := from <= at && at < from+len(line)
 		from += len(line)
 		if !isCodeLine(line) {
@@ -106,7 +130,7 @@ func isExpression(value []byte, inCode bool) bool {
 	case startsAt(rest, 0, " = "), startsAt(rest, 0, " | "), startsAt(rest, 0, " || "), startsAt(rest, 0, " ?? "):
 		return true
 	case !inCode:
-		return isDotted && len(rest) == 0 && namesField(name)
+		return isDotted && (len(rest) == 0 || isIn(rest[0], ";,")) && namesField(name)
 	}
 	isOperand := start > 0 || isDotted || len(rest) > 0 && !isIn(rest[0], "!@#$%^&*")
 	first, _ := firstWord(value)

@@ -92,13 +92,19 @@ func endsWord(text []byte, at int) bool {
 	case '"', '\'', '`':
 		return isLast || isIn(next, ">/:.+")
 	case '<':
-		return next == '/'
+		return next == '/' || startsTag(text, at)
 	case '&', ';', ',':
 		return isLast || startsPair(text, at+1)
 	case ')', ']', '}', '>':
 		return isLast || next == '.' || next == ':'
 	}
 	return false
+}
+
+// startsTag reports whether a short tag such as <br> begins at an offset.
+func startsTag(text []byte, at int) bool {
+	end := skip(text[:min(len(text), at+len("<table"))], at+1, isLower)
+	return end > at+1 && byteAt(text, end) == '>'
 }
 
 // startsPair reports whether name=value begins at an offset.

@@ -255,8 +255,10 @@ func (j *judge) contextOfMember(n *node, p *parent) context {
 		return context{name: p.facts.valueName}
 	case above != 0 && !j.describesSecret(n, p):
 		return context{name: above &^ (listsNames | memorized | label), inherited: true}
-	case n.role.has(possible) && n.isScalar(), p.role.has(headersKey) && !isPlainHeader(j.name(n)):
+	case p.role.has(headersKey) && !isPlainHeader(j.name(n)):
 		return context{name: possible}
+	case n.role.has(possible) && n.isScalar():
+		return context{name: n.role, isRecord: p.facts.isRecord && n.role.has(someKey)}
 	}
 	isRecord := p.facts.isRecord || p.context.fromStore
 	if n.role.has(descriptive | identifier | naming | paging) {

@@ -158,7 +158,7 @@ var (
 		`arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`) // addresses in stores of secrets
 
 	// interpolation finds a gap that a program fills: ${a.b}, {name}, #{name}, $name, $(command), %s or %(name)s.
-	interpolation = lazyRegexp(`[$#]\{|\{\{|\{[a-zA-Z_][a-zA-Z_.]*(\(.*\)|\[.*\]|![rs])?\}|\{\d?\}|\$\([a-z]+[ )]|` +
+	interpolation = lazyRegexp(`[$#]\{|\{\{|\{[a-zA-Z_][a-zA-Z_.]*(\(.*\)|\[.*\]|![rs])?\}|\{\d?\}|\$\([a-z]+($|[ )])|<%=|` +
 		`(^|[ :=])(\$[a-zA-Z_]+|\$\d|%[svqdr]|%\(\w+\)[sr])($|[ :;&@\\])`)
 
 	picture = lazyRegexp(`^https?://[\w./-]+\.(png|svg|gif|jpe?g)(\?v\d+)?$`)

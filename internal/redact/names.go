@@ -14,6 +14,7 @@ type role uint64
 const (
 	secret     role = 1 << iota
 	possible        // a secret only if the value looks generated
+	onlyInText      // possible, but in data such a name is more often that of an id
 	total           // everything below goes, whatever its name or look
 	implied         // total only because of the kind of an object, which source code can seem to have too
 	plural          // may hold records that describe secrets
@@ -223,6 +224,9 @@ func roleByInnerWord(name string, parts []string) role {
 	}
 	if v.inner.hasAny(parts) || isVariableName([]byte(name)) && v.innerInVariables.hasAny(parts) {
 		return possible
+	}
+	if parts[len(parts)-1] == "key" {
+		return possible | onlyInText
 	}
 	return 0
 }

@@ -110,6 +110,7 @@ type scanner struct {
 	outerAt int
 	// spared are the values that the profile keeps.
 	spared []span
+	code   codeAnswer
 }
 
 // cut removes a value that was found by its name.

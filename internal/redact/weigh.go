@@ -72,6 +72,8 @@ func (s *scanner) isSecret(c candidate) bool {
 		return false
 	case c.name.has(total):
 		return s.isAnything(c)
+	case !c.name.has(secret) && c.name.has(onlyInText):
+		return s.isKeyInText(c)
 	case !c.name.has(secret):
 		return isSurelyGenerated(value) && !s.isProgramText(c)
 	case c.name.has(login):
@@ -99,6 +101,16 @@ func (s *scanner) isAnything(c candidate) bool {
 	return true
 }
 
+// isKeyInText judges a value under a name such as mailer_key, which may as well be a hash or a variable.
+func (s *scanner) isKeyInText(c candidate) bool {
+	value := s.text[c.at:c.end]
+	hasEveryClass := some(value, isUpper) && some(value, isLower) && some(value, isDigit)
+	if c.syntax == asData || !hasEveryClass || !isSurelyGenerated(value) || s.isProgramText(c) {
+		return false
+	}
+	return !c.syntax.isUnquoted() || !s.isInCode(c.at)
+}
+
 // isSurelyGenerated is the test for a value whose name proves little.
 func isSurelyGenerated(value []byte) bool {
 	const shortest = 12
@@ -120,7 +132,7 @@ func (s *scanner) isSecretNumber(c candidate) bool {
 	case isString && !c.name.has(listsNames):
 		return c.name.has(memorized) || !isVersionRange(value)
 	case contains(value, "x"):
-		return len(value) > len("0xffffffff")
+		return len(value) > len("-0xffffffff")
 	case c.name.has(memorized) && !c.name.has(plural):
 		return len(value) > 1 // 0 and 1 are flags.
 	case !all(value, isDigit):
@@ -226,7 +238,7 @@ func (s *scanner) looksSecretEnough(c candidate) bool {
 // isCaption reports whether a value is a sentence about a secret, such as "Enter your password".
 func (s *scanner) isCaption(value []byte) bool {
 	const longest = 200
-	if !isUpper(value[0]) || len(value) > longest || !isSentence(value) {
+	if !isUpper(value[0]) || len(value) > longest || some(value, isDigit) || !isSentence(value) {
 		return false
 	}
 	for word := range bytes.FieldsSeq(value) {
@@ -245,6 +257,10 @@ func (s *scanner) leastLookInText(c candidate) look {
 		return looksMixed
 	case c.syntax == asQuoted && c.name.has(memorized) && isLower(value[0]) && isLetter(lastByte(value)):
 		return looksSentence
+	case c.syntax == asWord && isUpper(value[0]) && s.wordFollows(c.end): // This begins a sentence: "OAuth2 token".
+		return looksMixed
+	case c.syntax == asSetting && isUpper(value[0]) && all(value, isLetter) && some(value, isLower) && nextStem(value, 0) == 0:
+		return looksNumbered // This is a type, such as SecretStr.
 	case c.syntax == asWord && (!c.name.has(memorized) || s.wordFollows(c.end)):
 		return looksNumbered
 	case c.syntax == asSetting && c.name.has(label) && c.name.has(ambiguous):
@@ -259,9 +275,12 @@ func (s *scanner) leastLookInText(c candidate) look {
 
 // leastLookInCode returns how a value must look in source code, where words are mostly names.
 func (s *scanner) leastLookInCode(c candidate) look {
+	const shortestInCode = 4
 	value := s.text[c.at:c.end]
 	isCertain := !c.name.has(ambiguous | plural)
 	switch {
+	case len(value) < shortestInCode && !c.name.has(memorized):
+		return looksMixed
 	case some(value, isSpace) && c.syntax != asQuoted && !c.name.has(header):
 		return looksMixed
 	case c.syntax == asQuoted && isCertain && c.name.has(spaced):
@@ -270,10 +289,16 @@ func (s *scanner) leastLookInCode(c candidate) look {
 		return looksWord
 	case c.syntax == asQuoted, c.syntax == asParameter:
 		return looksNumbered
-	case c.name.has(memorized) && !isIdentifier(value):
+	case c.name.has(memorized) && (!isIdentifier(value) || isChosenWord(value)):
 		return looksNumbered
 	}
 	return looksMixed
+}
+
+// isChosenWord tells the password "hunter2" from the variables "pw2" and "password2".
+func isChosenWord(value []byte) bool {
+	const shortest = 7
+	return len(value) >= shortest && all(value, isAlphanumeric) && nextStem(value, 0) == len(value)
 }
 
 // isNameOfSecret reports whether a literal only names a secret, as in PASSWORD = "password" and apiKey: "X-Api-Key".

@@ -152,6 +152,8 @@ func isYAMLMargin(before []byte) bool {
 // readValue gives the open node the value at an offset, and returns how far it read.
 func (r *yamlReader) readValue(at, end int) int {
 	text := r.text
+	hasOwnTag := byteAt(text, at) == '!' && isLetter(byteAt(text, at+1))
+	start := at
 	at = r.skipProperties(at, end)
 	first := byteAt(text[:end], at)
 	switch open := literalStart(text[:end], at); {
@@ -163,6 +165,8 @@ func (r *yamlReader) readValue(at, end int) int {
 		return r.readBrackets(at, end)
 	case isIn(first, "|>") && isBlockHeader(text[at+1:end]):
 		r.setScalar(asData, end, end, true)
+	case hasOwnTag && at > start: // A tag such as !Ref makes the value the name of a secret.
+		r.setScalar(asArgument, at, settingEnd(text, at), false)
 	default:
 		r.setScalar(asSetting, at, settingEnd(text, at), r.judge.scanner.isData)
 	}

@@ -19,12 +19,18 @@ var markFinder = sync.OnceValue(func() *redact.Redactor {
 
 // nameFinder is quicker, and rules out most texts.
 var nameFinder = sync.OnceValue(func() *redact.Redactor {
-	return redact.New(redact.Rules{Values: []string{"toolgate:"}})
+	return redact.New(redact.Rules{Values: []string{"toolgate"}})
 })
+
+// mayHoldMark is a quick test of JSON as it is written, which spares most calls from opening their values.
+func mayHoldMark(json string) bool {
+	// An escape, or a line break in base64, could hide a mark from a plain search.
+	return strings.Contains(json, `\`) || nameFinder().Holds(json)
+}
 
 // FindMark returns the first place that holds one of the marks with which toolgate replaces a value.
 func FindMark(tree *jsontree.Node) (place string, found bool) {
-	if !hasMark(tree) {
+	if !mayHoldMark(tree.String()) || !hasMark(tree) {
 		return "", false
 	}
 	for tree.IsContainer() {
