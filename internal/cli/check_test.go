@@ -67,6 +67,7 @@ func TestCheckFindings(t *testing.T) {
 		{"match offers a bypass", "tools: [match: {ids: [createTask]}]", check.Advice, "likely_gate", "offers force"},
 		{"match catches a read of secrets", "tools: [match: {ids: [listSecrets]}]", check.Advice, "likely_gate", "may give secrets"},
 		{"match offers secrets", "tools: [match: {ids: [listBlocks]}]", check.Advice, "likely_gate", "offers include_secrets"},
+		{"rule on a field that is not there", "tools: [{operation: createTask, rules: [require: '.body.forse != true']}]", check.Advice, "rule", "forse"},
 		{"long name", sound + "    name: " + strings.Repeat("a", 51), check.Advice, "client", "at most 50"},
 		{"capitals", sound + "    name: listTasks", check.Advice, "client", "lower case"},
 		{"long description", sound + "    description: " + strings.Repeat("so long ", 130), check.Advice, "client", "1039 characters"},

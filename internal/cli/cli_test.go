@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -99,17 +100,21 @@ func TestSignals(t *testing.T) {
 	r := rig.New(t, notePaths, "tools: [{operation: listNotes}]")
 	server := exec.Command(testkit.Binary(t), "serve", r.Profile(), "--http", "0")
 	var out rig.Buffer
-	server.Env, server.Stdout, server.Stderr = []string{"API=" + r.API.URL}, &out, &r.Log
+	server.Env, server.Stdout = []string{"API=" + r.API.URL}, &out
+	log := bufio.NewScanner(must(server.StderrPipe()))
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = server.Process.Kill() }()
+	kill := func() { _ = server.Process.Kill() }
+	defer kill()
+	defer time.AfterFunc(time.Minute, kill).Stop()
 	waitFor := func(text string) {
-		for deadline := time.Now().Add(time.Minute); !strings.Contains(r.Log.String(), text); time.Sleep(5 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatalf("no %q in %s", text, r.Log.String())
+		for log.Scan() {
+			if strings.Contains(log.Text(), text) {
+				return
 			}
 		}
+		t.Fatalf("the log ended without %q", text)
 	}
 	waitFor("tools=1")
 	r.SetProfile("tools: [{match: {}}]")

@@ -73,6 +73,21 @@ func TestDocsOpenWithWhatChangesData(t *testing.T) {
 	}
 }
 
+func TestDocsShowRulesBudgetsAndApprovers(t *testing.T) {
+	r := rig.New(t, checkedPaths, `tools:
+  - {operation: createTask, rules: [{require: '.body.title != "x"', else: approve}]}
+  - {operation: deleteOld, approve: true}
+  - {operation: putWeak, lenient: true}
+  - operation: postTwin
+budgets: [{tools: [post_twin], max: 5, per: 1h}]
+server:
+  keys: [{name: on-call, key: "${KEY}", approves: true}]
+  approvals: {notify: "https://hooks.example.com/s3cr3t"}`)
+	markdown, _ := environment(r.Env).run(t, 0, "docs", r.Profile())
+	rig.Holds(t, markdown, "1 of those have no guard", "1 ask a person first", "**No guard**<br>lenient", `.body.title != "x", else approve`,
+		"at most 5 calls in 1h", "approves other callers", "hooks.example.com", "!s3cr3t")
+}
+
 func TestDocsSumUpWhatIsTooLongToRead(t *testing.T) {
 	var paths strings.Builder
 	for i := range 120 {

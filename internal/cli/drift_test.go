@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli/check"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
@@ -190,14 +189,19 @@ func TestLockHoldsOnReload(t *testing.T) {
 	r, env := reviewed(t)
 	client := env.start(t, []string{"serve", r.Profile(), "--set", "server.reload=10ms"})
 	defer client.Close()
+	client.Initialize()
 	await := func(wanted bool) string {
-		for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
-			if list := client.Ask("tools/list", "{}").String(); strings.Contains(list, "get_me") == wanted {
-				return list
+		client.Start("tools/list", "{}")
+		for {
+			message := client.Next()
+			if message.Get("method").Text() == "notifications/tools/list_changed" {
+				client.Start("tools/list", "{}")
+			}
+			list := message.Get("result", "tools")
+			if list != nil && strings.Contains(list.String(), "get_me") == wanted {
+				return list.String()
 			}
 		}
-		t.Fatalf("get_me is never listed as %t", wanted)
-		return ""
 	}
 	await(true)
 	changed := strings.Replace(reviewedPaths, "Shows the account}", "Shows all accounts}\n    put: {operationId: setMe, tags: [open]}", 1)

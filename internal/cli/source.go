@@ -211,8 +211,9 @@ func settleForOneRun(config *gateway.Config, use gateway.Use) {
 	server.LogLevel = "info"
 }
 
-// needsStore reports whether even one run of a profile depends on what the servers keep in their store.
-// A refresh token works once, and the store has the one that is next.
+// needsStore reports whether even one run of a profile depends on what the servers keep in their store:
+// what its budgets have left, what people have approved, or the one refresh token that still works.
 func needsStore(p *profile.Profile) bool {
-	return p.API.OAuth.Grant == profile.GrantRefreshToken
+	hasApprovals := p.Server.Approvals.At.File != ""
+	return len(p.Budgets) > 0 || hasApprovals || p.API.OAuth.Grant == profile.GrantRefreshToken
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/cli/draft"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
+	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/schema"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
@@ -24,10 +25,23 @@ func (c checker) checkTools(listings []gateway.Listing) {
 		c.checkDescription(t, firstDescribedAs)
 		c.checkLikelyGates(t)
 		c.checkDeprecation(t)
+		c.checkRules(t)
 		if size := len(l.InputSchema); size > c.api.Profile.Limits.SchemaBytes {
 			c.add(Advice, "large_schema", t.Name, "the tool %s has %d arguments in %d bytes, past limits.schema_bytes "+
 				"even with their insides left out; keep those that matter with only", t.Name, len(t.Arguments), size)
 		}
+	}
+}
+
+// checkRules finds a rule or budget that reads a field which the operation does not have.
+func (c checker) checkRules(t *tool.Tool) {
+	compiled, err := policy.New(t)
+	if err != nil {
+		c.add(Error, "profile", t.Name, "%v", err)
+		return
+	}
+	for _, warning := range compiled.Warnings() {
+		c.add(Advice, "rule", t.Name, "%s", warning)
 	}
 }
 

@@ -47,7 +47,11 @@ func reachTable(c *cleaner, g *gateway.Gateway) table {
 		add("Instructions", c.text(p.Instructions))
 	}
 	t.add(words("Own tools"), ownTools(c, g))
-	t.add(words("Callers"), callers(c, serverOf(g)))
+	server := serverOf(g)
+	t.add(words("Callers"), callers(c, server))
+	if server.Approvals.At.File != "" {
+		t.add(words("Approvals"), approvals(c, &server.Approvals))
+	}
 	return t
 }
 
@@ -240,6 +244,9 @@ func callers(c *cleaner, server *profile.Server) cell {
 		if key.Metrics {
 			line = append(line, words("; the metrics")...)
 		}
+		if key.Approves {
+			line = append(line, words("; approves other callers' requests")...)
+		}
 		shown = append(shown, line)
 	}
 	shown = append(shown, c.labelled("Tokens issued by", address(server.OAuth.Issuer)))
@@ -251,6 +258,18 @@ func callers(c *cleaner, server *profile.Server) cell {
 	}
 	const unnamed = "The profile names none: the client that starts the server, or over HTTP the holder of its key."
 	return orElse(lines(shown...), unnamed)
+}
+
+func approvals(c *cleaner, settings *profile.Approvals) cell {
+	// The path of a webhook is its key, so only the host is shown.
+	webhook := ""
+	if u, isURL := origin.Parse(settings.Notify); isURL {
+		webhook = u.Host
+	}
+	return lines(
+		words("People decide outside the agent's client. A request stays open for "+settings.Expire.String()+"."),
+		c.labelled("Each is announced to", webhook),
+	)
 }
 
 func rightsOf(c *cleaner, rights profile.Rights) cell {

@@ -161,9 +161,13 @@ func (t *toolFacts) addGuard(c *cleaner, guard lock.Guard) {
 	t.guards = append(t.guards, guardCell(c, guard))
 }
 
-// restrictsRequest reports whether a guard can stop or narrow a call. Those of result only shape its reply.
+// restrictsRequest reports whether a guard can stop or narrow a call. Others shape its reply, or loosen a check.
 func restrictsRequest(guard lock.Guard) bool {
-	return !strings.HasPrefix(guard.Kind, "result.") && guard.Kind != "requires"
+	switch guard.Kind {
+	case "omit", "only", "fixed", "arguments", "rules", "budgets", "confirm", "approve":
+		return true
+	}
+	return false
 }
 
 func guardCell(c *cleaner, guard lock.Guard) cell {
