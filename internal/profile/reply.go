@@ -13,9 +13,9 @@ type ReplySettings struct {
 
 // Result shapes a successful reply.
 type Result struct {
-	JQ      string `key:"jq" doc:"A jq program whose output replaces the reply. It has $arguments, $files and the test 'addressed'."`
+	JQ      string `key:"jq" guard:"" doc:"A jq program whose output replaces the reply. It has $arguments, $files and the test 'addressed'."`
 	Summary string `key:"summary" doc:"A jq program that gives one line to put before the result. It reads jq's output."`
-	Screen  bool   `key:"screen" doc:"Elide strings that look addressed to a model, in errors too. A heuristic."`
+	Screen  bool   `key:"screen" guard:"" doc:"Elide strings that look addressed to a model, in errors too. A heuristic."`
 }
 
 // Paging ties a cursor in the reply to the argument that takes it.

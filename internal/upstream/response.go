@@ -17,9 +17,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Budget is unused; see package memory.
-type Budget struct{}
-
 // Response is an API's response, whose body is decompressed as it is read.
 type Response struct {
 	Status int
