@@ -89,7 +89,9 @@ func (b *Body) hasFile() bool {
 	if b.Kind != MultipartBody {
 		return false
 	}
-	return slices.ContainsFunc(b.Schema.Shape().Properties, func(p schema.Property) bool { return b.IsFile(p.Name, p.Schema) })
+	return slices.ContainsFunc(b.Schema.Shape().Properties, func(p schema.Property) bool {
+		return b.IsFile(p.Name, p.Schema)
+	})
 }
 
 // newBody decides how content of a media type is written.

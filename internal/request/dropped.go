@@ -17,6 +17,12 @@ import (
 const emptyFilter = "is empty, and a query cannot say so: without it the call could apply to everything. " +
 	"Give a value, or leave it out if that is what you mean"
 
+// The notes on what a write has left out. Each takes the places.
+const (
+	nullNote  = "Not sent, since the API's document allows no null there: %s."
+	emptyNote = "Not sent, since the request has no way to say an empty value there: %s."
+)
+
 // dropped lists the values of a call that are not in its request.
 type dropped struct {
 	nulls, empties places
@@ -113,18 +119,16 @@ func hasVoidPart(value *jsontree.Node) bool {
 	return isVoid
 }
 
-// findUnwritten records the nulls and the empty lists in a parameter or form field, whose encoding has no way to say them.
+// findUnwritten records the nulls and the empty lists in a parameter or form field,
+// whose encoding has no way to say them.
 func (b *builder) findUnwritten(name string, value *jsontree.Node, e openapi.Encoding) {
 	if !b.isWrite() {
 		return
 	}
-	// Without a style, an object is written as JSON, and so is the array of a type that is not multipart.
-	isMultipart := b.request.Form != nil && b.request.Form.Kind == openapi.MultipartBody
-	isWhole := value.Kind() == jsontree.Object || value.Kind() == jsontree.Array && media.IsJSON(e.MediaType) && !isMultipart
 	switch {
 	case value.Kind() == jsontree.Null:
 		b.dropped.nulls.add(name)
-	case e.Style == "" && isWhole:
+	case b.isWrittenAsJSON(value, e):
 		return
 	case isEmpty(value):
 		b.dropped.empties.add(name)
@@ -134,6 +138,18 @@ func (b *builder) findUnwritten(name string, value *jsontree.Node, e openapi.Enc
 			b.findUnwritten(placeOf(name, value, i), m.Value, e)
 		}
 	}
+}
+
+// isWrittenAsJSON reports whether a value is sent whole, as a form's field with no style is if it is an object.
+// An array is too if its type is JSON, except in multipart, where each item is a part.
+func (b *builder) isWrittenAsJSON(value *jsontree.Node, e openapi.Encoding) bool {
+	if e.Style != "" {
+		return false
+	}
+	if value.Kind() == jsontree.Array {
+		return media.IsJSON(e.MediaType) && b.request.Form.Kind != openapi.MultipartBody
+	}
+	return value.Kind() == jsontree.Object
 }
 
 // refuseEmptiedPatch refuses a PATCH that was to clear some fields and now says nothing. The API would report success.
@@ -168,10 +184,10 @@ func (b *builder) notes() []string {
 	}
 	var notes []string
 	if b.dropped.nulls.count > 0 {
-		notes = append(notes, "Not sent, since the API's document allows no null there: "+b.dropped.nulls.String()+".")
+		notes = append(notes, fmt.Sprintf(nullNote, &b.dropped.nulls))
 	}
 	if b.dropped.empties.count > 0 {
-		notes = append(notes, "Not sent, since the request has no way to say an empty value there: "+b.dropped.empties.String()+".")
+		notes = append(notes, fmt.Sprintf(emptyNote, &b.dropped.empties))
 	}
 	return notes
 }

@@ -65,7 +65,8 @@ func (f *finder) find(s *Schema, path field.Path) (keys []string, possible bool)
 	return nil, possible
 }
 
-// candidates returns the properties that a shape or its subtypes can have. Those that are spelt exactly as asked come first.
+// candidates returns the properties that a shape or its subtypes can have.
+// Those that are spelt exactly as asked come first.
 func (f *finder) candidates(shape *Shape) []Property {
 	properties := slices.Concat(shape.Properties, shape.Conditional())
 	for _, sub := range shape.offeredSubtypes() {

@@ -196,8 +196,8 @@ func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 }
 
 func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {
-	saysNothing := s.Properties == nil && s.PatternProperties == nil && s.Additional == nil && s.Required == nil && !s.Closed
-	if saysNothing {
+	describesFields := s.Properties != nil || s.PatternProperties != nil || s.Additional != nil
+	if !describesFields && s.Required == nil && !s.Closed {
 		return object // which then need not be opened
 	}
 	revised := revision{original: object}
@@ -269,7 +269,8 @@ func (s *Shape) suggest(key string) lazyText {
 	}
 }
 
-// standsForAbsent reports whether a field's value is the null that clients send for an optional field that they do not mean.
+// standsForAbsent reports whether a field's value is the null that clients
+// send for an optional field that they do not mean.
 func (f *fitter) standsForAbsent(parent *Shape, key string, schema *Schema, value *jsontree.Node) bool {
 	if !isNull(value) || f.leniency == Exact || f.requires(parent, key) {
 		return false

@@ -149,7 +149,8 @@ func (f *fitter) firstRepeat(items []jsontree.Member) int {
 	isContainer := func(item jsontree.Member) bool { return item.Value.IsContainer() }
 	if len(items) <= fewValues && !slices.ContainsFunc(items, isContainer) {
 		for i, item := range items {
-			if slices.ContainsFunc(items[:i], func(earlier jsontree.Member) bool { return jsontree.Equal(earlier.Value, item.Value) }) {
+			isEqual := func(earlier jsontree.Member) bool { return jsontree.Equal(earlier.Value, item.Value) }
+			if slices.ContainsFunc(items[:i], isEqual) {
 				return i
 			}
 		}

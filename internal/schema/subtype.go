@@ -82,7 +82,8 @@ func mapping(parent source) []tagged {
 	return entries
 }
 
-// ownTag returns the tag of a component that no mapping names. Swagger 2.0 has no mapping, so generators add their own key.
+// ownTag returns the tag of a component that no mapping names.
+// Swagger 2.0 has no mapping, so generators add their own key.
 func ownTag(component *jsontree.Node, name string) string {
 	return cmp.Or(component.Get("x-ms-discriminator-value").Text(), component.Get("x-discriminator-value").Text(), name)
 }

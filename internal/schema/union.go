@@ -6,7 +6,8 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
-// fitUnion returns the value as the first variant takes it. One that takes it as it is goes before any that would convert it.
+// fitUnion returns the value as the first variant takes it.
+// One that takes it as it is goes before any that would convert it.
 func (f *fitter) fitUnion(variants []*Schema, value *jsontree.Node) *jsontree.Node {
 	const longestReasons = 600
 	fitted, reasons := f.tryEach(variants, value, Exact)
@@ -64,7 +65,8 @@ func (f *fitter) meantVariant(variants []*Schema, value *jsontree.Node) *Schema 
 	return likely[0]
 }
 
-// resembles reports whether a value has a variant's type, and agrees with each of its fields that can have only one value.
+// resembles reports whether a value has a variant's type, and agrees
+// with each of its fields that can have only one value.
 func resembles(s *Shape, value *jsontree.Node) bool {
 	for _, m := range value.Fields() {
 		property, isDeclared := s.Property(m.Key)

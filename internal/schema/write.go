@@ -224,19 +224,20 @@ func (w *writer) limits(s *Shape) {
 
 func isUnknownToGemini(keyword string) bool {
 	switch keyword {
-	case "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems":
+	case "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
 		return true
 	}
 	return false
 }
 
-// tellsNothing finds the bounds that are of no use to a model: a least count of none, or the range of a machine's numbers.
+// tellsNothing finds the bounds that are of no use to a model:
+// a least count of none, or the range of a machine's numbers.
 func tellsNothing(limit jsontree.Member) bool {
 	const digitsOfInt32 = 10
 	text := limit.Value.Text()
 	switch {
 	case limit.Key == "uniqueItems":
-		return true // which Fit still enforces
+		return true // models rarely repeat an item, and Fit says so if one does
 	case text == "0":
 		return isLeastCount(limit.Key)
 	case len(text) >= digitsOfInt32 && !strings.Contains(text, "."):

@@ -95,7 +95,9 @@ func (t *Tool) IsReserved(in openapi.Location, name string) bool {
 	if in != openapi.InPath && strings.EqualFold(name, "_method") {
 		return true
 	}
-	return slices.ContainsFunc(t.Reserved, func(s openapi.Scheme) bool { return s.In == in && strings.EqualFold(s.Name, name) })
+	return slices.ContainsFunc(t.Reserved, func(s openapi.Scheme) bool {
+		return s.In == in && strings.EqualFold(s.Name, name)
+	})
 }
 
 func (b *binder) addParameters() {

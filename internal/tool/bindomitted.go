@@ -23,7 +23,8 @@ func (b *binder) addOmitted() {
 		}
 		switch {
 		case name == "" || !b.isOffered(in, name):
-			b.withhold("parameters: %q is a credential's or HTTP's own, or no valid name, so an agent cannot set it; remove it", name)
+			b.withhold("parameters: %q is a credential's or HTTP's own, or no valid name, "+
+				"so an agent cannot set it; remove it", name)
 		case in == openapi.InBody:
 			b.addOmittedField(name, added)
 		default:
@@ -59,7 +60,8 @@ func (b *binder) addOmittedField(name string, added profile.AddedParameter) {
 	body := b.Inputs.Body
 	shape := *body.Schema.Simplified()
 	if !body.IsStructured() || !shape.Allows(schema.Object) {
-		b.withhold("parameters: %s cannot go in the body, which is no object; remove it, or repair the body with an overlay", name)
+		b.withhold("parameters: %s cannot go in the body, which is no object; "+
+			"remove it, or repair the body with an overlay", name)
 		return
 	}
 	if _, isDeclared := shape.Property(name); isDeclared {
@@ -70,7 +72,8 @@ func (b *binder) addOmittedField(name string, added profile.AddedParameter) {
 	}
 	// A body that took any field must not come to take only this one.
 	shape.Open = shape.Open || shape.IsFreeForm() && shape.PatternProperties == nil
-	shape.Properties = append(slices.Clip(shape.Properties), schema.Property{Name: name, Schema: schema.Standalone(keywordsOf(added))})
+	property := schema.Property{Name: name, Schema: schema.Standalone(keywordsOf(added))}
+	shape.Properties = append(slices.Clip(shape.Properties), property)
 	if added.Required {
 		shape.Required = append(slices.Clip(shape.Required), name)
 		body.Required = true

@@ -17,15 +17,13 @@ const LongestDescription = 1024
 // Summary returns one short line about the tool.
 func (t *Tool) Summary() string {
 	const longest = 100
-	for _, words := range []func() string{t.ownWords, t.Operation.Summary, t.Operation.Description, t.lostID} {
-		if text := plain.Text(words(), longest); text != "" {
+	for _, markup := range []string{t.Entry.Description, t.Operation.Summary(), t.Operation.Description()} {
+		if text := plain.Text(markup, longest); text != "" {
 			return text
 		}
 	}
-	return ""
+	return plain.Text(t.lostID(), longest)
 }
-
-func (t *Tool) ownWords() string { return t.Entry.Description }
 
 // lostID returns an operationId that is in a script which the tool's name cannot hold, or else "".
 func (t *Tool) lostID() string {
@@ -59,7 +57,10 @@ func (t *Tool) descriptionNotes() string {
 	if t.Entry.Lenient {
 		notes += " Its schema may be wrong, so values that do not fit it are sent too."
 	}
-	if t.Confirm {
+	switch {
+	case t.Approve:
+		notes += " Each call needs a person's approval."
+	case t.Confirm:
 		notes += " The user is asked to confirm each call."
 	}
 	return notes

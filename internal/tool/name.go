@@ -71,7 +71,8 @@ func isASCII(text string) bool {
 
 // hasOtherScript reports whether a text has letters that snakeCase leaves out.
 func hasOtherScript(text string) bool {
-	return strings.ContainsFunc(norm.NFKD.String(text), func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+	isOtherLetter := func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
+	return strings.ContainsFunc(norm.NFKD.String(text), isOtherLetter)
 }
 
 // withDigest ends a name in a short digest of what it stands for, and cuts it to stay within limit bytes.
@@ -185,6 +186,3 @@ func freeName(a *Argument, taken map[string]bool) string {
 	}
 	return name
 }
-
-// IsOwn is the old name of IsOwnName.
-func IsOwn(name string) bool { return IsOwnName(name) }
