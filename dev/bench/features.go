@@ -140,10 +140,11 @@ func timeReadResult(b *bench) {
 				wantIn(c.call("read_result", arguments), want)
 			})
 		}
+		twoFields := object{"fields": []string{"number", "state"}}
 		shownIssues := strings.Count(unfenced(text), `"node_id":"`)
 		trials = append(trials,
 			reading("the second page", next, issue(shownIssues+1)),
-			reading("two fields of each item", object{"fields": []string{"number", "state"}}, `{"number":77,"state":"open"}`),
+			reading("two fields of each item", twoFields, `{"number":77,"state":"open"}`),
 			reading("a JSONPath filter", object{"path": "$.items[?@.number == 77]"}, "["+issue(77)+"]"))
 	}
 	b.timings("read_result on stdio, repeated on one kept reply.", trials...)
