@@ -231,3 +231,32 @@ func TestOneCallerCannotPushOutAnothersKeptReply(t *testing.T) {
 	}
 	second.succeed(t, "read_result", map[string]any{"handle": handle, "path": "$[1].name"})
 }
+
+// Under a load that lasts, garbage would grow as large as what is held, if the server did not limit its heap.
+func TestALastingLoadStaysWithinTheBudgets(t *testing.T) {
+	_, settings := startLoadAPI(t)
+	server := startHTTPGateway(t, nil, settings)
+	var served atomic.Int32
+	var callers sync.WaitGroup
+	for i := range 8 {
+		caller := rawCaller{server.url, []string{firstTeamKey, secondTeamKey}[i%2]}
+		callers.Go(func() {
+			for served.Load() < 6 {
+				answer, err := caller.send(t.Context(), "reply", map[string]any{"kind": "json"}, nil)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				if !answer.IsError {
+					served.Add(1)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	peak := peakMegabytes(t, server.cmd.Process)
+	t.Logf("the peak was %d MB", peak)
+	if peak >= 1000 {
+		t.Error("want less than 1,000 MB")
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/approval/page"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
 )
 
@@ -42,7 +43,8 @@ type httpHandler struct {
 	endStreams context.CancelFunc
 }
 
-// Handler returns the HTTP handler: /health, /ready, /metrics, OAuth metadata, and MCP at any path that ends in /mcp.
+// Handler returns the HTTP handler: /health, /ready, /metrics, /approvals, OAuth metadata, and MCP at
+// any path that ends in /mcp.
 func (s *Server) Handler() (http.Handler, error) {
 	h, err := s.newHTTPHandler(false)
 	if err != nil {
@@ -90,7 +92,16 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.serveHealth(w, path)
 		return
 	}
-	if err := p.checkSource(r); err != nil {
+	if err := p.checkAddresses(r); err != nil {
+		h.deny(w, http.StatusForbidden, err.Error())
+		return
+	}
+	// The approvals page is for no other origin, listed or not, and sees to that itself.
+	if path == page.Path || strings.HasPrefix(path, page.Path+"/") {
+		h.serveApprovals(w, r, p)
+		return
+	}
+	if err := p.checkOrigin(r); err != nil {
 		h.deny(w, http.StatusForbidden, err.Error())
 		return
 	}
@@ -140,6 +151,22 @@ func (h *httpHandler) serveMetrics(w http.ResponseWriter, r *http.Request, p *po
 	default:
 		h.metrics.ServeHTTP(w, r)
 	}
+}
+
+func (h *httpHandler) serveApprovals(w http.ResponseWriter, r *http.Request, p *policy) {
+	g := h.server.gateway.Load()
+	if g == nil {
+		h.deny(w, http.StatusServiceUnavailable, "the document has not loaded yet; try again shortly")
+		return
+	}
+	identify := func(r *http.Request) (*access.Caller, *access.Denial) {
+		caller, denial := p.authenticator.Identify(r)
+		if denial != nil {
+			h.metrics.Denial(strconv.Itoa(denial.Status))
+		}
+		return caller, denial
+	}
+	g.ApprovalsPage(identify).ServeHTTP(w, r)
 }
 
 // challenge turns a request away, and says how to sign in.

@@ -273,3 +273,20 @@ func TestLargeMessagesCountAgainstTheirCallersShare(t *testing.T) {
 	rig.Holds(t, client.Ask("tools/call", `{"name":"list"`+strings.Repeat(" ", 600000)+"}").String(), "untrusted")
 	await(func() bool { return s.Services.Memory.Held() == 0 })
 }
+
+func TestApprovalsAreServedBesideMCP(t *testing.T) {
+	const approver = "Bearer approver-77c1e0aa"
+	settings := keys + "    - {name: approver, key: approver-77c1e0aa, approves: true}\n  approvals: {wait: 0s}\n"
+	s := start(t, rig.New(t, paths, settings+"tools: [{operation: list, approve: true}]")).listen()
+	rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", owner), strings.TrimSuffix(s.url, "/mcp")+"/approvals")
+	open := func(header ...string) string {
+		return s.fetch("GET", "/approvals", "", append(header, "Accept", "application/json")...)
+	}
+	rig.Holds(t, open("Authorization", owner), "!key:owner")
+	rig.Holds(t, open("Authorization", approver, "Host", "evil.example"), "403", "server.hosts")
+	listed := open("Authorization", approver, "Origin", "https://app.example")
+	rig.Holds(t, listed, "key:owner", "!Allow-Origin")
+	id := regexp.MustCompile(`"id":"([^"]+)"|$`).FindStringSubmatch(listed)[1]
+	s.fetch("POST", "/approvals/"+id, `{"decision":"approve"}`, "Authorization", approver)
+	rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", owner), "untrusted")
+}

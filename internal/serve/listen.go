@@ -57,7 +57,11 @@ func (s *Server) Listen(address string) (*Listener, error) {
 		latest := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return handler.policy.Load().certificate, nil }
 		l.listener = tls.NewListener(l.listener, &tls.Config{GetCertificate: latest})
 	}
-	l.URL = scheme + "://" + port.Addr().String() + "/mcp"
+	own := scheme + "://" + port.Addr().String()
+	l.URL = own + "/mcp"
+	if !port.Addr().(*net.TCPAddr).IP.IsUnspecified() { // no link can lead to 0.0.0.0
+		s.services.Origin.Store(&own)
+	}
 	return l, nil
 }
 

@@ -73,15 +73,20 @@ func loadCertificate(files profile.ServerTLS) (*tls.Certificate, error) {
 	return &pair, nil
 }
 
-// checkSource says why a request may not even try to sign in, if it may not. The Host and the Origin are
-// checked so that a web page cannot use its visitor's browser to reach a server on their own machine or network.
-func (p *policy) checkSource(r *http.Request) error {
+// checkAddresses says why a request may not even try to sign in, if it may not. The Host is checked so that
+// a web page cannot point its own name at a server on the user's machine or network.
+func (p *policy) checkAddresses(r *http.Request) error {
 	if p.authenticator.IsOpen() && !origin.IsLoopback(r.RemoteAddr) {
 		return errors.New("this server has no keys, so it answers only on loopback; the operator can set server.keys")
 	}
 	if !p.acceptsHost(r.Host) {
 		return errors.New("the Host header is not this server's; the operator can list it in server.hosts")
 	}
+	return nil
+}
+
+// checkOrigin refuses a request that a foreign web page had a browser send.
+func (p *policy) checkOrigin(r *http.Request) error {
 	if _, isFromPage := r.Header["Origin"]; isFromPage && !p.acceptsOrigin(r.Header.Get("Origin"), r.Host) {
 		return errors.New("pages of this Origin may not call this server; the operator can list it in server.origins")
 	}

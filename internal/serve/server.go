@@ -48,7 +48,8 @@ type Server struct {
 func New(config gateway.Config, services *gateway.Services) *Server {
 	s := &Server{services: services, log: services.Log, loading: newLoadState()}
 	s.config.Store(&config)
-	s.sdk = mcp.NewServer(implementation(config.Profiles), &mcp.ServerOptions{
+	identity := &mcp.Implementation{Name: config.Name(), Version: cmp.Or(config.Profiles[0].Version, version.String())}
+	s.sdk = mcp.NewServer(identity, &mcp.ServerOptions{
 		Capabilities: capabilities(config.Profiles),
 		PageSize:     math.MaxInt32, // many clients read only the first page
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
@@ -56,14 +57,6 @@ func New(config gateway.Config, services *gateway.Services) *Server {
 	s.sdk.AddReceivingMiddleware(s.receive)
 	s.sdk.AddSendingMiddleware(s.holdFirstChange)
 	return s
-}
-
-func implementation(profiles []*profile.Profile) *mcp.Implementation {
-	var names []string
-	for _, p := range profiles {
-		names = append(names, p.Name)
-	}
-	return &mcp.Implementation{Name: strings.Join(names, "+"), Version: cmp.Or(profiles[0].Version, version.String())}
 }
 
 func capabilities(profiles []*profile.Profile) *mcp.ServerCapabilities {
