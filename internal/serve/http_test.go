@@ -278,7 +278,7 @@ func TestApprovalsAreServedBesideMCP(t *testing.T) {
 	const approver = "Bearer approver-77c1e0aa"
 	settings := keys + "    - {name: approver, key: approver-77c1e0aa, approves: true}\n  approvals: {wait: 0s}\n"
 	s := start(t, rig.New(t, paths, settings+"tools: [{operation: list, approve: true}]")).listen()
-	rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", owner), strings.TrimSuffix(s.url, "/mcp")+"/approvals")
+	rig.Holds(t, s.fetch("POST", "/mcp", callList, "Authorization", owner), "https://mcp.example/approvals")
 	open := func(header ...string) string {
 		return s.fetch("GET", "/approvals", "", append(header, "Accept", "application/json")...)
 	}
