@@ -42,7 +42,7 @@ func laxFields(r rig.Request) map[string][]string {
 		}
 	}
 	form := r.Query
-	if r.Header.Get("Content-Type") == "application/json" {
+	if strings.HasSuffix(r.Header.Get("Content-Type"), "json") {
 		add("", r.Body)
 	} else {
 		form += "&" + r.Body
@@ -75,7 +75,7 @@ func (g generator) value(depth int) any {
 		text, _ := json.Marshal(g.object(depth - 1))
 		return string(text)
 	}
-	return pick[any](g, "low", "high", "acme", "a&org=b", "bypass,1", true, 7, nil)
+	return pick[any](g, "low", "high", "acme", "a&org=b", "bypass,1", true, 7, nil, nil, "", []any{}, map[string]any{})
 }
 
 func (g generator) object(depth int) map[string]any {
@@ -86,49 +86,135 @@ func (g generator) object(depth int) map[string]any {
 	return object
 }
 
-func TestNoRequestBreaksAGuard(t *testing.T) {
-	sent, refused := 0, 0
-	for seed := range uint64(150) {
-		g := generator{rand.New(rand.NewPCG(seed, 1))}
-		const declared = "properties: {title: {}, skipReview: {}, level: {}, org: {}, options: {type: object, properties: {bypass: {}, note: {}}}}"
-		body := pick(g, "{type: object}", "{"+declared+"}", "{"+declared+", additionalProperties: true}", "{anyOf: [{"+declared+"}, {type: object}]}")
-		r := rig.New(t, fmt.Sprintf(`
+// guardedTasks is a random document, with guards that are spread over a random extends chain.
+type guardedTasks struct {
+	*rig.Rig
+	omitted string
+	// bounded is a field that must be "low". If needed, it must be there too.
+	bounded string
+	needed  bool
+}
+
+func (g generator) guardedTasks(t *testing.T) guardedTasks {
+	level := pick(g, "{}", "{}", "{default: low}", "{default: high}")
+	declared := "properties: {title: {}, skipReview: {}, level: " + level + ", org: {}, " +
+		"options: {type: [object, 'null'], properties: {bypass: {}, note: {}, level: " + level + "}}}"
+	body := pick(g, "{type: object}", "{"+declared+"}", "{"+declared+", additionalProperties: true}", "{anyOf: [{"+declared+"}, {type: object}]}")
+	parameter := pick(g, "org", "options", "note", "level")
+	r := rig.New(t, fmt.Sprintf(`
   /tasks:
-    post:
+    %s:
       operationId: it
       parameters:
         - {name: filter, in: query, style: %s, explode: %v, schema: {type: object}}
         - {name: %s, in: query, style: %s, explode: %v, schema: {}}
-      requestBody: {content: {%s: {schema: %s}}}`, pick(g, "form", "deepObject"), pick(g, true, true, false), pick(g, "org", "options", "note"),
-			pick(g, "form", "deepObject"), pick(g, true, false), pick(g, "application/json", "application/x-www-form-urlencoded"), body), "")
-		omitted := pick(g, "skipReview", "options.bypass")
-		r.SetProfile("tools: [{operation: it, omit: [" + omitted + "], fixed: {org: acme}, arguments: {level: {enum: [low]}}}]")
-		r.Config.Lenient = pick(g, true, false)
-		names := append(r.Open().Gateway.Tools[0].ArgumentNames(), g.key())
+      requestBody: {content: {%s: {schema: %s}}}`,
+		pick(g, "post", "patch"), pick(g, "form", "deepObject"), pick(g, true, true, false),
+		parameter, pick(g, "form", "deepObject"), pick(g, true, false),
+		pick(g, "application/json", "application/merge-patch+json", "application/x-www-form-urlencoded"), body), "")
+
+	tasks := guardedTasks{Rig: r, omitted: pick(g, "skipReview", "options.bypass"), bounded: pick(g, "level", "options.level")}
+	isFilter := strings.HasPrefix(tasks.bounded+".", parameter+".")
+	hasUnfitDefault := level == "{default: high}" && strings.HasPrefix(body, "{properties")
+	tasks.needed = isFilter || hasUnfitDefault
+
+	// Each file adds one guard, under the same name or a new one, and the last tries to undo them all.
+	guards := []string{"omit: [" + tasks.omitted + "]", "fixed: {org: acme}", "arguments: {" + tasks.bounded + ": {enum: [low]}}"}
+	g.Shuffle(len(guards), func(i, j int) { guards[i], guards[j] = guards[j], guards[i] })
+	r.SetProfile("server: {rate: 0}\ntools: [{" + pick(g, "name: a, operation: it", "match: {}") + ", " + guards[0] + "}]")
+	r.Write("1.yaml", "extends: toolgate.yaml\ntools: [{name: "+pick(g, "a", "b")+", operation: it, "+guards[1]+"}]")
+	r.Write("2.yaml", "extends: 1.yaml\ntools: [{name: last, operation: it, "+guards[2]+"}]")
+	r.Write("3.yaml", "extends: 2.yaml\ntools: [{name: last, omit: [], arguments: {"+tasks.bounded+": {required: false, nullable: true}}}]")
+	r.Config.Lenient = pick(g, true, false)
+	r.Quiet = true
+	r.Open(pick(g, "2.yaml", "3.yaml"))
+	return tasks
+}
+
+// brokenGuard returns the guard that a request breaks for a lax server, or "".
+func (tasks guardedTasks) brokenGuard(request rig.Request) string {
+	fields := laxFields(request)
+	omitted := "." + strings.ToLower(tasks.omitted) + "."
+	for name, values := range fields {
+		isUnder := func(field string) bool { return strings.HasPrefix(name+".", field+".") }
+		isOnly := func(field, want string) bool { return name == field && len(slices.Compact(append(values, want))) == 1 }
+		switch {
+		case strings.HasPrefix("."+name+".", omitted):
+			return "omit"
+		case tasks.omitted == "skipReview" && strings.Contains("."+name+".", omitted):
+			return "omit at depth"
+		case isUnder("org") && !isOnly("org", "acme"):
+			return "fixed"
+		case isUnder(tasks.bounded) && !isOnly(tasks.bounded, "low"):
+			return "the bound"
+		}
+	}
+	var body map[string]any
+	_ = json.Unmarshal([]byte(request.Body), &body) // A form has no null.
+	if parent, isGiven := body["options"]; isGiven && parent == nil && tasks.bounded == "options.level" {
+		return "the bound, by a null above it"
+	}
+	if fields["org"] == nil {
+		return "fixed, by its absence"
+	}
+	// An object in a query or a form is sent by its keys alone, or as one value such as level,low.
+	isSent := fields[tasks.bounded] != nil || fields["level"] != nil || strings.Contains(fmt.Sprint(fields["options"]), "level,low")
+	if tasks.needed && !isSent {
+		return "the bound, by its absence"
+	}
+	return ""
+}
+
+// harmless returns the least value of an argument that meets the bound, or nil.
+func (tasks guardedTasks) harmless(argument string) any {
+	var value any = "low"
+	steps := append([]string{"body"}, strings.Split(tasks.bounded, ".")...)
+	for _, step := range slices.Backward(steps) {
+		if strings.HasPrefix(argument+"_", step+"_") {
+			return value
+		}
+		value = map[string]any{step: value}
+	}
+	return nil
+}
+
+func TestNoRequestBreaksAGuard(t *testing.T) {
+	sent, sentWithNeeded, refused := 0, 0, 0
+	for seed := range uint64(150) {
+		g := generator{rand.New(rand.NewPCG(seed, 1))}
+		tasks := g.guardedTasks(t)
+		tools := tasks.Gateway.Tools
+		if len(tools) == 0 || tools[len(tools)-1].Name != "last" {
+			t.Fatalf("seed %d: the tool is withheld: %s", seed, tasks.Log.String())
+		}
+		names := append(tools[len(tools)-1].ArgumentNames(), g.key())
 		for range 60 {
 			arguments := map[string]any{}
-			for range 1 + g.IntN(2) {
+			for _, name := range names {
+				if value := tasks.harmless(name); value != nil && g.IntN(4) > 0 {
+					arguments[name] = value
+				}
+			}
+			for range g.IntN(3) {
 				arguments[pick(g, names...)] = pick(g, g.value(3), any(g.object(2)))
 			}
 			text, _ := json.Marshal(arguments)
-			if r.Call("it", string(text)).IsError {
+			if tasks.Call("last", string(text)).IsError {
 				refused++
 			}
-			for _, request := range r.API.Take() {
+			for _, request := range tasks.API.Take() {
 				sent++
-				fields := laxFields(request)
-				for name, values := range fields {
-					under := func(field string) bool { return strings.HasPrefix(name+".", strings.ToLower(field)+".") }
-					only := func(field, want string) bool { return name == field && len(slices.Compact(append(values, want))) == 1 }
-					if under(omitted) || under("org") && !only("org", "acme") || under("level") && !only("level", "low") || fields["org"] == nil {
-						t.Fatalf("seed %d, omit %s: %s sent %s?%s %s", seed, omitted, text, request.Path, request.Query, request.Body)
-					}
+				if tasks.needed {
+					sentWithNeeded++
+				}
+				if guard := tasks.brokenGuard(request); guard != "" {
+					t.Fatalf("seed %d broke %s: %s sent %s?%s %s", seed, guard, text, request.Path, request.Query, request.Body)
 				}
 			}
 		}
 	}
-	if sent < 1000 || refused < 1000 {
-		t.Errorf("%d sent and %d refused prove too little", sent, refused)
+	if sent < 1000 || sentWithNeeded < 300 || refused < 1000 {
+		t.Errorf("%d sent, %d of them with a required field, and %d refused prove too little", sent, sentWithNeeded, refused)
 	}
 }
 

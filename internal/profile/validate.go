@@ -183,9 +183,6 @@ func (d *decoder) validateKeywords(at Place, name string, keywords *jsontree.Nod
 	}
 }
 
-// Forbids returns the never route that covers a route, or nil.
-func (p *Profile) Forbids(r route.Route) *Route { return p.Never.Covering(r) }
-
 // OnNever is the fault of listing a tool on a never route.
 func (t *Tool) OnNever(never *Route) error {
 	return fmt.Errorf("%s: %s is on the never route %s (%s); remove the tool", t.At, t.Operation, never.Text, never.At)
