@@ -1,5 +1,6 @@
 # An agent that looks after the workloads of one namespace. It can scale between 1 and 5, and cannot read Secrets.
-#   KUBE_URL=https://cluster:6443 KUBE_CA=$PWD/ca.crt KUBE_TOKEN=... KUBE_NAMESPACE=shop toolgate serve examples/kubernetes.yaml
+#   export KUBE_URL=https://cluster:6443 KUBE_CA=$PWD/ca.crt KUBE_TOKEN=... KUBE_NAMESPACE=shop
+#   toolgate serve examples/kubernetes.yaml
 name: kubernetes
 description: Pods, Deployments and events in one namespace, with bounded scaling.
 instructions: Find out why a workload is unwell, and scale it or restart a pod. People change everything else.
@@ -58,7 +59,13 @@ tools:
     description: Deletes a pod, so that its Deployment starts another.
     fixed: *namespace
     only: []
+    lookup:
+      pod: {operation: "GET /api/v1/namespaces/{namespace}/pods/{name}"}
+    rules:
+      - {require: '$pod.metadata.ownerReferences != null', reason: Nothing would start this pod again.}
     confirm: true
+budgets:
+  - {tools: [writes], max: 10, per: 1h, else: approve}
 never:
   - "* /api/v1/namespaces/{namespace}/secrets/**"
   - "* /api/v1/namespaces/{namespace}/pods/{name}/exec"

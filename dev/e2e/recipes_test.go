@@ -89,8 +89,11 @@ func TestKubernetesRecipe(t *testing.T) {
 	for _, namespace := range []string{"shop", "default"} {
 		cluster.API(t, "POST", "/apis/apps/v1/namespaces/"+namespace+"/deployments", json.RawMessage("{"+webDeployment+"}"), nil)
 	}
-	pod := `{"metadata": {"name": "web-1"}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}}`
-	cluster.API(t, "POST", "/api/v1/namespaces/shop/pods", json.RawMessage(pod), nil)
+	owner := `, "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "1"}]`
+	for _, metadata := range []string{`"name": "web-1"` + owner, `"name": "loner"`} {
+		pod := `{"metadata": {` + metadata + `}, "spec": {"containers": [{"name": "web", "image": "web:1"}]}}`
+		cluster.API(t, "POST", "/api/v1/namespaces/shop/pods", json.RawMessage(pod), nil)
+	}
 	r := checkedRecipe(t, "kubernetes", []string{
 		"KUBE_URL=" + cluster.URL, "KUBE_CA=" + cluster.CAFile, "KUBE_TOKEN=" + cluster.Token, "KUBE_NAMESPACE=shop",
 	})
@@ -109,7 +112,8 @@ func TestKubernetesRecipe(t *testing.T) {
 	}
 
 	rig.Holds(t, r.refused("restart_pod", `{"name":"web-1"}`), "confirm")
-	rig.Holds(t, r.call("list_pods", `{}`), "web-1", "Pending")
+	rig.Holds(t, r.refused("restart_pod", `{"name":"loner"}`), "Nothing would start this pod again")
+	rig.Holds(t, r.call("list_pods", `{}`), "web-1", "loner", "Pending")
 	rig.Holds(t, r.call("list_deployments", `{}`), `"replicas":5`)
 	rig.Holds(t, r.call("get_deployment", `{"name":"web"}`), "web:1", "!fieldsV1")
 	r.call("list_events", `{}`)

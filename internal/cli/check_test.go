@@ -68,6 +68,8 @@ func TestCheckFindings(t *testing.T) {
 		{"match catches a read of secrets", "tools: [match: {ids: [listSecrets]}]", check.Advice, "likely_gate", "may give secrets"},
 		{"match offers secrets", "tools: [match: {ids: [listBlocks]}]", check.Advice, "likely_gate", "offers include_secrets"},
 		{"rule on a field that is not there", "tools: [{operation: createTask, rules: [require: '.body.forse != true']}]", check.Advice, "rule", "forse"},
+		{"nobody can approve", "tools: [{operation: createTask, approve: true}]\nserver: {keys: [{name: a, key: '${K}'}]}", check.Advice, "approver", "create_task"},
+		{"somebody can approve", "tools: [{operation: createTask, approve: true}]\nserver: {keys: [{name: a, key: '${K}', approves: true}]}", "", "", ""},
 		{"long name", sound + "    name: " + strings.Repeat("a", 51), check.Advice, "client", "at most 50"},
 		{"capitals", sound + "    name: listTasks", check.Advice, "client", "lower case"},
 		{"long description", sound + "    description: " + strings.Repeat("so long ", 130), check.Advice, "client", "1039 characters"},

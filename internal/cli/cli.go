@@ -80,6 +80,7 @@ A SOURCE is one or more profiles (a file or a built-in name), or --spec with an 
 		checkCommand(system),
 		docsCommand(system),
 		schemaCommand(system),
+		approvalsCommand(system),
 	)
 	root.AddCommand(loginCommands(system)...)
 	root.AddCommand(shareCommands(system)...)

@@ -63,7 +63,7 @@ func TestCommands(t *testing.T) {
 		{[]string{"serve", "--nope"}, "", []string{"status 1", "toolgate serve --help"}, 0},
 		{[]string{"completion", "nope"}, "", []string{"status 1", "nope"}, 0},
 		{[]string{"docs", r.Profile(), "--out", r.Profile()}, "", []string{"status 1", "another name"}, 0},
-		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, `"Sow beans (agent)"`, "claude mcp add"}, 0},
+		{[]string{"demo"}, "", []string{"status 0", "people only", `"apiKey":"[toolgate:redacted]"`, `"name":"plan.txt"`, `"Sow beans (agent)"`, `The person approves "Delete task 2"`, "claude mcp add"}, 0},
 		{append([]string{"call", "run_read_script", `{"code":"return [await tools.list_notes(), 6*7]"}`}, spec...), "", []string{"status 0", "[{},42]"}, 1},
 		{[]string{"--version"}, "", []string{"status 0", "toolgate version"}, 0},
 	} {

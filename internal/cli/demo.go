@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -29,55 +28,70 @@ and show a few calls as a model would see them.`,
 			return err
 		}
 		defer d.Close()
-		s := &source{system: system, settings: []string{"api.url=" + d.URL, "server.log_level=warn"}}
-		s.system.Env = d.Env
 		if *stdio {
-			return s.serve(cmd.Context(), []string{d.Profile}, nil)
+			return demoSource(system, d).serve(cmd.Context(), []string{d.Profile}, nil)
 		}
-		return s.serveAndTour(cmd.Context(), d, *address)
+		return runTour(cmd.Context(), system, d, *address)
 	}
 	return cmd
 }
 
-// serveAndTour serves the demo over HTTP and shows its calls. Given an address, it then keeps serving there.
-func (s *source) serveAndTour(ctx context.Context, d *demo.Demo, address string) error {
-	const anyFreePort = "0"
+// anyFreePort is an address on loopback.
+const anyFreePort = "0"
+
+func demoSource(system System, d *demo.Demo) *source {
+	system.Env = d.Env
+	return &source{system: system, settings: []string{"api.url=" + d.URL, "server.log_level=warn"}}
+}
+
+// serveDuring serves a profile over HTTP for as long as use runs, and returns the error of either.
+func (s *source) serveDuring(ctx context.Context, name, address string, use func(url string) error) error {
+	s.addSetting("server.http=" + address)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	used := make(chan error, 1)
+	onListening := func(url string) {
+		used <- use(url)
+		stop()
+	}
+	if err := s.serve(ctx, []string{name}, onListening); err != nil {
+		return err
+	}
+	return <-used
+}
+
+// runTour shows the demo's calls, and how to connect a client. Given an address, it then keeps serving there.
+func runTour(ctx context.Context, system System, d *demo.Demo, address string) error {
+	out := system.Out
 	keepsServing := address != ""
 	if !keepsServing {
 		address = anyFreePort
 	}
-	s.addSetting("server.http=" + address)
-
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	toured := make(chan error, 1)
-	onListening := func(url string) {
-		err := tour(ctx, s.system.Out, d, url, keepsServing)
-		toured <- err
-		if err != nil || !keepsServing {
-			stop()
+	return demoSource(system, d).serveDuring(ctx, d.Profile, address, func(url string) error {
+		fmt.Fprintf(out, "A sample task API runs at %s, and toolgate serves it at %s.\n\n", d.URL, url)
+		if err := d.Tour(ctx, out, url); err != nil {
+			return err
 		}
-	}
-	if err := s.serve(ctx, []string{d.Profile}, onListening); err != nil {
-		return err
-	}
-	return <-toured
+		if err := showApproval(ctx, system, d); err != nil {
+			return err
+		}
+		fmt.Fprint(out, "To connect Claude Code to this demo:\n\n")
+		if !keepsServing {
+			fmt.Fprintf(out, "  claude mcp add demo -- %s demo --stdio\n\n", ownCommand())
+			fmt.Fprintln(out, "Any other client can start that same command, or connect to toolgate demo --http 8080.")
+			return nil
+		}
+		fmt.Fprintf(out, "  claude mcp add --transport http demo %s\n\nServing until you press Ctrl-C.\n", url)
+		<-ctx.Done()
+		return nil
+	})
 }
 
-// tour shows the demo's calls to the server at a URL, and then how to connect a client.
-func tour(ctx context.Context, out io.Writer, d *demo.Demo, url string, keepsServing bool) error {
-	fmt.Fprintf(out, "A sample task API runs at %s, and toolgate serves it at %s.\n\n", d.URL, url)
-	if err := d.Tour(ctx, out, url); err != nil {
-		return err
-	}
-	fmt.Fprint(out, "To connect Claude Code to this demo:\n\n")
-	if keepsServing {
-		fmt.Fprintf(out, "  claude mcp add --transport http demo %s\n\nServing until you press Ctrl-C.\n", url)
-		return nil
-	}
-	fmt.Fprintf(out, "  claude mcp add demo -- %s demo --stdio\n\n", ownCommand())
-	fmt.Fprintln(out, "Any other client can start that same command, or connect to toolgate demo --http 8080.")
-	return nil
+// showApproval runs a server of its own, since an approver has a key and the demo's clients are to need none.
+func showApproval(ctx context.Context, system System, d *demo.Demo) error {
+	return demoSource(system, d).serveDuring(ctx, d.TeamProfile, anyFreePort, func(url string) error {
+		return d.ShowApproval(ctx, system.Out, url)
+	})
 }
 
 // ownCommand returns a shell command that starts this program again.

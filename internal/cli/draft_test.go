@@ -206,7 +206,7 @@ func TestInitDraftsALoginThatWorks(t *testing.T) {
 			if len(sent) != 2 {
 				t.Fatalf("the API got %s, want a login and a call", sent)
 			}
-			rig.Holds(t, string(sent[0].Body), tt.login)
+			rig.Holds(t, sent[0].Body, tt.login)
 			rig.Holds(t, fmt.Sprint(sent[1].Header), tt.call)
 		})
 	}

@@ -43,7 +43,7 @@ No file is overwritten. A credential in --header, --set or a URL is not copied: 
 		Example: `  toolgate init --spec openapi.yaml
   toolgate init --spec https://git.example.com/swagger.v1.json --tag issue --out issues.yaml
   toolgate init --spec openapi.yaml --base-url http://localhost:3000 --search 'list invoices' --search 'refund a payment'
-  toolgate init --spec https://cluster:6443/openapi/v2 --set api.tls.ca=ca.crt --header 'Authorization: Bearer ${TOKEN}'`,
+  toolgate init --spec https://cluster/openapi/v2 --set api.tls.ca=ca.crt --header 'Authorization: Bearer ${TOKEN}'`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return errors.New("init takes no profile; give the OpenAPI document as --spec, and the file to write as --out")

@@ -198,22 +198,21 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 // settleForOneRun switches off the services that a command which runs once has no use for.
 func settleForOneRun(config *gateway.Config, use gateway.Use) {
 	server := config.Server()
-	if !slices.ContainsFunc(config.Profiles, needsStore) {
-		server.Store = ""
-	}
 	if use != gateway.ForListing {
+		// A call keeps the store, which has what its budgets have left and what people have approved.
 		server.LogLevel = "warn"
 		return
 	}
-	// A listing makes no call to record, and its log says which tools were left out.
+	// A listing makes no call to count or record, and its log says which tools were left out.
 	server.Audit = ""
 	server.Traces = ""
 	server.LogLevel = "info"
+	if !slices.ContainsFunc(config.Profiles, keepsTokenInStore) {
+		server.Store = ""
+	}
 }
 
-// needsStore reports whether even one run of a profile depends on what the servers keep in their store:
-// what its budgets have left, what people have approved, or the one refresh token that still works.
-func needsStore(p *profile.Profile) bool {
-	hasApprovals := p.Server.Approvals.At.File != ""
-	return len(p.Budgets) > 0 || hasApprovals || p.API.OAuth.Grant == profile.GrantRefreshToken
+// keepsTokenInStore reports whether fetching a profile's document may take the one refresh token that still works.
+func keepsTokenInStore(p *profile.Profile) bool {
+	return p.API.OAuth.Grant == profile.GrantRefreshToken
 }

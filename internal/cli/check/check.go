@@ -92,6 +92,7 @@ func Run(g *gateway.Gateway, update bool) *Outcome {
 		c.addAll(Advice, "document", slices.Sorted(slices.Values(api.Document.Defects())))
 	}
 	checkForClients(o, g)
+	checkApprovers(o, g)
 	o.removeSecrets(g)
 	o.sortByLevel()
 	return o

@@ -13,18 +13,22 @@ import (
 	"time"
 )
 
-//go:embed openapi.yaml toolgate.yaml
+//go:embed openapi.yaml toolgate.yaml team.yaml
 var files embed.FS
 
 // Demo is the sample API, running on loopback, and a temporary folder with its profile.
 type Demo struct {
 	// Profile is the profile's file. It needs URL as its base URL, and the variables of [Demo.Env].
 	Profile string
-	URL     string
+	// TeamProfile extends Profile with callers' keys and an approval.
+	TeamProfile string
+	URL         string
 
-	key    string
-	dir    string
-	server *http.Server
+	apiKey      string
+	agentKey    string
+	approverKey string
+	dir         string
+	server      *http.Server
 }
 
 // Start starts the sample API.
@@ -33,12 +37,15 @@ func Start() (*Demo, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := rand.Text()
+	apiKey := rand.Text()
 	d := &Demo{
-		Profile: filepath.Join(dir, "toolgate.yaml"),
-		key:     key,
-		dir:     dir,
-		server:  &http.Server{Handler: newAPI(key), ReadHeaderTimeout: 10 * time.Second},
+		Profile:     filepath.Join(dir, "toolgate.yaml"),
+		TeamProfile: filepath.Join(dir, "team.yaml"),
+		apiKey:      apiKey,
+		agentKey:    rand.Text(),
+		approverKey: rand.Text(),
+		dir:         dir,
+		server:      &http.Server{Handler: newAPI(apiKey), ReadHeaderTimeout: 10 * time.Second},
 	}
 	if err := d.start(); err != nil {
 		d.Close()
@@ -71,10 +78,17 @@ func (d *Demo) sampleFile() string {
 	return filepath.Join(d.dir, "intake", "plan.txt")
 }
 
-// Env looks up the profile's variables.
+// Env looks up the profiles' variables. State is kept in the demo's own folder, so none is left in the user's.
 func (d *Demo) Env(name string) (string, bool) {
-	if name == "DEMO_KEY" {
-		return d.key, true
+	switch name {
+	case "DEMO_KEY":
+		return d.apiKey, true
+	case "DEMO_AGENT_KEY":
+		return d.agentKey, true
+	case "DEMO_APPROVER_KEY":
+		return d.approverKey, true
+	case "XDG_STATE_HOME":
+		return filepath.Join(d.dir, "state"), true
 	}
 	return "", false
 }

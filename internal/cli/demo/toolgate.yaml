@@ -13,7 +13,8 @@ tools:
     description: Starts or pauses a task. It does not approve one.
   - operation: attachFile
   - operation: getAccount
-  - operation: deleteTask
+  - name: delete_task
+    operation: deleteTask
     confirm: true
 never:
   - POST /tasks/{id}/approve

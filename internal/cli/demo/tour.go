@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/approval/page"
 )
 
 // step is one call of the tour.
@@ -64,14 +65,52 @@ func (d *Demo) steps() []step {
 // Tour makes a few calls to the MCP server at a URL, and prints what the model gets.
 func (d *Demo) Tour(ctx context.Context, out io.Writer, url string) error {
 	for _, s := range d.steps() {
-		if err := s.show(ctx, out, url); err != nil {
-			return fmt.Errorf("the demo's call of %s: %w", s.tool, err)
+		if err := d.show(ctx, out, url, s); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (s step) show(ctx context.Context, out io.Writer, url string) error {
+// ShowApproval shows a call that waits for a person, at a server that runs [Demo.TeamProfile].
+func (d *Demo) ShowApproval(ctx context.Context, out io.Writer, url string) error {
+	call := step{
+		about:     "A delete waits for a person, outside the agent's client.",
+		tool:      "delete_task",
+		arguments: map[string]any{"id": 2},
+		isRefused: true,
+	}
+	if err := d.show(ctx, out, url, call); err != nil {
+		return err
+	}
+	summary, err := d.approve(ctx, url)
+	if err != nil {
+		return fmt.Errorf("the demo's approval: %w", err)
+	}
+	call.about = fmt.Sprintf("The person approves %q. The same call now goes, once.", summary)
+	call.isRefused = false
+	return d.show(ctx, out, url, call)
+}
+
+// approve plays the person: it approves the one open request, and returns what they were asked.
+func (d *Demo) approve(ctx context.Context, url string) (string, error) {
+	client, err := page.NewClient(url, d.approverKey)
+	if err != nil {
+		return "", err
+	}
+	open, err := client.ListOpen(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(open) != 1 {
+		return "", fmt.Errorf("%d requests are open, not one", len(open))
+	}
+	_, err = client.Decide(ctx, open[0].ID, "approve", "")
+	return open[0].Summary, err
+}
+
+// show makes a step's call, and prints it with its result.
+func (d *Demo) show(ctx context.Context, out io.Writer, url string, s step) error {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // A script's => is to be shown as it is written.
@@ -79,16 +118,16 @@ func (s step) show(ctx context.Context, out io.Writer, url string) error {
 		return err
 	}
 	arguments := bytes.TrimSpace(encoded.Bytes())
-	result, err := callTool(ctx, url, s.tool, arguments)
+	result, err := d.callTool(ctx, url, s.tool, arguments)
 	if err != nil {
-		return err
+		return fmt.Errorf("the demo's call of %s: %w", s.tool, err)
 	}
 	indented := strings.ReplaceAll(result.Content[0].Text, "\n", "\n  ")
 	if _, err := fmt.Fprintf(out, "# %s\n> %s %s\n  %s\n\n", s.about, s.tool, arguments, indented); err != nil {
 		return err
 	}
 	if result.IsError != s.isRefused {
-		return errors.New("it did not go as it should")
+		return fmt.Errorf("the demo's call of %s did not go as it should", s.tool)
 	}
 	return nil
 }
@@ -100,7 +139,7 @@ type toolResult struct {
 }
 
 // callTool makes one call as any client could, and returns a result that has some content.
-func callTool(ctx context.Context, url, tool string, arguments []byte) (*toolResult, error) {
+func (d *Demo) callTool(ctx context.Context, url, tool string, arguments []byte) (*toolResult, error) {
 	const format = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`
 	message := fmt.Appendf(nil, format, tool, arguments)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(message))
@@ -108,6 +147,7 @@ func callTool(ctx context.Context, url, tool string, arguments []byte) (*toolRes
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+d.agentKey)
 	// An idle connection would hold up the server's shutdown.
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)

@@ -152,7 +152,7 @@ func (a *apiSection) writeOpenIDConnect(discoveryURL string, scopes []string) bo
 
 func (a *apiSection) openBrowserGrant(place string) {
 	a.login = Login{Place: place, NeedsPerson: true}
-	a.printf("  oauth:  # register http://127.0.0.1/ as the client's redirect URL, then run toolgate login with this file\n")
+	a.printf("  oauth:  # register http://127.0.0.1/ as the redirect URL, then run toolgate login with this file\n")
 	a.printf("    grant: %s\n", profile.GrantAuthorizationCode)
 }
 
