@@ -406,3 +406,11 @@ func TestScriptThatFailsSendsNoHeldCall(t *testing.T) {
 	rig.Holds(t, out.Text, "failed", "no write")
 	o.wantWrites(0)
 }
+
+func TestScriptAsksNoMoreOftenThanClientsAnswer(t *testing.T) {
+	o := openOffice(t, "", "")
+	code := asCode(`for (const text of "abcdefghijkl") await tools.alert({text})`)
+	out := o.Gateway.CallAsking(t.Context(), gateway.Call{Caller: o.agent, Name: "run_write_script", Arguments: []byte(code)}, func(string) bool { return true })
+	rig.Holds(t, out.Text, "Promise.all", "8 writes")
+	o.wantWrites(8)
+}

@@ -10,23 +10,23 @@ import (
 )
 
 const (
-	callReadDescription  = "Calls a found tool that only reads. Name fields to keep the result small."
-	callWriteDescription = "Calls a found tool that creates, changes or deletes."
+	callReadDescription = "Calls a found tool that only reads. To keep the result small, name fields of each item " +
+		"(id, user.name), or search for the lines or items that hold a text."
+	callWriteDescription = "As call_read_tool, for a tool that creates, changes or deletes."
 
-	fieldsProperty = `"fields":{"type":"array","items":{"type":"string"},"maxItems":100,` +
-		`"description":"Return only these fields of each item, such as [\"id\",\"user.name\"]."}`
-	searchProperty = `"search":{"type":"string","description":"Return only the lines or items that hold this text."}`
+	// viewProperties are the arguments that make a [view].
+	viewProperties = `"fields":{"type":"array","items":{"type":"string"},"maxItems":100},"search":{"type":"string"}`
 )
 
 // callSchema returns the input schema of call_read_tool and call_write_tool.
 func (g *Gateway) callSchema() string {
-	arguments := `{"type":"object","description":"As the tool's schema gives them."}`
+	arguments := `{"type":"object"}`
 	if slices.ContainsFunc(g.APIs, (*API).speaksGemini) {
 		// Gemini refuses an object without properties.
-		arguments = `{"type":"string","description":"A JSON object, as the tool's schema gives them."}`
+		arguments = `{"type":"string","description":"A JSON object."}`
 	}
 	return `{"type":"object","properties":{"name":{"type":"string"},"arguments":` + arguments + `,` +
-		fieldsProperty + `,` + searchProperty + `},"required":["name"]}`
+		viewProperties + `},"required":["name"]}`
 }
 
 // callReadTool refuses a tool that writes, so that a client which approves this one approves no write.

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	readResultDescription = "Reads more of a result that was cut, or picks parts of it, without calling the API again."
+	readResultDescription = "Reads more of a result that was cut, without calling the API again: on from a note's cursor, " +
+		"or only some fields of each item (id, user.name), the lines or items that hold a search text, " +
+		"or a JSONPath ($.items[?@.state=='open'])."
 
-	readResultSchema = `{"type":"object","properties":{"handle":{"type":"string"},` +
-		`"cursor":{"type":"string","description":"From the last note; omit to start over."},` +
-		fieldsProperty + `,` + searchProperty + `,` +
-		`"path":{"type":"string","description":"A JSONPath, such as $.items[?@.state=='open']."}},"required":["handle"]}`
+	readResultSchema = `{"type":"object","properties":{"handle":{"type":"string"},"cursor":{"type":"string"},` +
+		viewProperties + `,"path":{"type":"string"}},"required":["handle"]}`
 )
 
 func (x *exchange) readResult(ctx context.Context, given *jsontree.Node) Result {

@@ -1,14 +1,9 @@
 package gateway
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/toolgate-mcp/toolgate/internal/audit"
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/script"
 )
 
@@ -17,7 +12,8 @@ const (
 		"your context. Use it to count, filter, join or search. `await tools.NAME({...})` gives a reading tool's whole " +
 		"reply, or throws {status,body}. `tools.NAME.all({...})` gives the items of every page. " +
 		"Promise.all, console.log, and toBase64/fromBase64 (UTF-8) work."
-	writeScriptDescription = "As run_read_script, with the tools that write too. Do a job's reads and writes in one script."
+	writeScriptDescription = "As run_read_script, with the tools that write too. " +
+		"Do a job's reads and writes in one script; writes in one Promise.all need a person only once."
 
 	scriptSchema = `{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`
 
@@ -81,121 +77,4 @@ func (g *Gateway) scriptLimits() script.Limits {
 	limits.Computing = mostComputing
 	limits.MessageBytes = g.config.CallBytes()
 	return *limits
-}
-
-func (x *exchange) runReadScript(ctx context.Context, given *jsontree.Node) Result {
-	return x.runScript(ctx, given.Get("code").Text(), reachesReads)
-}
-
-func (x *exchange) runWriteScript(ctx context.Context, given *jsontree.Node) Result {
-	return x.runScript(ctx, given.Get("code").Text(), reachesWrites)
-}
-
-func (x *exchange) runScript(ctx context.Context, code string, reach scriptReach) Result {
-	if x.call.DryRun {
-		return x.fail(errors.New("a script has no dry run, since each call depends on the replies before it; try its calls one by one"))
-	}
-	key := x.scriptKey(code)
-	run, err := x.findWaitingScript(ctx, key)
-	if err == nil && run == nil {
-		run, err = x.startScript(ctx, code, reach)
-	}
-	if err != nil {
-		return x.fail(err)
-	}
-	return x.attend(ctx, key, run)
-}
-
-// scriptRun is a script in progress. It runs on a goroutine of its own, so that it can outlive
-// the call that started it while it waits for a person.
-type scriptRun struct {
-	host *scriptHost
-	stop context.CancelCauseFunc
-	// done is closed when ended or err is set.
-	done  chan struct{}
-	ended *script.Result
-	err   error
-	// question is what the script waits for, or nil.
-	question *question
-	// hasWaited says that the store has a mark of it.
-	hasWaited bool
-}
-
-func (x *exchange) startScript(ctx context.Context, code string, reach scriptReach) (*scriptRun, error) {
-	limits := x.gateway.scriptLimits()
-	if err := x.waitForSlot(ctx, limits.Time); err != nil {
-		return nil, err
-	}
-	releaseSlot := func() { x.services.scriptSlots.Release(x.account) }
-
-	// The code of a script that may write is on the disk before any of its writes is.
-	if reach == reachesWrites {
-		if err := x.announce(audit.Started); err != nil {
-			releaseSlot()
-			return nil, err
-		}
-	}
-	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	host := newScriptHost(x, reach)
-	run := &scriptRun{host: host, stop: stop, done: make(chan struct{})}
-	go func() {
-		defer close(run.done)
-		defer releaseSlot()
-		defer stop(nil)
-		run.ended, run.err = script.Run(ctx, script.Script{Code: code, Tools: host.toolNames(), Limits: limits}, host)
-	}()
-	return run, nil
-}
-
-// attend stays with a script until it ends, or until it waits for a person who does not answer at once.
-func (x *exchange) attend(ctx context.Context, key string, run *scriptRun) Result {
-	run.host.caller.Store(x.call.Caller)
-	defer context.AfterFunc(ctx, func() { run.stop(context.Cause(ctx)) })()
-	for run.awaitQuestion() {
-		granted, err := x.ask(ctx, *run.question)
-		if isUnanswered(err) {
-			return x.leaveWaiting(ctx, key, run, err)
-		}
-		run.answer(granted, err)
-	}
-	x.forgetWaiting(ctx, key, run)
-	if run.err != nil {
-		return x.fail(run.err)
-	}
-	return x.presentScript(ctx, run.ended, run.host)
-}
-
-// awaitQuestion returns true when the script has a question, and false when it has ended.
-func (r *scriptRun) awaitQuestion() bool {
-	select {
-	case <-r.done:
-		return false
-	default:
-	}
-	if r.question != nil {
-		return true
-	}
-	select {
-	case q := <-r.host.questions:
-		r.question = &q
-		return true
-	case <-r.done:
-		return false
-	}
-}
-
-func (r *scriptRun) answer(granted grant, err error) {
-	r.question = nil
-	select {
-	case r.host.answers <- scriptAnswer{grant: granted, err: err}:
-	case <-r.done:
-	}
-}
-
-func (x *exchange) waitForSlot(ctx context.Context, longest time.Duration) error {
-	busy := overLimit(fmt.Sprintf("too many scripts are running (server.scripts_at_once), and none ended within %s; "+
-		"retry later", longest))
-	ctx, cancel := context.WithTimeoutCause(ctx, longest, busy)
-	defer cancel()
-	return x.services.scriptSlots.Take(ctx, x.account)
 }
