@@ -122,7 +122,7 @@ func countOperations(t *testing.T, path string) (count int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, item := range root.Get("paths").Fields() {
+	for _, item := range slices.Concat(root.Get("paths").Fields(), root.Get("x-ms-paths").Fields()) {
 		target := item.Value
 		if pointer, isLocal := strings.CutPrefix(item.Value.Get("$ref").Text(), "#/"); isLocal {
 			target = root

@@ -304,3 +304,17 @@ func TestAMapOfFilesSaysWhatItTakes(t *testing.T) {
 		rig.Holds(t, string(r.Gateway.Listings()[0].InputSchema), "absolute path")
 	}
 }
+
+func TestAValueThatKeepsItsSlashesStaysOnItsRoute(t *testing.T) {
+	const scope = "parameters: [{name: scope, in: path, x-ms-skip-url-encoding: true}]"
+	r := rig.New(t, "  /{scope}/tags: {delete: {operationId: it, "+scope+"}}\n"+
+		"  /{scope}/locks/{name}/tags: {delete: {operationId: unlisted, "+scope+"}}\n"+
+		"  /estates/{id}/deeds/tags: {delete: {operationId: deeds}}",
+		"never: ['DELETE /estates/{id}/deeds/tags']\ntools: [{operation: it}]").Open()
+	if got := r.Sent("it", `{"scope":"estates/4/fields/east"}`).Path; got != "/estates/4/fields/east/tags" {
+		t.Errorf("sent to %s", got)
+	}
+	r.Refused("it", `{"scope":"estates/4/deeds"}`, "people only")
+	r.Refused("it", `{"scope":"estates/4/locks/main"}`, "/{scope}/locks/{name}/tags")
+	r.Refused("it", `{"scope":"estates/../deeds"}`, "..")
+}
