@@ -66,6 +66,8 @@ func TestInitJudgesEachOperation(t *testing.T) {
 		{"POST /runs/filter", "{summary: Read Runs}", on, "hints: {read_only: true}"},
 		{"POST /runs:search", "{operationId: searchRuns}", on, "hints: {read_only: true}"},
 		{"POST /runs/search", "{}", off, "hints: {read_only: true}"},
+		{"POST /rpc/Clusters", "{operationId: DescribeClusters}", off, "hints: {read_only: true}"},
+		{"POST /rpc/Cluster", "{operationId: GetOrCreateCluster}", off, "!read_only"},
 		{"POST /sql/query", "{summary: Returns the rows}", off, "may do more than read"},
 		{"POST /runs/search", "{summary: Search and replace}", off, ""},
 		{"POST /runs/search", "{summary: Save a search}", off, "!read_only"},
@@ -148,6 +150,16 @@ func TestADraftOfALargeAPIIsShort(t *testing.T) {
 		}
 		environment(r.Env).run(t, 0, "check", r.Write("toolgate.yaml", switchWritesOn(whole)))
 	}
+}
+
+func TestALargeAPIWithoutReadsStillGetsEntries(t *testing.T) {
+	var paths strings.Builder
+	for i := range 150 {
+		fmt.Fprintf(&paths, "  /Do%d: {post: {}}\n", i)
+	}
+	r := rig.New(t, paths.String(), "")
+	told := typed(t, r, "", "init", "--spec", filepath.Join(r.Dir, "openapi.yaml"), "--out", filepath.Join(r.Dir, "new.yaml"))
+	rig.Holds(t, told, "Writes to switch on: 40", "No tool is on yet", "keep it short: 110")
 }
 
 func TestInitCarriesAPrivateCAAndFindsTheBasePath(t *testing.T) {

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
@@ -137,31 +138,27 @@ const (
 func readsByPost(t *tool.Tool) certainty {
 	const (
 		searches  vocabulary = "filter search count paginate list find lookup"
-		readVerbs vocabulary = "read get list fetch retrieve find filter search count paginate lookup " +
+		readVerbs vocabulary = "read get list describe fetch retrieve find filter search count paginate lookup " +
 			"reads gets lists fetches retrieves finds filters searches counts returns"
 		changes vocabulary = "create creates add adds new save saves set sets update updates delete deletes " +
 			"remove removes replace replaces start starts submit submits apply applies and"
 	)
 	op := t.Operation
-	last := ending(segmentsOf(op))
-	if op.Method != "POST" || len(last) != 1 {
-		return notARead
-	}
 	id := words.Split(op.ID)
 	summary := words.Split(t.Summary())
-	if changes.hasAny(id) || changes.has(firstOf(summary)) {
+	if op.Method != http.MethodPost || changes.hasAny(id) || changes.has(firstOf(summary)) {
 		return notARead
 	}
-	// A query can be in a language that writes, as SQL and GraphQL are, whatever the document calls it.
-	if last[0] == "query" {
+	end := strings.Join(ending(segmentsOf(op)), "_")
+	saysRead := readVerbs.has(firstOf(id)) || readVerbs.has(firstOf(summary))
+	switch {
+	case searches.has(end) && saysRead && !changes.hasAny(summary):
+		return surelyARead
+	case searches.has(end), readVerbs.has(firstOf(id)):
+		return perhapsARead
+	case end == "query":
+		// A query can be in a language that writes, as SQL and GraphQL are, whatever the document calls it.
 		return perhapsARead
 	}
-	if !searches.has(last[0]) {
-		return notARead
-	}
-	saysRead := readVerbs.has(firstOf(id)) || readVerbs.has(firstOf(summary))
-	if saysRead && !changes.hasAny(summary) {
-		return surelyARead
-	}
-	return perhapsARead
+	return notARead
 }

@@ -31,32 +31,33 @@ func (r *resource) size() float64 {
 	return size
 }
 
-// rankResources returns the resources that have a read, the main ones first. An API's makers give the most
-// operations to what matters most, so a resource weighs by its own number of them, and a little by its group's.
+// rankResources returns the resources, the main ones first. An API's makers give the most operations
+// to what matters most, so a resource weighs by its own number of them, and a little by its group's.
 func rankResources(entries []*entry) []*resource {
 	groupSize := map[string]int{}
 	for _, e := range entries {
 		groupSize[e.tool.Group]++
 	}
-	resources := slices.DeleteFunc(resourcesOf(entries), func(r *resource) bool {
-		return !slices.ContainsFunc(r.entries, (*entry).isOn)
-	})
+	resources := resourcesOf(entries)
 	for _, r := range resources {
 		r.weight = r.size() * math.Log(float64(1+groupSize[r.group]))
 	}
 	slices.SortStableFunc(resources, func(a, b *resource) int { return cmp.Compare(b.weight, a.weight) })
 
-	var leading, others []*resource
+	var leading, others, unreadable []*resource
 	isLed := map[string]bool{}
 	for _, r := range resources {
-		if len(leading) < leadingGroups && !isLed[r.group] {
+		switch {
+		case !slices.ContainsFunc(r.entries, (*entry).isOn):
+			unreadable = append(unreadable, r)
+		case len(leading) < leadingGroups && !isLed[r.group]:
 			isLed[r.group] = true
 			leading = append(leading, r)
-		} else {
+		default:
 			others = append(others, r)
 		}
 	}
-	return append(leading, others...)
+	return slices.Concat(leading, others, unreadable)
 }
 
 // groupedName is a name within one group.

@@ -35,7 +35,8 @@ func shorten(entries []*entry) []*entry {
 	isWrite := func(e *entry) bool {
 		op := e.tool.Operation
 		emptiesCollection := op.Method == http.MethodDelete && hasItems[op.Path]
-		return !e.reads && isUseful(e) && !emptiesCollection && !opensTunnel(op, segmentsOf(op))
+		mayChangeData := !e.reads || e.held == mayWrite
+		return mayChangeData && isUseful(e) && !emptiesCollection && !opensTunnel(op, segmentsOf(op))
 	}
 
 	resources := rankResources(entries)
