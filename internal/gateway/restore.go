@@ -35,11 +35,11 @@ func (x *exchange) restoreSecrets(ctx context.Context) (*jsontree.Node, error) {
 		return nil, &restore.Refusal{Place: outside, Reason: "toolgate restores values only in a request's body"}
 	}
 	if x.isJSONPatch() {
-		return nil, &restore.Refusal{Place: place, Reason: "toolgate restores no values in a JSON Patch, which need not name them"}
+		return nil, &restore.Refusal{Place: place, Reason: "toolgate restores no values in a JSON Patch"}
 	}
 	reader := x.readerOfSameRoute()
 	if reader == nil {
-		return nil, &restore.Refusal{Place: place, Reason: "you have no tool that reads this route, from which toolgate could take the value"}
+		return nil, &restore.Refusal{Place: place, Reason: "you have no tool that reads this route to take the value from"}
 	}
 	if x.call.DryRun { // A dry run makes no request, so it shows the marks.
 		return x.arguments, nil
@@ -94,7 +94,8 @@ func (x *exchange) checkPatch(ctx context.Context, call restore.Call) error {
 	if len(restore.Sources(call.Body)) == 0 || x.call.DryRun {
 		return nil
 	}
-	const advice = `a "copy" or "move" could reveal a secret, and toolgate cannot read the resource to check (%w); use "add" and "remove"`
+	const advice = `a "copy" or "move" could reveal a secret, ` +
+		`and toolgate cannot read the resource to check (%w); use "add" and "remove"`
 	reader := x.readerOfSameRoute()
 	if reader == nil {
 		return fmt.Errorf(advice, errors.New("you have no tool that reads this route"))
@@ -118,7 +119,9 @@ func (x *exchange) readerOfSameRoute() *Tool {
 }
 
 // readResource reads what the call is about to change, and returns it with the request that read it.
-func (x *exchange) readResource(ctx context.Context, reader *Tool, call restore.Call) (restore.Resource, *request.Request, error) {
+func (x *exchange) readResource(
+	ctx context.Context, reader *Tool, call restore.Call,
+) (restore.Resource, *request.Request, error) {
 	var resource restore.Resource
 	var req *request.Request
 	err := x.fetch(ctx, reader, call.ArgumentsFor(reader.Tool), func(read *exchange, admitted admitted, sent *sent) error {

@@ -86,3 +86,10 @@ func TestOnlyTokensThatAddressRecordsAreIDs(t *testing.T) {
 	rig.Holds(t, r.Call("cards", "").Text, uuid, "c4rd", "!v4lue")
 	rig.Holds(t, r.Call("login", "").Text, "!"+uuid, "c4rd", "!v4lue")
 }
+
+func TestACursorNamedTokenDoesNotKeepOtherTokens(t *testing.T) {
+	r := rig.New(t, "\n  /a: {get: {operationId: a, parameters: [{name: token, in: query, schema: {type: string}}]}}",
+		"tools: [{operation: a, paging: {cursor: $.token, argument: token}}]").Open()
+	r.API.Answer(rig.JSON(200, `{"items":[{"token":"v4lue"}],"token":"c77a91"}`))
+	rig.Holds(t, r.Call("a", "").Text, "!v4lue", `call with {"token":"c77a91"}`)
+}

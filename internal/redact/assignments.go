@@ -70,7 +70,7 @@ func literalStart(text []byte, at int) int {
 	return at
 }
 
-// comparedValue reads `password == "x"`. With no space around it, "==" may also be "=" before a value in base64.
+// comparedValue reads `password == "x"`.
 func (s *scanner) comparedValue(m mention, operator int) (candidate, bool) {
 	end := skip(s.text, operator+1, func(b byte) bool { return b == '=' })
 	return s.quotedValue(m, skip(s.text, end, isBlank), asArgument)
@@ -79,11 +79,10 @@ func (s *scanner) comparedValue(m mention, operator int) (candidate, bool) {
 func (s *scanner) argumentValue(m mention, at int) (candidate, bool) {
 	name := s.text[m.at:m.end]
 	name = name[bytes.LastIndexByte(name, '.')+1:]
-	isSetter := bytes.EqualFold(name[:min(len(name), 3)], []byte("set")) || bytes.EqualFold(name[:min(len(name), 4)], []byte("with"))
-	if isSetter || m.role.has(memorized) {
-		return s.quotedValue(m, at, asArgument)
+	isSetter := beginsWithAny(name, [][]byte{[]byte("set"), []byte("with")})
+	if !isSetter && !m.role.has(memorized) {
+		m.role = possible // The argument of getSecret("x") is a name.
 	}
-	m.role = possible // The argument of getSecret("x") is a name.
 	return s.quotedValue(m, at, asArgument)
 }
 
@@ -129,8 +128,9 @@ func (s *scanner) assignedValue(m mention, operator, at int) (candidate, bool) {
 func isArgumentList(text []byte, name, valueEnd int) bool {
 	before := byteAt(text, skipBack(text, max(0, name-longestLookBack), name, isBlank)-1)
 	after := byteAt(text, valueEnd)
-	return before == '(' || before == ',' && isBlank(byteAt(text, name-1)) || after == ')' ||
-		after == ',' && !startsPair(text, valueEnd+1)
+	followsArgument := before == ',' && isBlank(byteAt(text, name-1))
+	precedesArgument := after == ',' && !startsPair(text, valueEnd+1)
+	return before == '(' || after == ')' || followsArgument || precedesArgument
 }
 
 // isVariableReference reports whether the right side of `name = value` is plainly a variable.
@@ -140,7 +140,7 @@ func isVariableReference(value []byte, name role) bool {
 	}
 	if name.has(memorized) {
 		lastWord := value[bytes.LastIndexByte(value, '_')+1:]
-		return classify(lastWord, &RuleSet{}).has(secret) && len(lastWord) <= len("password")
+		return classify(lastWord, &RuleSet{}).has(secret) && len(lastWord) <= len("password") // This is new_password.
 	}
 	const longestShortName = 12
 	return contains(value, ".") || name.has(ambiguous) && len(value) <= longestShortName
@@ -181,7 +181,7 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 		c.syntax = asLiteral
 	case m.isQuoted:
 		c.end = flowWordEnd(text, at, c.end)
-		if !startsAt(before, max(0, len(before)-len("case \"")), "case ") {
+		if !bytes.HasSuffix(before, []byte(`case "`)) { // What follows the label of a case is a statement.
 			c.syntax = asSetting
 		}
 	case m.role.has(header):

@@ -71,7 +71,8 @@ func isCodeLine(line []byte) bool {
 	case last == ';':
 		return contains(line, " = ") || contains(line, ")") || contains(line, ": ")
 	case last == ',':
-		return isIdentifier(bytes.TrimRight(first, ":,")) && !some(rest, isSpace) || hasCall(line) || isKeywordArgument(line)
+		isMember := isIdentifier(bytes.TrimRight(first, ":,")) && !some(rest, isSpace)
+		return isMember || hasCall(line) || isKeywordArgument(line)
 	case last == '{', last == ':':
 		return hasCall(line) || contains(line, ") {") || contains(line, " == ")
 	case last == '(', last == ')':
@@ -108,16 +109,15 @@ func isExpression(value []byte, inCode bool) bool {
 	if inCode {
 		start = skip(value, 0, func(b byte) bool { return isIn(b, "&*!-~@$([{<_") })
 	}
-	end := skip(value, start, isIdentifierByte)
-	if byteAt(value, end) == '$' && contains(value[end:], ".") || startsAt(value, max(0, end-1), ".$") { // JavaScript has "$" in names.
-		end = skip(value, end, func(b byte) bool { return isIdentifierByte(b) || b == '$' })
-	}
+	end := dottedNameEnd(value, start)
 	name, rest := value[start:end], value[end:]
 	if len(name) == 0 {
 		return inCode && !isGenerated(value)
 	}
 	if isDigit(name[0]) {
-		return len(name) == 1 && startsAt(rest, 0, "*") && !isGenerated(value) || inCode && isNumber(name) && startsAt(rest, 0, " ")
+		isGrammarRule := len(name) == 1 && startsAt(rest, 0, "*") && !isGenerated(value) // token = 1*char
+		isArithmetic := inCode && isNumber(name) && startsAt(rest, 0, " ")
+		return isGrammarRule || isArithmetic
 	}
 	receiver, _, isDotted := bytes.Cut(name, []byte("."))
 	switch {
@@ -126,7 +126,8 @@ func isExpression(value []byte, inCode bool) bool {
 	case hasGeneratedPart(name):
 		return false
 	case isIn(byteAt(rest, 0), "(["):
-		return isCall(name, rest) || inCode && (isDotted || isPronounceable(name) || !isGenerated(value))
+		mayBeCall := isDotted || isPronounceable(name) || !isGenerated(value)
+		return isCall(name, rest) || inCode && mayBeCall
 	case startsAt(rest, 0, " = "), startsAt(rest, 0, " | "), startsAt(rest, 0, " || "), startsAt(rest, 0, " ?? "):
 		return true
 	case !inCode:
@@ -135,6 +136,15 @@ func isExpression(value []byte, inCode bool) bool {
 	isOperand := start > 0 || isDotted || len(rest) > 0 && !isIn(rest[0], "!@#$%^&*")
 	first, _ := firstWord(value)
 	return isOperand && !isGenerated(first) && !endsInLongNumber(bytes.TrimRight(first, ",;"))
+}
+
+// dottedNameEnd returns the end of a name such as a.b.c. In JavaScript, one with a dot may also have a "$".
+func dottedNameEnd(value []byte, start int) int {
+	withDollars := skip(value, start, func(b byte) bool { return isIdentifierByte(b) || b == '$' })
+	if contains(value[start:withDollars], ".") {
+		return withDollars
+	}
+	return skip(value, start, isIdentifierByte)
 }
 
 func hasGeneratedPart(name []byte) bool {
@@ -164,8 +174,10 @@ func isCall(name, brackets []byte) bool {
 		return true
 	}
 	end := skip(inside, 0, func(b byte) bool { return isLetter(b) || isIn(b, "_., ") })
-	return end == len(inside) || isIn(inside[end], ")]") && len(bytes.Trim(inside[end:], ")],;")) == 0 || contains(inside[:end], ", ") ||
-		startsAt(inside, end, "] ")
+	holdsOnlyNames := len(bytes.Trim(inside[end:], ")],;")) == 0
+	hasSeveralArguments := contains(inside[:end], ", ")
+	isGenericType := startsAt(inside, end, "] ")
+	return holdsOnlyNames || hasSeveralArguments || isGenericType
 }
 
 // isTemplate reports whether a value has a gap that a program fills, and no secret beside it.
@@ -179,9 +191,10 @@ func isTemplate(value []byte) bool {
 		return false
 	}
 	// A gap inside random text is an accident.
-	opensValue := gap[0] == 0 || !isAlphanumeric(value[gap[0]-1]) && !isGenerated(value[:gap[0]])
-	isClosed := !contains(value[gap[0]:gap[1]], "{") || contains(value[gap[0]:], "}") || !isGenerated(value)
-	if !isClosed || !opensValue && isGenerated(value) {
+	before := value[:gap[0]]
+	standsApart := !isAlphanumeric(lastByte(before)) && !isGenerated(before)
+	isClosed := !contains(value[gap[0]:gap[1]], "{") || contains(value[gap[0]:], "}")
+	if isGenerated(value) && (!standsApart || !isClosed) {
 		return false
 	}
 	for part := range bytes.FieldsFuncSeq(value, func(r rune) bool { return r < 0x80 && !isAlphanumeric(byte(r)) }) {

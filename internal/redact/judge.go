@@ -123,13 +123,11 @@ func (j *judge) visitItems(list int32, in context) {
 	if in.hint != nil {
 		in.hint = in.hint.Item()
 	}
-	columns, heading := in.columns, int32(0)
+	columns := in.columns
 	in.columns = nil
-	if first := list + 1; columns == nil && (nodes[list].serial != 0 || first < nodes[list].next && nodes[first].syntax == asArray) {
-		columns = j.factsOf(list, false).columns
-		if j.outline.isWhole(&nodes[list]) {
-			heading = first
-		}
+	var heading int32
+	if columns == nil {
+		columns, heading = j.ownColumns(list)
 	}
 	var announced role
 	for at := list + 1; at < nodes[list].next; at = nodes[at].next {
@@ -142,6 +140,20 @@ func (j *judge) visitItems(list int32, in context) {
 		j.visit(at, j.contextOfItem(at, in, announced))
 		announced = j.announcedBy(list, at)
 	}
+}
+
+// ownColumns returns the columns that the first row of a list names, and that row if the outline still has it.
+func (j *judge) ownColumns(list int32) (columns []role, heading int32) {
+	n := &j.outline.nodes[list]
+	first := list + 1
+	beginsWithRow := first < n.next && j.outline.nodes[first].syntax == asArray
+	if !beginsWithRow && n.serial == 0 {
+		return nil, 0
+	}
+	if j.outline.isWhole(n) {
+		heading = first
+	}
+	return j.factsOf(list, false).columns, heading
 }
 
 func (j *judge) contextOfItem(i int32, in context, announced role) context {
@@ -214,7 +226,9 @@ func (j *judge) visitMembers(i int32, in context) {
 			p.facts.learnKind(j.scanner.work.names.role([]byte(name)))
 		}
 	}
-	isOrdinary := in.name == 0 && in.hint == nil && !in.fromStore && !p.role.has(headersKey) && !p.facts.hidesMore(&facts{})
+	// In most objects only a member's own name can make it a secret, so the others are passed over quickly.
+	isUnmarked := in.name == 0 && in.hint == nil && !in.fromStore
+	isOrdinary := isUnmarked && !p.role.has(headersKey) && !p.facts.hidesMore(&facts{})
 	for at := i + 1; at < nodes[i].next; at = nodes[at].next {
 		n := &nodes[at]
 		if isOrdinary && !n.role.has(secret|possible|spared) && n.next == at+1 {
@@ -264,7 +278,8 @@ func (j *judge) contextOfMember(n *node, p *parent) context {
 	if n.role.has(descriptive | identifier | naming | paging) {
 		return context{isRecord: isRecord && n.role.has(someKey) && n.isScalar()}
 	}
-	return context{isRecord: p.facts.listsRecords && n.syntax == asArray || isRecord && n.isScalar() || n.role.has(secretsList)}
+	holdsRecords := p.facts.listsRecords && n.syntax == asArray || n.role.has(secretsList)
+	return context{isRecord: holdsRecords || isRecord && n.isScalar()}
 }
 
 // contextInStore judges the content of a reply from a store of secrets. At the top, "data" may

@@ -75,7 +75,9 @@ func isNotation(value []byte) bool {
 			marks++
 		}
 	}
-	return marks >= 3 && 5*marks > len(value) || contains(value, "A-Z") && contains(value, "]") || contains(value, `\w+`)
+	hasManyMarks := marks >= 3 && 5*marks > len(value)
+	hasCharacterClass := contains(value, "A-Z") && contains(value, "]") || contains(value, `\w+`)
+	return hasManyMarks || hasCharacterClass
 }
 
 func firstWord(value []byte) (first, rest []byte) {
@@ -164,11 +166,13 @@ var (
 	picture = lazyRegexp(`^https?://[\w./-]+\.(png|svg|gif|jpe?g)(\?v\d+)?$`)
 	// objectID matches the ids by which some APIs refer to objects named "authorization".
 	objectID     = lazyRegexp(`^([a-z]{2,5}_[A-Za-z0-9]+|[a-z]+)$`)
-	versionRange = lazyRegexp(`^((\^|~|[<>]=?|[=~]=|v)? ?\d{1,4}(\.(\d{1,4}|x|\*)){1,2}(-[a-z]+[.\d]*)?( |, ?| \|\| | - |$))+$|^[\^~]\d{1,3}$`)
-	timestamp    = lazyRegexp(`^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)?$`)
-	uuid         = lazyRegexp(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	secretsName  = lazyRegexp(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
-	publicKey    = lazyRegexp(`^(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\w+) AAAA[\w+/=]+( [\w@.-]+)?$`)
+	versionRange = lazyRegexp(`^((\^|~|[<>]=?|[=~]=|v)? ?` + // an operator
+		`\d{1,4}(\.(\d{1,4}|x|\*)){1,2}(-[a-z]+[.\d]*)?` + // a version
+		`( |, ?| \|\| | - |$))+$|^[\^~]\d{1,3}$`)
+	timestamp   = lazyRegexp(`^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)?$`)
+	uuid        = lazyRegexp(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	secretsName = lazyRegexp(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
+	publicKey   = lazyRegexp(`^(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\w+) AAAA[\w+/=]+( [\w@.-]+)?$`)
 )
 
 func lazyRegexp(source string) func() *regexp.Regexp {
@@ -250,6 +254,7 @@ func isGenerated(value []byte) bool {
 		return false
 	}
 	t := textureOf(value)
+	// The limits were chosen with dev/bench/secrets, on names in real source code.
 	switch {
 	case t.changes >= 3 && t.percentInWords() < 60:
 		return true

@@ -44,7 +44,7 @@ func (s *scanner) findNamedValues() {
 
 // nextName returns the next word from at on that could be a secret's name.
 func (s *scanner) nextName(at int) (start, end int) {
-	inside := 0
+	var inside int
 	if s.work.rules.addsSecrets {
 		inside = skip(s.text, at, func(b byte) bool { return !isNameByte(b) })
 	} else {
@@ -63,7 +63,8 @@ func (s *scanner) mentionAt(start, end int) mention {
 	if text[end-1] == '.' {
 		return m // This is the end of a sentence.
 	}
-	m.after = skip(text[:min(len(text), end+mostClosers)], end, func(b byte) bool { return isAnyQuote(b) || b == ']' || b == '*' })
+	closesName := func(b byte) bool { return isAnyQuote(b) || b == ']' || b == '*' }
+	m.after = skip(text[:min(len(text), end+mostClosers)], end, closesName)
 	m.isQuoted = isQuote(byteAt(text, end))
 	if !isIn(byteAt(text, m.after), ":=?,()[< \t") {
 		return m

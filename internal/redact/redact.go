@@ -16,6 +16,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // Marker stands where a secret was.
@@ -184,6 +186,9 @@ func (r *Redactor) Field(name, value string) string {
 
 // SecretParameter reports whether a value in a query is or holds a secret.
 func (r *Redactor) SecretParameter(name, value string) bool {
+	if r.rules.roleAt([]string{words.Fold(name)}).has(paging) {
+		name = "page_token" // A declared cursor is judged like any other.
+	}
 	isSignedCursor := r.role(name).has(paging) && strings.HasPrefix(value, jwtPrefix) && all([]byte(value), isNameByte)
 	if isSignedCursor {
 		return r.own.in([]byte(value))

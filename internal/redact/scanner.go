@@ -85,8 +85,7 @@ func (w *workspace) cleanText(text []byte, mediaType string, hint Hint) (cleaned
 	case media.Syntax(mediaType) == "yaml":
 		s.isData = true
 	}
-	_, isFromStore := hint.(storeHint)
-	if hint != nil && hint.Secret() || isFromStore && !some(bytes.TrimSpace(text), isSpace) && !isIn(byteAt(text, 0), "<{[") {
+	if isSecretAsAWhole(text, hint) {
 		s.weigh(candidate{end: len(text), name: secret | total, syntax: asSetting})
 	}
 	s.scan()
@@ -96,6 +95,15 @@ func (w *workspace) cleanText(text []byte, mediaType string, hint Hint) (cleaned
 	}
 	cleaned = w.apply(text)
 	return cleaned, !bytes.Equal(cleaned, text)
+}
+
+// isSecretAsAWhole reports whether the document says that a text is a secret, or a store of secrets gave one word.
+func isSecretAsAWhole(text []byte, hint Hint) bool {
+	if hint != nil && hint.Secret() {
+		return true
+	}
+	_, isFromStore := hint.(storeHint)
+	return isFromStore && !isIn(byteAt(text, 0), "<{[") && !some(bytes.TrimSpace(text), isSpace)
 }
 
 // A scanner finds the secrets in one text, and adds their places in it to the workspace's cuts.

@@ -59,15 +59,13 @@ func (r *xmlReader) addText(at, end int) {
 		return
 	}
 	content := r.text[at:end]
-	written := asQuoted
 	if some(content, isLineEnd) && (!r.isDocument || bytes.ContainsAny(content, "(){};")) {
 		return // This is the code or prose between two tags.
 	}
-	if r.isDocument && !isIn(content[0], "{$") && !isSentence(content) || some(content, isLineEnd) && !isSentence(content) {
-		written = asData
-	}
-	if isNumber(content) {
-		written = asSetting
+	written := asQuoted
+	isPlainData := r.isDocument && !isIn(content[0], "{$") && !isSentence(content)
+	if isPlainData || isNumber(content) {
+		written = syntaxOfCell(content)
 	}
 	r.judge.makeRoom()
 	r.judge.outline.add(key{role: valued | payload}, written, at, end)

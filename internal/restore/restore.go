@@ -129,7 +129,9 @@ func alignments(edit *jsontree.Node, d *document) []alignment {
 	if len(envelopes) == 1 { // With several, a value could come from the wrong one.
 		found = append(found, envelopes[0])
 	}
-	if fields := edit.Fields(); len(fields) == 1 && fields[0].Value.Kind() == jsontree.Object && d.stored.Get(fields[0].Key) == nil {
+	fields := edit.Fields()
+	isWrapped := len(fields) == 1 && fields[0].Value.Kind() == jsontree.Object && d.stored.Get(fields[0].Key) == nil
+	if isWrapped {
 		found = append(found, alignment{edited: fields[0].Value, stored: d.stored, shown: d.shown, place: fields[0].Key})
 	}
 	return found

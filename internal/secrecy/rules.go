@@ -43,7 +43,8 @@ func (p *Policy) rulesFor(t *tool.Tool, reached []*tool.Tool) redact.Rules {
 		rules.Cursors = append(rules.Cursors, cursor)
 	}
 	if argument := t.Argument(t.Entry.Paging.Argument); argument != nil && argument.Key != "" {
-		rules.Cursors = append(rules.Cursors, argument.Key)
+		// Only at the top: a record may have a secret of the same name.
+		rules.Cursors = append(rules.Cursors, "$."+argument.Key)
 	}
 	rules.IDs, rules.UUIDTokensAreIDs = p.ids().of(t.Operation.Path)
 	return rules

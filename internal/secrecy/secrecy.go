@@ -43,7 +43,9 @@ func (p *Policy) Redactor(base *redact.Redactor, t *tool.Tool) *redact.Redactor 
 
 // Reply returns what a tool's reply is cleaned with. The tools in reached are
 // the other ones whose routes the request or its redirects matched.
-func (p *Policy) Reply(base *redact.Redactor, t *tool.Tool, reached []*tool.Tool, status int) (*redact.Redactor, redact.Hint) {
+func (p *Policy) Reply(
+	base *redact.Redactor, t *tool.Tool, reached []*tool.Tool, status int,
+) (*redact.Redactor, redact.Hint) {
 	redactor := base.Under(p.rulesOf(t))
 	if len(reached) > 0 {
 		redactor = base.Under(p.compile(p.rulesFor(t, reached)))

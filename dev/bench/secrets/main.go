@@ -47,8 +47,9 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
+		speed := float64(t.bytes) / 1e6 / t.time.Seconds()
 		fmt.Fprintf(table, "%s\t%d\t%d (%.2f%%)\t%d\t%d\t%.2f%%\t%.0f\n", folder, t.files, t.changed,
-			percent(t.changed, t.files), t.lostLines, t.planted, percent(t.removed, t.planted), float64(t.bytes)/1e6/t.time.Seconds())
+			percent(t.changed, t.files), t.lostLines, t.planted, percent(t.removed, t.planted), speed)
 	}
 	if err := table.Flush(); err != nil {
 		log.Fatal(err)

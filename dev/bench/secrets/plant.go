@@ -32,7 +32,8 @@ func plant(random *rand.Rand) (secret, line string) {
 		auth_token token secret private_key webhook_secret aws_secret_access_key`)
 	name := pick(random, names)
 	secret = generate(random, strings.Contains(name, "pass"))
-	spellings := strings.NewReplacer("name_", "name", "NAME", strings.ToUpper(name), "naMe", camelCase(name), "name", name, "VALUE", secret)
+	spellings := strings.NewReplacer("name_", "name",
+		"NAME", strings.ToUpper(name), "naMe", camelCase(name), "name", name, "VALUE", secret)
 	return secret, spellings.Replace(pick(random, syntaxes()))
 }
 
@@ -60,7 +61,8 @@ func generate(random *rand.Rand, isPassword bool) string {
 	}
 	if isPassword {
 		word := pick(random, strings.Fields("Marigold Tangerine Zeppelin Walrus Quokka"))
-		choices = append(choices, word+draw(digits, 4)+"!", strings.ToLower(word)+draw(digits, 3), draw(letters+digits+"!@$%^*", 16))
+		choices = append(choices,
+			word+draw(digits, 4)+"!", strings.ToLower(word)+draw(digits, 3), draw(letters+digits+"!@$%^*", 16))
 	}
 	return pick(random, choices)
 }
