@@ -117,9 +117,9 @@ func TestApprovalsPageOverHTTP(t *testing.T) {
 	tab.look("sign-in", 390, 640, "light")
 	tab.typeAndEnter(onCallKey)
 	tab.awaitCards(1)
-	tab.look("one", 900, 520, "light")
+	tab.look("one", 860, 540, "light")
 	tab.want(`[...document.querySelectorAll("#open td")].map(cell => cell.textContent).join(" ")`,
-		`"replicas 3 6 image \"checkout:1.8.2\" \"checkout:1.9.0\""`)
+		`"image \"checkout:1.8.2\" \"checkout:1.9.0\" replicas 3 6"`)
 
 	remove("17")
 	remove("66")

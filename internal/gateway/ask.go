@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/approval"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
+	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
@@ -72,14 +73,14 @@ func (x *exchange) askerFor(action policy.Action) (confirm.Asker, policy.Action,
 
 func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confirm.Request {
 	const longestSummary = 500
-	exact := x.asText(req).String()
+	text := x.asText(req)
 	described := confirm.Request{
 		Caller:     x.call.Caller.ID,
 		Account:    x.account,
 		Credential: credentialOf(x.call.Caller),
 		Tool:       x.tool.Name,
-		Exact:      exact,
-		Shown:      x.forPerson(exact),
+		Exact:      inOneOrder(text, req).String(),
+		Shown:      x.forPerson(text.String()),
 		// One line, so that an API's text in it cannot pose as a request.
 		Summary: plain.Clip(strings.Join(strings.Fields(x.forPerson(x.redactor.Message(ruled.Summary))), " "), longestSummary),
 		Reasons: ruled.Reasons,
@@ -92,6 +93,14 @@ func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confir
 		described.Changes[i].After = x.forPerson(change.After)
 	}
 	return described
+}
+
+// inOneOrder sorts the keys of a JSON body, since a model that repeats a call may write them in another order.
+func inOneOrder(text requestText, req *request.Request) requestText {
+	if req.Body.IsContainer() && req.Form.Kind == openapi.JSONBody {
+		text.body = req.Body.Canonical()
+	}
+	return text
 }
 
 // forPerson hides only the operator's credentials, since anything else hidden could be used

@@ -21,6 +21,7 @@
 const pollMilliseconds = 2000;
 // A card that has just appeared or moved may lie under a pointer that was aimed at another.
 const settleMilliseconds = 600;
+const longestWrapped = 20000;
 
 /** The waiting requests by id. @type {Map<string, {item: Item, card: HTMLElement}>} */
 const waiting = new Map();
@@ -59,6 +60,22 @@ function element(tag, text) {
   const made = document.createElement(tag);
   made.textContent = text;
   return made;
+}
+
+/**
+ * Shows a request so that lines break between the parts of a URL or of JSON, not inside an id.
+ * @param {HTMLElement} box
+ * @param {string} request
+ */
+function showRequest(box, request) {
+  if (box.textContent === request) return;
+  const parts = request.length < longestWrapped ? request.split(/(?<=[/&,?])/) : [request];
+  box.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+}
+
+/** @param {string} caller */
+function nameOf(caller) {
+  return caller.replace(/^key:/, "");
 }
 
 /** @param {string} text */
@@ -207,9 +224,9 @@ function addCard(item) {
  */
 function fillCard(card, item) {
   find(".summary", card).textContent = titleOf(item);
-  find(".caller", card).textContent = item.caller;
+  find(".caller", card).textContent = nameOf(item.caller);
   find(".tool", card).textContent = item.tool;
-  find(".exact", card).textContent = item.request;
+  showRequest(find(".exact", card), item.request);
   find(".select", card).setAttribute("aria-label", `Select: ${titleOf(item)}`);
   find(".reasons", card).replaceChildren(...(item.reasons ?? []).map((reason) => element("li", reason)));
 
@@ -236,9 +253,9 @@ function showRecent(items) {
     find(".state", row).textContent = item.state === "approved" ? "Approved" : "Rejected";
     find(".state", row).classList.add(item.state);
     find(".summary", row).textContent = titleOf(item);
-    find(".who", row).textContent = `${item.decided_by} · ${time}`;
-    find(".note", row).textContent = `Asked by ${item.caller}.` + (item.note ? ` Note: ${item.note}` : "");
-    find(".exact", row).textContent = item.request;
+    find(".who", row).textContent = `${nameOf(item.decided_by ?? "")} · ${time}`;
+    find(".note", row).textContent = `Asked by ${nameOf(item.caller)}.` + (item.note ? ` Note: ${item.note}` : "");
+    showRequest(find(".exact", row), item.request);
     return row;
   });
   find("#recent").replaceChildren(...rows);
@@ -262,7 +279,9 @@ function showToolbar() {
   const all = selectable().length;
   find("#toolbar").hidden = all < 2;
   for (const { card } of waiting.values()) find(".select", card).hidden = all < 2;
-  find("#picked").textContent = picked > 0 ? `${picked} of ${all}` : `Select all ${all}`;
+  find("#picked").textContent = picked > 0 ? "All" : `Select all ${all}`;
+  find("#approve-picked").textContent = `Approve ${picked}`;
+  find("#reject-picked").textContent = `Reject ${picked}`;
   findInput("#pick-all").checked = picked === all;
   findInput("#pick-all").indeterminate = picked > 0 && picked < all;
   find("#approve-picked").hidden = picked === 0;
@@ -290,7 +309,8 @@ function approve(ids, click) {
 /** @param {string[]} ids */
 function askForNote(ids) {
   const dialog = /** @type {HTMLDialogElement} */ (find("#rejection"));
-  find("#rejection-title").textContent = ids.length === 1 ? "Reject this request?" : `Reject ${ids.length} requests?`;
+  const only = ids.length === 1 ? waiting.get(ids[0]) : undefined;
+  find("#rejection-title").textContent = only ? `Reject “${titleOf(only.item)}”?` : `Reject ${ids.length} requests?`;
   findInput("#note").value = "";
   dialog.returnValue = "";
   dialog.onclose = () => {
