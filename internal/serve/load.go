@@ -71,7 +71,7 @@ func (l loader) openFirst(ctx context.Context) error {
 		}
 		pause = min(2*pause, longestRetry)
 	}
-	return nil
+	return nil //nolint:nilerr // an attempt that the context cut short is no fault
 }
 
 // awaitReload returns true when a reload is due, and false when the context has ended.
