@@ -60,8 +60,10 @@ func isCodeLine(line []byte) bool {
 	line = line[skip(line, 0, func(b byte) bool { return isBlank(b) || b == '+' || b == '-' }):]
 	first, rest := firstWord(line)
 	switch last := lastByte(line); {
-	case len(line) == 0, line[0] == '"' && last == ',', line[0] == '{', line[0] == '[':
+	case len(line) == 0, line[0] == '{', line[0] == '[':
 		return false // These may be JSON.
+	case line[0] == '"' && last == ',':
+		return hasVariableAsValue(first, rest)
 	case isIn(line[0], "('") && last == ',':
 		return true
 	case startsAt(line, 0, "//"), startsAt(line, 0, "/*"), startsAt(line, 0, `"""`), startsAt(line, 0, ">>> "):
@@ -79,6 +81,12 @@ func isCodeLine(line []byte) bool {
 		return hasCall(line)
 	}
 	return contains(line, " := ") || contains(line, "self.")
+}
+
+// hasVariableAsValue tells `"password": check_password,` in a program from a member in JSON.
+func hasVariableAsValue(key, value []byte) bool {
+	value = bytes.TrimSuffix(value, []byte(","))
+	return lastByte(key) == ':' && isIdentifier(value) && !vocabulary().settings.has(value)
 }
 
 // isProse tells "return the key to the desk" from "return key".
@@ -123,6 +131,8 @@ func isExpression(value []byte, inCode bool) bool {
 	switch {
 	case isDotted && vocabulary().receivers.has(receiver):
 		return true
+	case isDotted && startsAt(rest, 0, "(") && !isGenerated(name[bytes.LastIndexByte(name, '.')+1:]):
+		return true // This calls a method, even if its class has a name such as Ed25519PrivateKey.
 	case hasGeneratedPart(name):
 		return false
 	case isIn(byteAt(rest, 0), "(["):
