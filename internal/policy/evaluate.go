@@ -38,12 +38,12 @@ func (e evaluation) applyRule(r rule, v *Verdict) {
 	}
 	described := fmt.Sprintf("%s: %s", r.At, plain.Line(r.Require))
 	if err != nil { // Nobody can say what the rule meant for this call, so a person is not asked either.
-		v.note(Refuse, fmt.Sprintf("the operator's rule at %s cannot be applied to this call", r.At), described)
+		v.note(Refuse, fmt.Sprintf("The operator's rule at %s cannot be applied to this call.", r.At), described)
 		return
 	}
 	reason := r.Reason
 	if reason == "" {
-		reason = fmt.Sprintf("the call does not meet the operator's rule at %s", r.At)
+		reason = fmt.Sprintf("The call does not meet the operator's rule at %s.", r.At)
 	}
 	v.note(actionOf(r.Else), reason, described)
 }
@@ -53,7 +53,7 @@ func (e evaluation) costs(budgets []budget, v *Verdict) []Cost {
 	for _, b := range budgets {
 		amount, ok := e.amount(b)
 		if !ok {
-			reason := fmt.Sprintf("the budget at %s needs this call's amount as a number of 0 or more", b.At)
+			reason := fmt.Sprintf("The budget at %s needs this call's amount as a number of 0 or more.", b.At)
 			v.note(Refuse, reason, fmt.Sprintf("%s: %s", b.At, plain.Line(b.Sum)))
 		}
 		costs = append(costs, Cost{Budget: b.Budget, Else: actionOf(b.Else), Amount: amount})
@@ -83,7 +83,7 @@ func (e evaluation) summarize(asks []*jq.Program, v *Verdict) {
 		output, err := e.run(ask)
 		switch {
 		case err != nil:
-			v.note(Refuse, "the operator's question for a person (ask) cannot be made for this call", "")
+			v.note(Refuse, "The operator's question for a person (ask) cannot be made for this call.", "")
 			return
 		case output.Kind() == jsontree.String:
 			lines = append(lines, output.Text())

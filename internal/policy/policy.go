@@ -79,7 +79,7 @@ func (p *Policy) Judge(ctx context.Context, r *request.Request, caller Caller, r
 	}
 	for _, lookup := range p.lookups {
 		if replies[lookup.Name] == nil {
-			v.note(Refuse, fmt.Sprintf("the lookup %s, which the operator's rules need, gave nothing", lookup.Name), "")
+			v.note(Refuse, fmt.Sprintf("The lookup %s, which the operator's rules need, gave nothing.", lookup.Name), "")
 		}
 	}
 	if p.mentions.hasPrograms {
@@ -91,10 +91,10 @@ func (p *Policy) Judge(ctx context.Context, r *request.Request, caller Caller, r
 		return v
 	}
 	if p.tool.Confirm {
-		v.note(Confirm, "the operator has a person confirm each call of this tool", "")
+		v.note(Confirm, "", "confirm: true")
 	}
 	if p.tool.Approve {
-		v.note(Approve, "the operator has a person approve each call of this tool", "")
+		v.note(Approve, "", "approve: true")
 	}
 	e := evaluation{ctx: ctx, variables: replies}
 	if p.mentions.hasPrograms {

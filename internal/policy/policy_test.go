@@ -120,7 +120,7 @@ func TestTheStrictestOutcomeWins(t *testing.T) {
   {require: .body.amount <= 1000, reason: Too large.},
   {require: .body.amount <= 10, else: confirm, reason: Not small.}]`))
 	for amount, want := range map[string]string{
-		"1":    "confirm [the operator has a person confirm each call of this tool]",
+		"1":    "confirm []",
 		"500":  "approve [Large.]",
 		"5000": "refuse [Too large.]",
 	} {

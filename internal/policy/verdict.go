@@ -53,9 +53,9 @@ type Caller struct {
 // Verdict is the policy's word on one request. Its zero value refuses.
 type Verdict struct {
 	Action Action
-	// Reasons say why the action is not Allow. They hold the operator's words, and nothing that a lookup read.
+	// Reasons say which rules a call has broken. They hold the operator's words, and nothing that a lookup read.
 	Reasons []string
-	// Rules are the place and the program of each rule that led to the action.
+	// Rules are the guards that led to the action, each rule with its place and program.
 	Rules []string
 	// Summary is what ask gave. It may hold what a lookup read, so it is for a person only.
 	Summary string
@@ -79,7 +79,7 @@ func (v *Verdict) note(action Action, reason, rule string) {
 	if action < v.Action {
 		*v = Verdict{Action: action}
 	}
-	if !slices.Contains(v.Reasons, reason) {
+	if reason != "" && !slices.Contains(v.Reasons, reason) {
 		v.Reasons = append(v.Reasons, reason)
 	}
 	if rule != "" {

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
@@ -74,7 +73,7 @@ func (d *decoder) validateRules(t *Tool) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Lookup)) {
-		if isVariable, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); !isVariable {
+		if !isVariableName(name) {
 			d.refuse(t.At, "the lookup %q becomes a jq variable; name it in letters, digits and _", name)
 		}
 		if t.Lookup[name].Operation == "" {
