@@ -53,10 +53,7 @@ func (a *API) speaksGemini() bool { return a.Profile.Dialect == "gemini" }
 func (t *Tool) Listing() Listing { return t.listing(fullDetail) }
 
 func (t *Tool) listing(d detail) Listing {
-	input := struct {
-		JSON      []byte
-		Collapsed bool
-	}{JSON: t.InputSchema(t.API.style(d))} // TRANSITION
+	input := t.ListedSchema(t.API.style(d))
 	return Listing{
 		Name:         t.Name,
 		Title:        t.Entry.Title,
