@@ -42,6 +42,10 @@ func (x *exchange) rule(ctx context.Context, req *request.Request) (*ruling, err
 		}
 	}
 	ruled.Verdict = x.tool.policy.Judge(ctx, req, x.policyCaller(), values)
+	if x.restored != nil {
+		// The rules judge what leaves, but the words for a person must not hold a restored secret.
+		ruled.Summary = x.tool.policy.Judge(ctx, x.withMarks(req), x.policyCaller(), values).Summary
+	}
 	return ruled, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
@@ -92,4 +94,17 @@ func TestACursorNamedTokenDoesNotKeepOtherTokens(t *testing.T) {
 		"tools: [{operation: a, paging: {cursor: $.token, argument: token}}]").Open()
 	r.API.Answer(rig.JSON(200, `{"items":[{"token":"v4lue"}],"token":"c77a91"}`))
 	rig.Holds(t, r.Call("a", "").Text, "!v4lue", `call with {"token":"c77a91"}`)
+}
+
+func TestAPersonIsShownNoRestoredSecret(t *testing.T) {
+	r := openHooks(t, `[{operation: get_hook}, {operation: put_hook, confirm: true, ask: '"Set \(.body)"'}]`)
+	var question string
+	call := gateway.Call{Caller: access.Local(), Name: "put_hook", Arguments: []byte(hookEdit)}
+	r.Gateway.CallAsking(t.Context(), call, func(message string) bool {
+		question = message
+		return true
+	})
+	rig.Holds(t, question, "Set {", `"secret":"[toolgate:redacted]"`, "!Hq4t", `!"otp":4711`)
+	sent := r.API.Take()
+	rig.Holds(t, sent[len(sent)-1].Body, "Hq4tW9bK2mZr", "4711")
 }
