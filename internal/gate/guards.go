@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/field"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -129,7 +128,8 @@ func (j *judge) checkBoundedValue(rule *tool.Rule, f request.Field, value *jsont
 	if value.Kind() == jsontree.Null {
 		// Null gives the field whatever value the API likes, which no bound has judged.
 		if !rule.AllowsNull {
-			j.refuse("%s: cannot be null, since the operator's profile bounds it%s; give a value", rule.Name, described(rule))
+			j.refuse("%s: cannot be null, since the operator's profile bounds it%s; give a value",
+				rule.Name, described(rule))
 		}
 		return
 	}
@@ -173,31 +173,12 @@ func replacesObject(p parent) bool {
 	return !hasFields && !p.isAboveArray
 }
 
-// checkDirectives refuses a key at or above a guarded field that tells the API
-// to drop or set fields by other means, as Kubernetes' $patch and MongoDB's $unset do.
+// checkDirectives refuses a key such as $patch at or above a guarded field, which could change it without naming it.
 func (j *judge) checkDirectives(rule *tool.Rule, object *jsontree.Node) {
 	for _, m := range object.Fields() {
-		if j.isDirective(m.Key) {
+		if field.IsDirective(m.Key, j.isPatch) {
 			j.refuse("%s: could change %s, which the operator's profile guards; send the fields themselves",
 				shown(m.Key), rule.Name)
 		}
 	}
-}
-
-func (j *judge) isDirective(key string) bool {
-	name, hasDollar := strings.CutPrefix(key, "$")
-	if !hasDollar {
-		return false
-	}
-	name, _, _ = strings.Cut(strings.ToLower(name), "/")
-	switch name {
-	case "schema", "type", "id", "comment": // These only say what the object is.
-		return false
-	case "patch", "retainkeys", "setelementorder", "deletefromprimitivelist", "replace", "delete", "merge",
-		"set", "setoninsert", "unset", "rename", "inc", "mul", "min", "max", "bit", "currentdate",
-		"push", "addtoset", "pop", "pull", "pullall":
-		return true
-	}
-	// Outside a patch, other such keys are mostly data, as the properties of an analytics event are.
-	return j.isPatch
 }

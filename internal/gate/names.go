@@ -14,9 +14,6 @@ import (
 
 // keysAsFields returns the fields that a server sees in the keys of a spread object, or of the whole body.
 func keysAsFields(f request.Field) []request.Field {
-	if !f.Spread && !isWholeBody(f) {
-		return nil
-	}
 	fields := make([]request.Field, len(f.Value.Fields()))
 	for i, m := range f.Value.Fields() {
 		fields[i] = request.Field{In: f.In, Name: m.Key, Value: m.Value}

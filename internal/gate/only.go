@@ -22,8 +22,9 @@ func (j *judge) checkOnly(f request.Field) {
 			continue
 		}
 		// An object whose keys are sent without its name need not be listed itself.
-		if keys := keysAsFields(f); inside == nil && keys != nil && f.Value.Kind() == jsontree.Object {
-			for _, key := range keys {
+		isSentByKeys := (f.Spread || isWholeBody(f)) && f.Value.Kind() == jsontree.Object
+		if inside == nil && isSentByKeys {
+			for _, key := range keysAsFields(f) {
 				j.checkListed(allowed, key, key.Name)
 			}
 			continue

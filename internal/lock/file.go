@@ -40,7 +40,8 @@ func New(path profile.Path) *File { return &File{path: path, sections: jsontree.
 func Read(p *profile.Profile) (*File, error) {
 	data, err := readAll(p.Lock, p.Limits.DocumentBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the lock file is missing: %w; review the tools, then write it with toolgate check --update", err)
+		return nil, fmt.Errorf("the lock file is missing: %w; "+
+			"review the tools, then write it with toolgate check --update", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the lock file cannot be read: %w; check %s", err, p.Setting("lock"))
@@ -53,7 +54,8 @@ func Read(p *profile.Profile) (*File, error) {
 	root, err := jsontree.ParseFile(data, deepest)
 	if err != nil {
 		reason := plain.Clip(plain.Line(err.Error()), longestReason)
-		return nil, fmt.Errorf("the lock file %s is damaged, perhaps by a merge: %s; restore it, or %s", p.Lock, reason, writeAnew)
+		return nil, fmt.Errorf("the lock file %s is damaged, perhaps by a merge: %s; restore it, or %s",
+			p.Lock, reason, writeAnew)
 	}
 	format := root.Get(versionKey)
 	if format == nil {

@@ -48,6 +48,13 @@ func (c *compiler) addGuards(guards profile.Guards) {
 	for _, written := range guards.Rules {
 		program := c.compile(written.At, "rules.require", written.Require, c.variables)
 		p.rules = append(p.rules, rule{Rule: written, program: program})
+		var own mentions
+		own.add(written.Require)
+		for _, path := range own.paths {
+			if path[0] == inBody && len(path) > 1 {
+				p.judgedInBody = append(p.judgedInBody, path[1:])
+			}
+		}
 	}
 	if guards.Ask != "" {
 		p.asks = append(p.asks, c.compile(p.tool.Entry.At, "ask", guards.Ask, c.variables))

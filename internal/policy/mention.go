@@ -21,6 +21,8 @@ type mentions struct {
 	paths [][]string
 	// names are all the steps that could be keys in a body or a query, at any depth.
 	names []name
+	// tested are the keys that a program asks about with has, and so can tell from null.
+	tested []string
 }
 
 // A name is a key as the document or a program spells it.
@@ -52,6 +54,7 @@ func (m *mentions) add(source string) {
 	}
 	for _, call := range regexp.MustCompile(`\bhas\("([^"\\]*)"\)`).FindAllStringSubmatch(source, -1) {
 		m.addNames(call[1])
+		m.tested = append(m.tested, call[1])
 	}
 }
 

@@ -29,6 +29,8 @@ type Policy struct {
 	budgets  []budget
 	// mentions are the fields of a request that the programs name.
 	mentions mentions
+	// judgedInBody are the paths below the body that the rules read, without those that only ask or sum does.
+	judgedInBody [][]string
 }
 
 type rule struct {

@@ -40,6 +40,10 @@ const shop = `
                 amount: {type: number}
                 lines: {type: array, items: {type: object, properties: {price: {type: number}}}}
                 extra: {type: object}
+  /scale:
+    patch:
+      operationId: scale
+      requestBody: {content: {application/merge-patch+json: {schema: {type: object}}}}
   /customers/{customer}:
     get: {operationId: getCustomer}
   /notes:
@@ -167,6 +171,24 @@ func TestARuleOnAFieldRefusesAnOpaqueBody(t *testing.T) {
 	s := compile(t, `tools: [{name: it, operation: addNote, rules: [{require: '.body.env != "prod"'}]}]`)
 	if v := s.judge(t, `{"body":"env: prod"}`, ""); v.Action != policy.Refuse {
 		t.Errorf("got %v", v.Action)
+	}
+}
+
+func TestAPatchCannotRemoveWhatARuleJudges(t *testing.T) {
+	s := compile(t, `tools: [{name: it, operation: scale, rules: [
+  {require: '(.body.spec.replicas // 1) >= 1'},
+  {require: '(.body | has("owner") | not) or .body.owner == "me"', else: confirm}]}]`)
+	for body, want := range map[string]policy.Action{
+		`{"spec":{"paused":null}}`:     policy.Allow,
+		`{"owner":null}`:               policy.Confirm,
+		`{"spec":null}`:                policy.Refuse,
+		`{"spec":{"replicas":null}}`:   policy.Refuse,
+		`{"spec":{"$patch":"delete"}}`: policy.Refuse,
+		`{"$retainKeys":[]}`:           policy.Refuse,
+	} {
+		if v := s.judge(t, `{"body":`+body+`}`, ""); v.Action != want {
+			t.Errorf("%s: got %v %q; want %v", body, v.Action, v.Reasons, want)
+		}
 	}
 }
 

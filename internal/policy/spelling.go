@@ -18,12 +18,14 @@ import (
 // looks for one exact key, but many servers take AMOUNT, amount[] or a query's amount for the body's amount.
 type spellingCheck struct {
 	mentions *mentions
+	// declared caches the names of each schema's properties, since the items of an array share them.
+	declared map[*schema.Schema][]name
 	reasons  []string
 }
 
 // ambiguities returns why the programs cannot judge a request, or nil if they can.
 func (p *Policy) ambiguities(r *request.Request) []string {
-	c := spellingCheck{mentions: &p.mentions}
+	c := spellingCheck{mentions: &p.mentions, declared: map[*schema.Schema][]name{}}
 	for _, f := range r.Fields {
 		c.checkSeparators(f)
 		if f.Spread {
@@ -36,6 +38,11 @@ func (p *Policy) ambiguities(r *request.Request) []string {
 	if r.Body != nil {
 		c.checkValue(r.Form.Schema, r.Body)
 		c.checkBodyAgainstQuery(r)
+	}
+	if r.Body != nil && (r.Tool.Operation.Method == "PATCH" || r.Form.IsMergePatch()) {
+		for _, path := range p.judgedInBody {
+			c.checkRemoval(inBody, r.Body, path)
+		}
 	}
 	return c.reasons
 }
@@ -51,9 +58,11 @@ func parameterSchema(t *tool.Tool, f request.Field) *schema.Schema {
 
 func (c *spellingCheck) refuse(key, format string, args ...any) {
 	const longestKey = 80
-	if len(c.reasons) < schema.MostFaults {
-		c.reasons = append(c.reasons, plain.Clip(plain.Line(key), longestKey)+": "+fmt.Sprintf(format, args...))
+	if len(c.reasons) >= schema.MostFaults {
+		return
 	}
+	shown := plain.Clip(plain.Line(key), longestKey)
+	c.reasons = append(c.reasons, shown+": "+fmt.Sprintf(format, args...))
 }
 
 // refuseSpellings refuses a key that a server could take for one of the names.
@@ -61,7 +70,8 @@ func (c *spellingCheck) refuseSpellings(key string, names []name) {
 	steps := field.Parse(key)
 	for _, n := range names {
 		if n.path.IsSetByPath(steps) {
-			c.refuse(key, "the API may read this as %s, which the operator's rules judge; give it there, under that name", n.spelt)
+			c.refuse(key, "the API may read this as %s, which the operator's rules judge; "+
+				"give it there, under that name", n.spelt)
 			return
 		}
 	}
@@ -72,17 +82,13 @@ func (c *spellingCheck) checkValue(s *schema.Schema, value *jsontree.Node) {
 	for _, item := range value.Items() {
 		c.checkValue(itemsOf(s), item.Value)
 	}
-	if len(value.Fields()) == 0 {
-		return
-	}
-	var declared []name
 	for _, m := range value.Fields() {
 		property, isDeclared := propertyOf(s, m.Key)
 		if !isDeclared && !c.mentions.has(m.Key) {
-			if declared == nil {
-				declared = namesOf(s)
+			if c.declared[s] == nil {
+				c.declared[s] = namesOf(s)
 			}
-			c.refuseSpellings(m.Key, declared)
+			c.refuseSpellings(m.Key, c.declared[s])
 			c.refuseSpellings(m.Key, c.mentions.names)
 			c.checkEmptyKey(m)
 		}
@@ -164,6 +170,26 @@ func (c *spellingCheck) checkBodyAgainstQuery(r *request.Request) {
 	for _, m := range r.Body.Fields() {
 		if _, isDeclared := propertyOf(r.Form.Schema, m.Key); !isDeclared {
 			c.refuseSpellings(m.Key, inTheQuery)
+		}
+	}
+}
+
+// checkRemoval refuses a patch that removes the field at a path, by a null or by a directive such as $patch
+// at or above it. To a program that looks like a patch which leaves the field alone.
+func (c *spellingCheck) checkRemoval(key string, value *jsontree.Node, path []string) {
+	const advice = "could remove a field that the operator's rules judge; send the values themselves"
+	if value.Kind() == jsontree.Null && !slices.Contains(c.mentions.tested, key) {
+		c.refuse(key, "null "+advice)
+	}
+	for _, item := range value.Items() {
+		c.checkRemoval(key, item.Value, path)
+	}
+	for _, m := range value.Fields() {
+		switch {
+		case len(path) > 0 && m.Key == path[0]:
+			c.checkRemoval(m.Key, m.Value, path[1:])
+		case field.IsDirective(m.Key, true):
+			c.refuse(m.Key, advice)
 		}
 	}
 }

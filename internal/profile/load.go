@@ -116,8 +116,8 @@ func readLayer(from Path, source string) (layer, error) {
 	}
 	data, err := l.file.Read()
 	if errors.Is(err, fs.ErrNotExist) {
-		return l, fmt.Errorf("there is no profile %q; give a file, one of the built-in %s, or --spec with an OpenAPI document",
-			l.name, strings.Join(BuiltIn(), " and "))
+		return l, fmt.Errorf("there is no profile %q; give a file, one of the built-in %s, "+
+			"or --spec with an OpenAPI document", l.name, strings.Join(BuiltIn(), " and "))
 	}
 	if err != nil {
 		return l, fmt.Errorf("%w; give a profile file that can be read", err)

@@ -174,7 +174,8 @@ func (d *decoder) validateKeywords(at Place, name string, keywords *jsontree.Nod
 	for _, m := range keywords.Fields() {
 		switch {
 		case !slices.Contains(known, m.Key):
-			d.refuse(at, "%s: %q is not a JSON Schema keyword that toolgate enforces%s", name, m.Key, words.Suggest(m.Key, known))
+			d.refuse(at, "%s: %q is not a JSON Schema keyword that toolgate enforces%s",
+				name, m.Key, words.Suggest(m.Key, known))
 		case m.Key == "required" && m.Value.Kind() != jsontree.Bool && m.Value.Kind() != jsontree.Array:
 			d.refuse(at, "%s.required must be true, false, or a list of the object's fields", name)
 		case m.Key == "pattern" && d.profile.AsWritten(m.Value).Text() == "":

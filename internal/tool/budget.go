@@ -47,7 +47,8 @@ func (s *selector) isCalled(t *Tool, name string) bool {
 	return t.Group != "" && words.Fold(name) == words.Fold(t.Group)
 }
 
-// checkBudgets refuses a name in a budget that is no tool's and no group's, since the tool that was meant would have no bound.
+// checkBudgets refuses a name in a budget that is no tool's and no group's,
+// since the tool that was meant would have no bound.
 func (s *selector) checkBudgets(candidates []*Tool) []error {
 	if len(s.profile.Budgets) == 0 {
 		return nil

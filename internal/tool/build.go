@@ -65,8 +65,9 @@ func (s *selector) addTools(candidates []*Tool) {
 		s.report(g)
 		switch {
 		case defects[i] != nil:
-			s.set.Defects = append(s.set.Defects, fmt.Sprintf(
-				"%s: %v; the tool %s is left out until the document or an overlay repairs it", t.Operation, defects[i], t.Name))
+			defect := fmt.Sprintf("%s: %v; the tool %s is left out until the document or an overlay repairs it",
+				t.Operation, defects[i], t.Name)
+			s.set.Defects = append(s.set.Defects, defect)
 		case g.fault != nil:
 			s.fault(t.Entry.At, "the tool %s is withheld: %v", t.Name, g.fault)
 		default:
@@ -109,8 +110,9 @@ func (s *selector) checkMatchGuards(guarders []*guarder) {
 			}
 		}
 		if reachesAny[guard] {
-			advice = append(advice, fmt.Sprintf("%s: the guard on %s does not reach these tools, which have no such field: %s",
-				guard.entry.At, guard.name, strings.Join(names, ", ")))
+			line := fmt.Sprintf("%s: the guard on %s does not reach these tools, which have no such field: %s",
+				guard.entry.At, guard.name, strings.Join(names, ", "))
+			advice = append(advice, line)
 		}
 	}
 	slices.Sort(advice)

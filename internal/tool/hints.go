@@ -77,11 +77,12 @@ func verbOf(word string) verb {
 // GET /tasks/{id}/delete. It reads the summary, the operationId and the end of the path.
 func NamesAChange(op *openapi.Operation) bool {
 	summary := verbOfSummary(op.Summary())
+	if summary == reading {
+		return false
+	}
 	id := verbOfID(op)
 	path := verbOfPath(op.Path)
 	switch {
-	case summary == reading:
-		return false
 	case summary == changing, id == changing:
 		return true
 	case id == reading:
@@ -108,7 +109,7 @@ func verbOfSummary(summary string) verb {
 	return noVerb
 }
 
-// verbOfID reads the first verb of the operationId's last part, as in deleteTask or Tasks_Delete.
+// verbOfID reads the operationId's first word, as in deleteTask, or else its last, as in Tasks_Delete.
 func verbOfID(op *openapi.Operation) verb {
 	idWords := words.Split(op.ID)
 	if len(idWords) == 0 {

@@ -39,8 +39,8 @@ func (s *selector) addLookups(g *guarder) {
 			case i < 0:
 				t.Lookups = append(t.Lookups, lookup)
 			case !t.Lookups[i].isSameAs(lookup):
-				g.withhold("the lookup %s at %s is not the one of that name at %s, and no guard can change another; rename it",
-					name, written.At, t.Lookups[i].Written.At)
+				g.withhold("the lookup %s at %s is not the one of that name at %s, "+
+					"and no guard can change another; rename it", name, written.At, t.Lookups[i].Written.At)
 			}
 		}
 	}
@@ -72,8 +72,8 @@ func (s *selector) buildLookup(g *guarder, name string, written profile.Lookup) 
 			lookup.Sources[a.Name] = source
 		}
 		if !found && reader.IsNeeded(a) {
-			return Lookup{}, fmt.Errorf("%s needs %s, and the call has no value of that name; give it in the lookup's arguments",
-				reader.Operation, a.Name)
+			return Lookup{}, fmt.Errorf("%s needs %s, and the call has no value of that name; "+
+				"give it in the lookup's arguments", reader.Operation, a.Name)
 		}
 	}
 	return lookup, nil
@@ -83,7 +83,8 @@ func (s *selector) buildLookup(g *guarder, name string, written profile.Lookup) 
 func (s *selector) buildReader(written profile.Lookup) (*Tool, error) {
 	found := s.lookUp(written.Operation)
 	if len(found) != 1 {
-		return nil, fmt.Errorf("the document has %d operations %s; name one as the document does", len(found), written.Operation)
+		return nil, fmt.Errorf("the document has %d operations %s; name one as the document does",
+			len(found), written.Operation)
 	}
 	op := found[0]
 	if never := slices.Concat(s.set.Never, s.suspected).Covering(op.Route); never != nil {

@@ -132,7 +132,8 @@ func (s *selector) coversOptionalTool(forms profile.Routes) bool {
 }
 
 func (s *selector) faultIdleRoute(key string, r profile.Route) {
-	s.fault(r.At, "the %s route %s matches no operation of the document; check it against the document's paths", key, r.Text)
+	s.fault(r.At, "the %s route %s matches no operation of the document; check it against the document's paths",
+		key, r.Text)
 }
 
 // suspicion refuses a tool on an operation that a never route was probably meant for.

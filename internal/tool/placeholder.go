@@ -35,14 +35,15 @@ func (g *guarder) resolveWithPlaceholder(key, name string, entry *profile.Tool, 
 		placeholders := route.Variables(segment)
 		if placeholders == nil {
 			if !allows(jsontree.NewString(segment)) {
-				g.withhold("%s: its path has %q in the place of %s, which the guard at %s does not allow; list it in except",
-					key, segment, name, entry.At)
+				g.withhold("%s: its path has %q in the place of %s, which the guard at %s does not allow; "+
+					"list it in except", key, segment, name, entry.At)
 			}
 			continue
 		}
 		place, found := g.pathPlace(placeholders[0])
 		if !found || len(placeholders) > 1 {
-			g.withhold("%s: its path has %s in the place of %s, which is not one value; list it in except", key, segment, name)
+			g.withhold("%s: its path has %s in the place of %s, which is not one value; list it in except",
+				key, segment, name)
 			continue
 		}
 		if !byName.isAt(place) {

@@ -232,7 +232,8 @@ func (r *Rules) GuardPath() bool {
 
 // GuardBodyFields reports whether a field inside the body is omitted, fixed or narrowed.
 func (r *Rules) GuardBodyFields() bool {
-	return slices.ContainsFunc(slices.Concat(r.Omit, r.Fixed, r.Narrow), func(rule Rule) bool { return rule.isInsideBody() })
+	all := slices.Concat(r.Omit, r.Fixed, r.Narrow)
+	return slices.ContainsFunc(all, func(rule Rule) bool { return rule.isInsideBody() })
 }
 
 // AreNone reports whether no field has a guard.

@@ -129,7 +129,8 @@ func (s *selector) admit(candidates []*Tool) ([]*Tool, error) {
 			continue
 		}
 		if IsOwnName(t.Name) {
-			faults = append(faults, fmt.Errorf("%s: %s is the name of one of toolgate's own tools; rename it", t.Entry.At, t.Name))
+			faults = append(faults, fmt.Errorf("%s: %s is the name of one of toolgate's own tools; rename it",
+				t.Entry.At, t.Name))
 			continue
 		}
 		position, isTaken := positions[t.Name]
