@@ -27,40 +27,44 @@ func settingsOf(client, text string) *jsontree.Node {
 }
 
 func entryOf(settings *jsontree.Node, name string) *jsontree.Node {
-	return cmp.Or(settings.Get("mcpServers", name), settings.Get("servers", name), settings.Get("mcp_servers", name))
+	return cmp.Or(settings.Get("mcpServers", name), settings.Get("servers", name), settings.Get("mcp_servers", name), settings.Get("mcp", name))
 }
 
 // asClient fills references in as each client documents, and returns the server's arguments and variables.
 func asClient(client string, settings *jsontree.Node, name string, own environment) (args []string, env environment) {
-	pattern := map[string]string{"claude-code": `\$\{(\w+)(?::-)?\}`, "cursor": `\$\{env:(\w+)\}`, "gemini-cli": `\$\{?(\w+)\}?`, "vscode": `\$\{input:([^}]+)\}`}[client]
+	pattern := map[string]string{"claude-code": `\$\{(\w+)(?::-)?\}`, "cursor": `\$\{env:(\w+)\}`, "vscode": `\$\{env:(\w+)\}`,
+		"gemini-cli": `\$\{?(\w+)(?::-)?\}?`, "copilot-cli": `\$\{?(\w+)(?::-)?\}?`, "opencode": `\{(?:env|file):([^}]+)\}`}[client]
 	reference := regexp.MustCompile(cmp.Or(pattern, `(\x00)`))
 	fill := func(text string) string {
 		return reference.ReplaceAllStringFunc(text, func(match string) string {
-			variable := reference.FindStringSubmatch(match)[1]
-			for _, input := range settings.Get("inputs").Items() {
-				if input.Value.Get("id").Text() == variable {
-					variable, _, _ = strings.Cut(input.Value.Get("description").Text(), ":")
-				}
-			}
-			return own[variable]
+			return own[reference.FindStringSubmatch(match)[1]]
 		})
 	}
 	entry, env := entryOf(settings, name), environment{}
-	for _, arg := range entry.Get("args").Texts() {
+	words := entry.Get("args").Texts()
+	if client == "opencode" {
+		words = entry.Get("command").Texts()[1:]
+	}
+	for _, arg := range words {
 		args = append(args, fill(arg))
 	}
-	for _, m := range entry.Get("env").Fields() {
+	for _, m := range cmp.Or(entry.Get("env"), entry.Get("environment")).Fields() {
 		env[m.Key] = fill(m.Value.Text())
 	}
 	for _, variable := range entry.Get("env_vars").Texts() {
-		env[variable] = own[variable]
+		if value, isSet := own[variable]; isSet {
+			env[variable] = value
+		}
 	}
 	return args, env
 }
 
 func TestInstalledEntryMakesACall(t *testing.T) {
-	const secret = "s3cr3t-${of}-100%"
 	for _, client := range install.Clients() {
+		secret := "s3cr3t-${of}-100%"
+		if client.Name == "gemini-cli" {
+			secret = "s3cr3t-{of}-100%" // See TestInstallRefusesAValueThatTheClientWouldChange.
+		}
 		for form, source := range map[string][]string{
 			"profile": {"toolgate.yaml"},
 			"flags": {"--spec", "50% $HOME/openapi.yaml", "--base-url", "${API}", "--header", "Authorization: Bearer ${KEY}", "--header", "X-Org: ${ORG}",
@@ -117,7 +121,9 @@ func TestInstallRemote(t *testing.T) {
 	for client, want := range map[string]string{
 		"claude-code": `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${KEY}", "X-Own": "${OWN}", "X-Org": "acme"}}`,
 		"cursor":      `{"url": ` + url + `, "headers": {"Authorization": "Bearer ${env:KEY}", "X-Own": "${env:OWN}", "X-Org": "acme"}}`,
-		"vscode":      `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${input:example-KEY}", "X-Own": "${input:example-OWN}", "X-Org": "acme"}}`,
+		"vscode":      `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${env:KEY}", "X-Own": "${env:OWN}", "X-Org": "acme"}}`,
+		"copilot-cli": `{"type": "http", "url": ` + url + `, "headers": {"Authorization": "Bearer ${KEY}", "X-Own": "${OWN}", "X-Org": "acme"}}`,
+		"opencode":    `{"type": "remote", "url": ` + url + `, "headers": {"Authorization": "Bearer {env:KEY}", "X-Own": "{env:OWN}", "X-Org": "acme"}}`,
 		"codex":       `{"url": ` + url + `, "bearer_token_env_var": "KEY", "env_http_headers": {"X-Own": "OWN"}, "http_headers": {"X-Org": "acme"}}`,
 		"gemini-cli":  `{"httpUrl": ` + url + `, "headers": {"Authorization": "Bearer ${KEY}", "X-Own": "${OWN}", "X-Org": "acme"}}`,
 	} {
@@ -197,5 +203,83 @@ func TestInstallRefuses(t *testing.T) {
 		if written := must(os.ReadDir(home)); len(written) > 0 {
 			t.Errorf("%s wrote %v", line, written)
 		}
+	}
+}
+
+func TestInstallingAgainKeepsRestrictions(t *testing.T) {
+	r := rig.New(t, sharedPaths, "tools: [{match: {}}]")
+	r.Write("a.lock", "")
+	r.Write("b.lock", "")
+	t.Chdir(r.Dir)
+	const narrow = "--lock a.lock --audit log --rate 5 --set scripts=off --groups a --read-only"
+	for _, tt := range []struct{ name, first, second, want string }{
+		{"nothing given", narrow, "", narrow},
+		{"force is no removal", narrow, "--force", narrow},
+		{"removed by name", narrow, "--without read-only,lock --without scripts --without=--rate", "--audit log --groups a"},
+		{"switched off", "--read-only", "--read-only=false", ""},
+		{"a misspelt removal", "--read-only", "--without readonly", "--read-only"},
+		{"a new value", "--lock a.lock --read-only", "--set lock=b.lock", "--lock b.lock --read-only"},
+		{"guards add up", "--set redact.keys=a --set redact.keys=b", "--set redact.keys=b", "--set redact.keys=b --set redact.keys=a"},
+		{"grants go", "--lenient --allow-dir in --download-dir out --read-only", "", "--read-only"},
+		{"a reference stays toolgate's", "--header X-Org:${ORG} --base-url ${BOX}/50%25", "--rate 1", "--rate 1 --header X-Org: ${ORG} --base-url ${BOX}/50%25"},
+	} {
+		for _, client := range install.Names() {
+			t.Run(tt.name+", "+client, func(t *testing.T) {
+				file := filepath.Join(t.TempDir(), "settings")
+				shell := environment{"API": r.API.URL, "ORG": "acme", "BOX": r.API.URL}
+				command := []string{"install", client, "toolgate.yaml", "--name", "t", "--file", file, "--command", "toolgate"}
+				shell.run(t, 0, slices.Concat(command, strings.Fields(tt.first))...)
+				shell.run(t, 0, slices.Concat(command, strings.Fields(tt.second))...)
+				again, _ := shell.run(t, 0, slices.Concat(command, strings.Fields(tt.second))...)
+				rig.Holds(t, again, "already")
+
+				args, _ := asClient(client, settingsOf(client, string(must(os.ReadFile(file)))), "t", shell)
+				got := strings.Join(args, " ")
+				if escaped, ok := strings.CutPrefix(got, "unescape "); ok {
+					got = must(install.Unescape(escaped))
+				}
+				got = strings.ReplaceAll(got, r.Dir+string(filepath.Separator), "")
+				if want := strings.TrimSpace("serve toolgate.yaml " + tt.want); got != want {
+					t.Errorf("got  %s\nwant %s", got, want)
+				}
+			})
+		}
+	}
+}
+
+func TestInstallingAgainKeepsFlagsThatWereAddedByHand(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "mcp.json")
+	const byHand = `"--read-only=true","--lock=${workspaceFolder}/a.lock","--log-level","warn"`
+	must(0, os.WriteFile(file, []byte(`{"servers": {"tamperlens": {"command": "toolgate", "args": ["serve", "tamperlens", `+byHand+`]}}}`), 0o600))
+	_, notes := environment{}.run(t, 0, "install", "vscode", "tamperlens", "--file", file, "--command", "toolgate", "--header", "X-Org: ${ORG}")
+	got := entryOf(settingsOf("vscode", string(must(os.ReadFile(file)))), "tamperlens").Get("args").String()
+	if want := `["unescape","serve","tamperlens","--header","X-Org: %24{ORG}",` + byHand + `]`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	rig.Holds(t, notes, "--without read-only", "--without lock")
+}
+
+func TestInstallNamesTheVariablesThatAClientWithholds(t *testing.T) {
+	shell := environment{"SSL_CERT_DIR": "/certs", "DISPLAY": ":0", "HTTPS_PROXY": "http://me:hunter2-of-mine@127.0.0.1:1"}
+	for client, want := range map[string][]string{
+		"codex":          {`"HTTPS_PROXY"`, `"NO_PROXY"`, `"SSL_CERT_DIR"`, `"BROWSER"`, `"DISPLAY"`, `"XDG_STATE_HOME"`},
+		"gemini-cli":     {"${HTTPS_PROXY:-}", "${SSL_CERT_DIR:-}", "${DISPLAY:-}", "!SSL_CERT_FILE"},
+		"claude-desktop": {`"/certs"`, "!DISPLAY", "HTTPS_PROXY holds a credential"},
+		"claude-code":    {"!PROXY"},
+	} {
+		out, notes := shell.run(t, 0, "install", client, "tamperlens", "--print")
+		rig.Holds(t, out+notes, append(want, "!hunter2")...)
+	}
+}
+
+func TestInstallRefusesAValueThatTheClientWouldChange(t *testing.T) {
+	r := rig.New(t, sharedPaths, "  headers: {X-Key: '${KEY}'}\ntools: [{match: {}}]")
+	for client, value := range map[string]string{"gemini-cli": "hunter2$name", "opencode": `hunter2"`} {
+		command := []string{"install", client, r.Profile(), "--file", filepath.Join(r.Dir, client), "--command", "toolgate"}
+		_, fresh := environment{"KEY": value}.run(t, 1, command...)
+		environment{"KEY": "plain"}.run(t, 0, command...)
+		_, again := environment{"KEY": value}.run(t, 1, command...)
+		rig.Holds(t, fresh, "would change the value of KEY", "${file:PATH}", "!hunter2")
+		rig.Holds(t, again, "would change the value of KEY")
 	}
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,8 +11,18 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/disk"
 )
 
+// The permissions that matter to a settings file.
+const (
+	privateFile   = 0o600
+	privateFolder = 0o700
+	ownerMayWrite = 0o200
+	othersMayRead = 0o044
+)
+
+const largestSettings = 128 << 20
+
 // AddTo puts the entry in a settings file, and reports whether that changed the file.
-// With force it replaces whatever has the entry's name.
+// With force it replaces another server that has the entry's name.
 func (e *Entry) AddTo(name string, force bool) (changed bool, err error) {
 	target, err := followLinks(name)
 	if err != nil {
@@ -24,18 +33,21 @@ func (e *Entry) AddTo(name string, force bool) (changed bool, err error) {
 		return false, fmt.Errorf("%w; name the settings with --file, or use --print", err)
 	}
 	after, err := e.merge(before, force)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, fmt.Errorf("%s is unchanged, because %w", name, err)
-	case after == before:
+	}
+	if after == before {
 		return false, nil
-	case mode&0o200 == 0:
+	}
+	if mode&ownerMayWrite == 0 {
 		return false, fmt.Errorf("%s is read-only; make it writable, or use --print", name)
-	case e.holdsSecrets && mode&0o044 != 0 && runtime.GOOS != "windows":
-		e.notef("Other users may be able to read it; run chmod 600 on the file.")
+	}
+	if e.holdsSecrets && mode&othersMayRead != 0 && runtime.GOOS != "windows" {
+		mode &^= othersMayRead
+		e.notef("The file holds a secret, so it is now readable by its owner alone.")
 	}
 	if err := replace(target, before, after, mode); err != nil {
-		return false, fmt.Errorf("%s is unchanged: %w", name, err)
+		return false, fmt.Errorf("%s could not be written: %w", name, err)
 	}
 	return true, nil
 }
@@ -47,10 +59,11 @@ func followLinks(name string) (string, error) {
 		if folder, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
 			name = filepath.Join(folder, filepath.Base(name))
 		}
-		target, _ := os.Readlink(name)
+		target, _ := os.Readlink(name) // It fails for all but a link.
 		if target == "" {
 			return name, nil
-		} else if !filepath.IsAbs(target) {
+		}
+		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(name), target)
 		}
 		name = target
@@ -60,14 +73,14 @@ func followLinks(name string) (string, error) {
 
 // readSettings returns a file's text and mode. A missing file is empty and private.
 func readSettings(name string) (string, fs.FileMode, error) {
-	const largest = 128 << 20
 	info, err := os.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", 0o600, nil
-	case err != nil:
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", privateFile, nil
+	}
+	if err != nil {
 		return "", 0, err
-	case !info.Mode().IsRegular() || info.Size() > largest:
+	}
+	if !info.Mode().IsRegular() || info.Size() > largestSettings {
 		return "", 0, fmt.Errorf("%s is not an ordinary file of at most 128 MB", name)
 	}
 	data, err := os.ReadFile(name)
@@ -76,13 +89,37 @@ func readSettings(name string) (string, fs.FileMode, error) {
 
 // replace writes the file, unless it has changed since it was read.
 func replace(name, before, after string, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+	isNew := !exists(name)
+	if err := makeFolder(filepath.Dir(name)); err != nil {
 		return err
 	}
-	return disk.Replace(name, []byte(after), mode, func() error {
-		if now, _, err := readSettings(name); err != nil || now != before {
-			return cmp.Or(err, errors.New("another program wrote to it meanwhile; run this again"))
+	checkUnchanged := func() error {
+		now, _, err := readSettings(name)
+		if err == nil && now != before {
+			return errors.New("another program wrote to it meanwhile; run this again")
 		}
+		return err
+	}
+	if err := disk.Replace(name, []byte(after), mode, checkUnchanged); err != nil {
+		return err
+	}
+	if isNew {
+		return disk.InheritOwner(name)
+	}
+	return nil
+}
+
+// makeFolder makes a folder, and those above it, for the owner of the first one that exists.
+func makeFolder(name string) error {
+	parent := filepath.Dir(name)
+	if exists(name) || parent == name {
 		return nil
-	})
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(name, privateFolder); err != nil {
+		return err
+	}
+	return disk.InheritOwner(name)
 }

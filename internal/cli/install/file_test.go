@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -22,6 +23,11 @@ func TestFileFollowsTheSystem(t *testing.T) {
 		{"vscode", "linux", "XDG_CONFIG_HOME", "/moved/Code/User/mcp.json"},
 		{"codex", "darwin", "CODEX_HOME", "/moved/config.toml"},
 		{"gemini", "darwin", "", "/home/.gemini/settings.json"},
+		{"gemini", "linux", "GEMINI_CLI_HOME", "/moved/.gemini/settings.json"},
+		{"copilot", "linux", "", "/home/.copilot/mcp-config.json"},
+		{"copilot-cli", "linux", "COPILOT_HOME", "/moved/mcp-config.json"},
+		{"opencode", "darwin", "", "/home/.config/opencode/opencode.json"},
+		{"opencode", "windows", "XDG_CONFIG_HOME", "/moved/opencode/opencode.json"},
 	} {
 		env := variables(map[string]string{"HOME": "/home", "USERPROFILE": "/user", tt.variable: "/moved"})
 		if got, err := client(t, tt.client).File("user", tt.goos, env); got != tt.want {
@@ -77,5 +83,69 @@ func TestAddToLeavesAFileAlone(t *testing.T) {
 	}
 	if _, err := tracker(t, "cursor", "acme").AddTo(dir, true); err == nil || !strings.Contains(err.Error(), "not an ordinary file") {
 		t.Errorf("a folder: got %v", err)
+	}
+}
+
+func TestFileIsTheOneThatTheClientReads(t *testing.T) {
+	const usual = "roaming/Claude/claude_desktop_config.json"
+	const private = "local/Packages/Claude_abc/LocalCache/Roaming/Claude/claude_desktop_config.json"
+	for _, tt := range []struct{ name, client, present, want string }{
+		{"no package", "claude-desktop", "local/Packages/Other_abc/x", usual},
+		{"a new package", "claude-desktop", "local/Packages/Claude_abc/x", private},
+		{"a package with its own copy", "claude-desktop", usual + " " + private, private},
+		{"a package that reads the usual file", "claude-desktop", usual + " local/Packages/Claude_abc/x", usual},
+		{"comments in the name", "opencode", ".config/opencode/opencode.jsonc", ".config/opencode/opencode.jsonc"},
+	} {
+		dir := t.TempDir()
+		for name := range strings.FieldsSeq(tt.present) {
+			if err := replace(filepath.Join(dir, name), "", "{}", 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		env := variables(map[string]string{"USERPROFILE": dir, "APPDATA": dir + "/roaming", "LOCALAPPDATA": dir + "/local"})
+		if got, err := client(t, tt.client).File("user", "windows", env); got != filepath.Join(dir, tt.want) {
+			t.Errorf("%s: got %q, %v; want %q", tt.name, got, err, tt.want)
+		}
+	}
+}
+
+func TestAddToKeepsTheOwner(t *testing.T) {
+	user, group := os.Geteuid(), os.Getegid()
+	if user == 0 {
+		user, group = 4321, 8765
+	}
+	home, elsewhere := t.TempDir(), t.TempDir()
+	existing, fresh := filepath.Join(elsewhere, "mcp.json"), filepath.Join(home, "a", "b", "mcp.json")
+	err := errors.Join(os.WriteFile(existing, []byte("{}"), 0o600), os.Chown(existing, user, group), os.Chown(home, user, group))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range []string{existing, fresh} {
+		if _, err := tracker(t, "cursor", "acme").AddTo(file, false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range []string{existing, fresh, filepath.Dir(fresh), filepath.Join(home, "a")} {
+		info, err := os.Stat(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if owner := info.Sys().(*syscall.Stat_t); int(owner.Uid) != user || int(owner.Gid) != group {
+			t.Errorf("%s belongs to %d:%d, want %d:%d", name, owner.Uid, owner.Gid, user, group)
+		}
+	}
+}
+
+func TestACopiedSecretMakesTheFilePrivate(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "settings.json")
+	if err := replace(file, "", "{}", 0o644); err != nil {
+		t.Fatal(err)
+	}
+	e := tracker(t, "claude-desktop", "https://a:hunter2-of-mine@example.com")
+	if _, err := e.AddTo(file, false); err != nil {
+		t.Fatal(err)
+	}
+	if info, _ := os.Stat(file); info.Mode() != 0o600 {
+		t.Errorf("the mode is %v", info.Mode())
 	}
 }

@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,140 +15,131 @@ import (
 
 // jsonDocument is JSON that may have comments and trailing commas.
 type jsonDocument struct {
-	text, newline, indent string
-	root                  hujson.Value
+	text    string
+	newline string
+	// indent is one level of the file's indentation.
+	indent string
+	root   hujson.Value
 }
 
 func parseJSON(text, newline string) (document, error) {
-	d := &jsonDocument{newline: newline}
-	err := d.read(text)
-	if err != nil && d.read(endLine(text, newline)+"{}"+newline) != nil { // an empty file, or comments alone
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+	d := &jsonDocument{newline: newline, indent: "  "}
+	if err := d.read(text); err != nil {
+		// A file that is empty, or holds only comments, lacks nothing but the object.
+		withObject := endLine(text, newline) + "{}" + newline
+		if d.read(withObject) != nil {
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		}
 	}
 	root, isObject := d.root.Value.(*hujson.Object)
 	if !isObject {
 		return nil, errors.New("it is not a JSON object")
 	}
-	if len(root.Members) > 0 {
-		d.indent = d.indentAt(root.Members[0].Name.StartOffset)
+	if len(root.Members) == 0 {
+		return d, nil
 	}
-	d.indent = cmp.Or(d.indent, "  ")
+	if own := d.marginAt(root.Members[0].Name.StartOffset); own != "" {
+		d.indent = own
+	}
 	return d, nil
-}
-
-func endLine(text, newline string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
-	}
-	return text + newline
 }
 
 func (d *jsonDocument) read(text string) (err error) {
 	d.text = text
-	d.root, err = hujson.Parse([]byte(text + "\n")) // the parser wants a last comment's line ended
+	d.root, err = hujson.Parse([]byte(text + "\n")) // The parser wants a last comment's line ended.
 	return err
 }
 
 func (d *jsonDocument) String() string { return d.text }
 
 // find returns the deepest value on a path, and the keys that are left.
-func (d *jsonDocument) find(path []string) (*hujson.Value, []string) {
-	value := &d.root
-	for ; len(path) > 0; path = path[1:] {
-		var child *hujson.Value
-		if object, isObject := value.Value.(*hujson.Object); isObject {
-			for i, m := range object.Members { // of repeated keys, clients read the last
-				if m.Name.Value.(hujson.Literal).String() == path[0] {
-					child = &object.Members[i].Value
-				}
-			}
-		}
+func (d *jsonDocument) find(path []string) (value *hujson.Value, missing []string) {
+	value = &d.root
+	for i, key := range path {
+		child := memberOf(value, key)
 		if child == nil {
-			break
+			return value, path[i:]
 		}
 		value = child
 	}
-	return value, path
+	return value, nil
+}
+
+// memberOf returns an object's value for a key, or nil. Of repeated keys, clients read the last.
+func memberOf(value *hujson.Value, key string) *hujson.Value {
+	object, isObject := value.Value.(*hujson.Object)
+	if !isObject {
+		return nil
+	}
+	for i, member := range slices.Backward(object.Members) {
+		if member.Name.Value.(hujson.Literal).String() == key {
+			return &object.Members[i].Value
+		}
+	}
+	return nil
 }
 
 func (d *jsonDocument) get(path ...string) *jsontree.Node {
-	value, left := d.find(path)
-	if len(left) > 0 {
+	value, missing := d.find(path)
+	if len(missing) > 0 {
 		return nil
 	}
 	standard := value.Clone()
 	standard.Standardize()
-	node, err := jsontree.Parse(standard.Pack(), jsontree.MaxDepth)
-	if err != nil {
-		return jsontree.NewNull() // it is there, and is nothing that we wrote
-	}
-	return node
+	return parseInstalled(standard.Pack())
 }
 
 func (d *jsonDocument) set(value *jsontree.Node, path ...string) error {
-	at, left := d.find(path)
-	object, isObject := at.Value.(*hujson.Object)
-	switch {
-	case len(left) == 0 || at.Value.Kind() == 'n':
-		return d.read(d.text[:at.StartOffset] + d.format(nest(value, left), d.indentAt(at.StartOffset)) + d.text[at.EndOffset:])
-	case !isObject:
-		return fmt.Errorf("%s is not an object", strings.Join(path[:len(path)-len(left)], "."))
+	found, missing := d.find(path)
+	isNull := found.Value.Kind() == 'n'
+	if len(missing) == 0 || isNull {
+		written := d.format(nest(value, missing), d.marginAt(found.StartOffset))
+		return d.read(d.text[:found.StartOffset] + written + d.text[found.EndOffset:])
 	}
-	var last *hujson.Value
-	if len(object.Members) > 0 {
-		last = &object.Members[len(object.Members)-1].Value
+	if found.Value.Kind() != '{' {
+		return fmt.Errorf("%s is not an object", strings.Join(path[:len(path)-len(missing)], "."))
 	}
-	return d.add(at, last, jsontree.NewString(left[0]).String()+": ", nest(value, left[1:]))
+	return d.addMember(found, missing[0], nest(value, missing[1:]))
 }
 
-// addByID adds to a top-level list the items whose id it lacks.
-func (d *jsonDocument) addByID(key string, items []*jsontree.Node) (err error) {
-	if d.get(key).Kind() <= jsontree.Null {
-		err = d.set(jsontree.NewArray(), key)
-	}
-	for _, item := range items {
-		at, _ := d.find([]string{key})
-		list, isList := at.Value.(*hujson.Array)
-		if err != nil || !isList {
-			return cmp.Or(err, fmt.Errorf("%s is not a list", key))
-		}
-		var last *hujson.Value
-		if len(list.Elements) > 0 {
-			last = &list.Elements[len(list.Elements)-1]
-		}
-		if !slices.ContainsFunc(d.get(key).Items(), func(m jsontree.Member) bool { return jsontree.Equal(m.Value.Get("id"), item.Get("id")) }) {
-			err = d.add(at, last, "", item)
-		}
-	}
-	return err
-}
+// addMember puts a key at the end of an object, on a line of its own, after any comment on the last member.
+func (d *jsonDocument) addMember(object *hujson.Value, key string, value *jsontree.Node) error {
+	closingBrace := object.EndOffset - 1
+	outerMargin := d.marginAt(object.StartOffset)
+	margin := outerMargin + d.indent
 
-// add puts a value at the end of an object or list, after any comment on its last member.
-func (d *jsonDocument) add(container, last *hujson.Value, label string, value *jsontree.Node) error {
-	closing := container.EndOffset - 1
-	head := strings.TrimRight(d.text[:closing], " \t\r\n")
-	space, outer := d.text[len(head):closing], d.indentAt(container.StartOffset)
-	inner, comma := outer+d.indent, ""
-	if line := strings.Index(space, d.newline); line >= 0 {
-		head, space = head+space[:line], space[line:]
+	// The new member goes between head and gap. The gap starts with a line break, and leads to the brace.
+	head := strings.TrimRight(d.text[:closingBrace], " \t\r\n")
+	gap := d.text[len(head):closingBrace]
+	if lineEnd := strings.Index(gap, d.newline); lineEnd >= 0 {
+		head += gap[:lineEnd]
+		gap = gap[lineEnd:]
 	} else {
-		space = d.newline + outer + space
+		gap = d.newline + outerMargin + gap
 	}
-	if last != nil && last.AfterExtra != nil { // the parser's mark of a trailing comma
-		comma = ","
-	} else if last != nil {
-		head = head[:last.EndOffset] + "," + head[last.EndOffset:]
+
+	member := jsontree.NewString(key).String() + ": " + d.format(value, margin)
+	if members := object.Value.(*hujson.Object).Members; len(members) > 0 {
+		last := members[len(members)-1].Value
+		hasTrailingComma := last.AfterExtra != nil // That is how the parser records it.
+		if hasTrailingComma {
+			member += ","
+		} else {
+			head = head[:last.EndOffset] + "," + head[last.EndOffset:]
+		}
 	}
-	return d.read(head + d.newline + inner + label + d.format(value, inner) + comma + space + d.text[closing:])
+	return d.read(head + d.newline + margin + member + gap + d.text[closingBrace:])
 }
 
-func (d *jsonDocument) indentAt(offset int) string {
-	line := d.text[strings.LastIndex(d.text[:offset], "\n")+1 : offset]
-	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+// marginAt returns the white space that starts the line of an offset.
+func (d *jsonDocument) marginAt(offset int) string {
+	lineStart := strings.LastIndex(d.text[:offset], "\n") + 1
+	line := d.text[lineStart:offset]
+	return strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
 }
 
 func (d *jsonDocument) format(value *jsontree.Node, margin string) string {
 	var out bytes.Buffer
-	_ = json.Indent(&out, value.Append(nil), margin, d.indent) // a node is always valid JSON
+	_ = json.Indent(&out, value.Append(nil), margin, d.indent) // A node is always valid JSON.
 	return strings.ReplaceAll(out.String(), "\n", d.newline)
 }

@@ -3,7 +3,6 @@ package install
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,130 +18,117 @@ type document interface {
 	String() string
 }
 
-const byteOrderMark = "\uFEFF"
+const (
+	byteOrderMark = "\uFEFF"
+	// byHand is the advice for a file that cannot be edited.
+	byHand = "correct it, or use --print and add the entry yourself"
+)
 
 // Print returns a settings file that holds the entry alone.
 func (e *Entry) Print() (string, error) { return e.merge("", false) }
 
 // merge returns the text of a settings file with the entry in it.
 func (e *Entry) merge(text string, force bool) (string, error) {
-	if strings.Contains(text, "\x00") {
-		return "", errors.New("it is not UTF-8 text (it may be UTF-16); save it as UTF-8")
+	body, hasMark := strings.CutPrefix(text, byteOrderMark)
+	settings, err := e.client.parse(body)
+	if err != nil {
+		return "", err
 	}
-	body := strings.TrimPrefix(text, byteOrderMark)
+	path := []string{e.client.layout.servers, e.name}
+	installed := settings.get(path...)
+	isUpdate, err := e.adopt(installed, force)
+	if err != nil {
+		return "", err
+	}
+	if isUpdate {
+		err = update(settings, e.value, path)
+	} else if !jsontree.Equal(installed, e.value) {
+		err = settings.set(e.value, path...)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; %s", err, byHand)
+	}
+	if hasMark {
+		return byteOrderMark + settings.String(), nil
+	}
+	return settings.String(), nil
+}
+
+func (c Client) parse(text string) (document, error) {
+	if strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not UTF-8 text (it may be UTF-16); save it as UTF-8")
+	}
 	newline := "\n"
-	if strings.Contains(body, "\r\n") {
+	if strings.Contains(text, "\r\n") {
 		newline = "\r\n"
 	}
 	parse := parseJSON
-	if e.client.isTOML {
+	if c.layout.isTOML {
 		parse = parseTOML
 	}
-	d, err := parse(body, newline)
+	settings, err := parse(text, newline)
 	if err != nil {
-		return "", fmt.Errorf("it cannot be parsed: %w; correct it, or use --print and add the entry yourself", err)
+		return nil, fmt.Errorf("it cannot be parsed: %w; %s", err, byHand)
 	}
-	path := []string{e.client.servers, e.name}
-	existing := d.get(path...)
-	var kept *jsontree.Node
-	if !force && e.isSameServer(existing) {
-		kept = existing
-	}
-	if err := errors.Join(e.keepVariables(kept), e.checkHeaders(kept)); err != nil {
-		return "", err
-	}
-	switch {
-	case jsontree.Equal(existing, e.value):
-	case existing == nil || force:
-		err = d.set(e.value, path...)
-	case kept != nil:
-		err = update(d, e.value, path)
-	default:
-		return "", fmt.Errorf("it has another server named %q; choose another --name, or replace it with --force", e.name)
-	}
-	if err == nil && e.inputs != nil {
-		err = d.(*jsonDocument).addByID("inputs", e.inputs)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w; correct it, or use --print and add the entry yourself", err)
-	}
-	return text[:len(text)-len(body)] + d.String(), nil
+	return settings, nil
 }
 
-// isSameServer reports whether an entry is for the same URL, or serves the same profiles or document.
-func (e *Entry) isSameServer(existing *jsontree.Node) bool {
-	if address := e.value.Get(e.client.urlKey); address != nil {
-		return jsontree.Equal(address, existing.Get(e.client.urlKey))
-	}
-	args := existing.Get("args").Texts()
-	if len(args) > 0 && args[0] == UnescapeCommand {
-		args = args[1:]
-		for i := range args {
-			args[i], _ = Unescape(args[i])
+// adopt decides what becomes of the installed entry of this name, which may be nil, and takes over what must stay.
+// An entry for the same server is updated. Any other is replaced, and only by force.
+func (e *Entry) adopt(installed *jsontree.Node, force bool) (isUpdate bool, err error) {
+	if e.local != nil {
+		// Force makes no difference here: people add it by habit, and it must not cost them a restriction.
+		if flags, isSameServer := e.installedFlags(installed); isSameServer {
+			e.keepFlags(flags)
+			return true, e.keepVariables(installed)
 		}
 	}
-	command := existing.Get("command").Text()
-	isToolgate := command == e.value.Get("command").Text() || strings.HasPrefix(command[strings.LastIndexAny(command, `/\`)+1:], "toolgate")
-	n := 1 + len(e.sources)
-	return isToolgate && startsWith(args, append([]string{"serve"}, e.sources...)) && (len(args) == n || strings.HasPrefix(args[n], "-"))
+	if e.hasSameURL(installed) && !force {
+		return true, e.checkHeaders(installed)
+	}
+	if installed != nil && !force {
+		return false, fmt.Errorf("it has another server named %q; choose another --name, or replace it with --force", e.name)
+	}
+	if installed != nil && !jsontree.Equal(installed, e.value) {
+		e.notef("The entry that had this name is replaced, with any flags that it had.")
+	}
+	return false, e.keepVariables(nil)
 }
 
-// keepVariables takes from the entry being updated the variables that install has no value for.
-func (e *Entry) keepVariables(existing *jsontree.Node) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(e.unknown)) {
-		if value := existing.Get("env", name); value.Kind() == jsontree.String {
-			e.put("env", name, value.Text())
-			e.Notes = slices.DeleteFunc(e.Notes, func(note string) bool { return slices.Contains(strings.Fields(note), name) })
-			e.notef("%s keeps the value that the entry had.", name)
-		} else {
-			err = errors.Join(err, e.unknown[name])
-		}
-	}
-	return err
-}
-
-// checkHeaders refuses an update that would leave Codex two sources for one header.
-func (e *Entry) checkHeaders(existing *jsontree.Node) error {
-	sources := func(entry *jsontree.Node) map[string]string {
-		found := map[string]string{}
-		for _, key := range []string{"http_headers", "env_http_headers"} {
-			for _, m := range entry.Get(key).Fields() {
-				found[strings.ToLower(m.Key)] = key
-			}
-		}
-		if entry.Get("bearer_token_env_var") != nil {
-			found["authorization"] = "bearer_token_env_var"
-		}
-		return found
-	}
-	before := sources(existing)
-	for header, key := range sources(e.value) {
-		if before[header] != "" && before[header] != key {
-			return fmt.Errorf("its entry has the header %s in %s; delete that, or replace the entry with --force", header, before[header])
-		}
-	}
-	return nil
+func (e *Entry) hasSameURL(installed *jsontree.Node) bool {
+	key := e.client.layout.url
+	return e.local == nil && jsontree.Equal(e.value.Get(key), installed.Get(key))
 }
 
 // update sets only what differs, so that what the person added to the entry stays.
-func update(d document, value *jsontree.Node, path []string) error {
-	existing := d.get(path...)
-	if path[len(path)-1] == "env_vars" {
-		names := existing.Texts()
-		added := slices.DeleteFunc(value.Texts(), func(name string) bool { return slices.Contains(names, name) })
-		value = jsontree.NewTexts(append(names, added...))
+func update(settings document, value *jsontree.Node, path []string) error {
+	existing := settings.get(path...)
+	if path[len(path)-1] == passedOnKey && value.Kind() == jsontree.Array {
+		value = union(existing, value)
 	}
 	if jsontree.Equal(existing, value) {
 		return nil
-	} else if existing.Kind() != jsontree.Object || value.Kind() != jsontree.Object {
-		return d.set(value, path...)
+	}
+	if existing.Kind() != jsontree.Object || value.Kind() != jsontree.Object {
+		return settings.set(value, path...)
 	}
 	for _, field := range value.Fields() {
-		if err := update(d, field.Value, append(slices.Clip(path), field.Key)); err != nil {
+		if err := update(settings, field.Value, slices.Concat(path, []string{field.Key})); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// union returns the items of a list, and then those of another that it lacks.
+func union(first, second *jsontree.Node) *jsontree.Node {
+	var items []*jsontree.Node
+	for _, item := range slices.Concat(first.Items(), second.Items()) {
+		if !slices.ContainsFunc(items, func(earlier *jsontree.Node) bool { return jsontree.Equal(earlier, item.Value) }) {
+			items = append(items, item.Value)
+		}
+	}
+	return jsontree.NewArray(items...)
 }
 
 // nest returns value inside an object for each key.
@@ -151,4 +137,22 @@ func nest(value *jsontree.Node, keys []string) *jsontree.Node {
 		value = jsontree.NewObject(jsontree.Member{Key: key, Value: value})
 	}
 	return value
+}
+
+// parseInstalled reads a value that was found in the settings. One that cannot be read counts as null:
+// something is there, and it is nothing that install wrote.
+func parseInstalled(data []byte) *jsontree.Node {
+	node, err := jsontree.Parse(data, jsontree.MaxDepth)
+	if err != nil {
+		return jsontree.NewNull()
+	}
+	return node
+}
+
+// endLine ends the last line of a text, if it is not ended.
+func endLine(text, newline string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + newline
 }

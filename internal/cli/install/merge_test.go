@@ -30,10 +30,13 @@ func client(t *testing.T, name string) Client {
 // tracker is an entry with one copied variable and any further needs.
 func tracker(t *testing.T, clientName, org string, needs ...profile.Need) *Entry {
 	t.Helper()
-	e, err := client(t, clientName).Local("tracker", Local{Command: "toolgate", Args: []string{"serve", "t"}, Sources: []string{"t"},
+	e, err := client(t, clientName).Local("tracker", Local{Command: "toolgate", Sources: []string{"t"},
 		Needs: append(needs, profile.Need{Name: "ORG"}), Env: variables(map[string]string{"ORG": org})})
 	if err != nil {
 		t.Fatal(err)
+	}
+	if len(needs) == 0 {
+		e.value.Delete(passedOnKey) // The system's variables have a test of their own.
 	}
 	return e
 }
@@ -95,7 +98,6 @@ func TestMergeRefuses(t *testing.T) {
 		{"cursor", `{"mcpServers": {"tracker": {"command": "npx", "args": ["serve", "t"]}}}`, "--force"},
 		{"cursor", `{"mcpServers": {"tracker": {"command": "toolgate", "args": ["serve", "other"]}}}`, "--force"},
 		{"cursor", `{"mcpServers": {"tracker": {"command": "toolgate", "args": ["serve", "t", "other"]}}}`, "--force"},
-		{"vscode", `{"inputs": {}}`, "inputs is not a list"},
 		{"codex", "a = 1\nb = \n", "line 2"},
 		{"codex", "[a]\n[a]\n", "cannot be parsed"},
 		{"codex", "mcp_servers = {a = {command = 'a'}}\n", "not written as tables"},
@@ -112,7 +114,7 @@ func TestMergeRefuses(t *testing.T) {
 func decode(t *testing.T, c Client, text string) (settings map[string]any) {
 	t.Helper()
 	var err error
-	if data := []byte(text); c.isTOML {
+	if data := []byte(text); c.layout.isTOML {
 		err = toml.Unmarshal(data, &settings)
 	} else if data, err = hujson.Standardize(data); err == nil {
 		err = json.Unmarshal(data, &settings)
@@ -126,9 +128,9 @@ func decode(t *testing.T, c Client, text string) (settings map[string]any) {
 func randomSettings(random *rand.Rand, c Client) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	var text string
-	if c.isTOML {
+	if c.layout.isTOML {
 		for i := range random.IntN(4) {
-			text += fmt.Sprintf("[%s.s%d]%scommand = %s%s", pick(c.servers, "other"), i, pick("\n", " # [c]\n"), pick(`'}'`, "[\n1, # ]\n]", "1979-05-27"), pick("\n", "\n\n# c\n"))
+			text += fmt.Sprintf("[%s.s%d]%scommand = %s%s", pick(c.layout.servers, "other"), i, pick("\n", " # [c]\n"), pick(`'}'`, "[\n1, # ]\n]", "1979-05-27"), pick("\n", "\n\n# c\n"))
 		}
 		return strings.TrimSuffix(text, pick("", "\n"))
 	}
@@ -143,7 +145,7 @@ func randomSettings(random *rand.Rand, c Client) string {
 		return "{" + body + "}"
 	}
 	servers := []string{`"a":` + gap() + object(`"command": "//"`), `"b": null`}[:random.IntN(3)]
-	members := []string{`"n": 1e3`, `"` + c.servers + `":` + gap() + object(servers...), `"inputs": [` + gap() + pick("", `{"id": "x"}`, `{"id": "x"},`) + gap() + "]"}
+	members := []string{`"n": 1e3`, `"` + c.layout.servers + `":` + gap() + object(servers...), `"inputs": [` + gap() + pick("", `{"id": "x"}`, `{"id": "x"},`) + gap() + "]"}
 	random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	return gap() + object(members[:random.IntN(4)]...) + gap()
 }
@@ -160,7 +162,7 @@ func isSubsequence(part, whole string) bool {
 func TestMergeOnlyAddsAndIsIdempotent(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 1))
 	for i := range 600 {
-		c := Clients()[1+i%5]
+		c := Clients()[1+i%(len(Clients())-1)]
 		org := "o" + string([]rune("\"\\\n\x01\x7f\u2028é😀'#<")[random.IntN(11)]) + "g"
 		e := tracker(t, c.Name, org, profile.Need{Name: "KEY", Secret: true, Required: true})
 		before := randomSettings(random, c)
@@ -169,15 +171,11 @@ func TestMergeOnlyAddsAndIsIdempotent(t *testing.T) {
 			t.Fatalf("%s: %v\nbefore:\n%s\nafter:\n%s\nagain:\n%s", c.Name, err, before, after, again)
 		}
 		was, is := decode(t, c, before), decode(t, c, after)
-		servers := is[c.servers].(map[string]any)
-		if got := servers["tracker"].(map[string]any)["env"].(map[string]any)["ORG"]; got != org {
+		servers := is[c.layout.servers].(map[string]any)
+		if got := servers["tracker"].(map[string]any)[c.layout.env].(map[string]any)["ORG"]; got != org {
 			t.Fatalf("%s: ORG is %q, want %q", c.Name, got, org)
 		}
 		delete(servers, "tracker")
-		if c.secrets == prompted {
-			inputs := is["inputs"].([]any)
-			is["inputs"] = inputs[:len(inputs)-1]
-		}
 		for key, value := range was {
 			if !reflect.DeepEqual(value, is[key]) {
 				t.Fatalf("%s: %s changed from\n%s\nto\n%s", c.Name, key, before, after)

@@ -32,28 +32,61 @@ func (k Kind) IsPath() bool { return k == File || k == Folder }
 
 // KindOf returns the kind of a dotted key, such as api.overlays or server.keys[0].key.
 func KindOf(key string) Kind {
-	t := reflect.TypeFor[profile.Profile]()
-	for step := range strings.SplitSeq(key, ".") {
-		name, _, _ := strings.Cut(step, "[")
-		field, found := fieldWithKey(t, name)
-		if !found {
-			return Plain
-		}
+	fields, isWhole := fieldsOn(key)
+	for _, field := range fields {
 		if _, isSecret := field.Tag.Lookup("secret"); isSecret {
 			return Secret
 		}
-		t = field.Type
-		if t.Kind() == reflect.Slice {
-			t = t.Elem()
-		}
 	}
-	switch t {
+	if !isWhole {
+		return Plain
+	}
+	switch itemType(fields[len(fields)-1].Type) {
 	case reflect.TypeFor[profile.Path]():
 		return File
 	case reflect.TypeFor[profile.Folder]():
 		return Folder
 	}
 	return Plain
+}
+
+// Feeds reports whether a variable gives its value to a key of this kind.
+func Feeds(need profile.Need, kind Kind) bool {
+	return slices.ContainsFunc(need.Settings, func(key string) bool { return KindOf(key) == kind })
+}
+
+// IsGuardList reports whether a key is a list of restrictions, such as never, to which each --set adds one.
+func IsGuardList(key string) bool {
+	fields, isWhole := fieldsOn(key)
+	if !isWhole {
+		return false
+	}
+	last := fields[len(fields)-1]
+	_, isGuard := last.Tag.Lookup("guard")
+	return isGuard && last.Type.Kind() == reflect.Slice
+}
+
+// fieldsOn returns the fields of a profile that a dotted key leads through, and whether they spell all of it.
+func fieldsOn(key string) (fields []reflect.StructField, isWhole bool) {
+	t := reflect.TypeFor[profile.Profile]()
+	for step := range strings.SplitSeq(key, ".") {
+		name, _, _ := strings.Cut(step, "[")
+		field, found := fieldWithKey(t, name)
+		if !found {
+			return fields, false
+		}
+		fields = append(fields, field)
+		t = itemType(field.Type)
+	}
+	return fields, true
+}
+
+// itemType returns the type of a list's items, and any other type as it is.
+func itemType(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Slice {
+		return t.Elem()
+	}
+	return t
 }
 
 func fieldWithKey(t reflect.Type, key string) (field reflect.StructField, found bool) {
