@@ -20,24 +20,11 @@ func (j *judge) checkRequired(r *request.Request) {
 	for i := range j.rules.Narrow {
 		rule := &j.rules.Narrow[i]
 		for _, place := range rule.RequiredAt {
-			if !j.isGiven(rule, place, valueHolding(r, place), place.Keys) {
+			if !j.isGiven(rule, place, r.ValueHolding(place), place.Keys) {
 				j.refuse("%s: is required by the operator's profile%s; give a value", rule.Name, described(rule))
 			}
 		}
 	}
-}
-
-// valueHolding returns the value of a place's parameter, or the body.
-func valueHolding(r *request.Request, place tool.Place) *jsontree.Node {
-	if place.Parameter == nil {
-		return r.Body
-	}
-	for _, f := range r.Fields {
-		if f.In == place.In && f.Name == place.Parameter.Name {
-			return f.Value
-		}
-	}
-	return nil
 }
 
 // isGiven reports whether a value has something at the keys. In an array, each item must.

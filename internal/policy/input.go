@@ -102,10 +102,5 @@ func valueAt(r *request.Request, place tool.Place) *jsontree.Node {
 	if place.Parameter == nil {
 		return r.Body.Get(place.Keys...)
 	}
-	for _, f := range r.Fields {
-		if f.In == place.In && f.Name == place.Parameter.Name {
-			return f.Value
-		}
-	}
-	return nil
+	return r.ValueHolding(place)
 }

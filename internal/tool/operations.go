@@ -69,6 +69,7 @@ func (s *selector) operationsOf(entry *profile.Tool) []*openapi.Operation {
 
 func (s *selector) matched(entry *profile.Tool) []*openapi.Operation {
 	match := *entry.Match
+	match.Routes = slices.Concat(s.withoutBasePaths(entry.Match.Routes)...)
 	match.Except = nil
 	for _, forms := range s.withoutBasePaths(entry.Match.Except) {
 		match.Except = append(match.Except, forms...)
