@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -28,8 +27,7 @@ type api struct {
 // reply is a body that carries each call's serial number, so that no answer can come from a cache
 // or from another call.
 type reply struct {
-	name      string
-	mediaType string
+	name string
 	// head and tail stand around the serial number.
 	head string
 	tail string
@@ -41,15 +39,14 @@ func newAPI() *api {
 	a := new(api)
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /repos/bench/{reply}/issues/{serial}", a.serveReply)
-	routes.HandleFunc("POST /digests/{kind}", serveDigest)
-	routes.HandleFunc("GET /blobs/{size}", serveBlob)
+	routes.HandleFunc("POST /digests", serveDigest)
 	a.Server = httptest.NewServer(routes)
 	return a
 }
 
 // offer makes a reply that calls can ask for by its name.
-func (a *api) offer(mediaType, head, tail string) *reply {
-	r := &reply{name: strings.ToLower(rand.Text()[:8]), mediaType: mediaType, head: head, tail: tail}
+func (a *api) offer(head, tail string) *reply {
+	r := &reply{name: strings.ToLower(rand.Text()[:8]), head: head, tail: tail}
 	a.replies.Store(r.name, r)
 	return r
 }
@@ -63,7 +60,7 @@ func (a *api) serveReply(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	r := known.(*reply)
-	w.Header().Set("Content-Type", r.mediaType)
+	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(r.head)+len(serial)+len(r.tail)))
 	fmt.Fprint(w, r.head, serial)
 	_, _ = io.WriteString(w, r.tail) // the caller checks what arrived
@@ -89,7 +86,7 @@ func wantJSON(text, sent string) {
 		return
 	}
 	isFirstPart := strings.HasPrefix(sent, strings.TrimSuffix(got, "]}")+",{")
-	if isFirstPart && nextReading(text) != nil {
+	if isFirstPart && strings.Contains(text, "read_result") {
 		return
 	}
 	// A peer may lay the JSON out anew.
@@ -100,49 +97,18 @@ func wantJSON(text, sent string) {
 	}
 }
 
-// wantAll fails unless the pages together are the JSON that was sent, with each item once and in its place.
-func wantAll(pages []string, sent string) {
-	var joined strings.Builder
-	for i, page := range pages {
-		if i > 0 {
-			page = "," + strings.TrimPrefix(page, `{"items":[`)
-		}
-		joined.WriteString(strings.TrimSuffix(page, "]}"))
-	}
-	if joined.String()+"]}" != sent {
-		failf("the %d pages, of %d bytes, do not add up to the reply of %d", len(pages), joined.Len(), len(sent))
-	}
-}
-
 // digest names some bytes by their count and a checksum.
-func digest(content io.Reader) (string, error) {
-	sum := sha256.New()
-	size, err := io.Copy(sum, content)
-	return fmt.Sprintf("%d bytes, sum %x", size, sum.Sum(nil)[:8]), err
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("%d bytes, sum %x", len(content), sum[:8])
 }
 
 func serveDigest(w http.ResponseWriter, r *http.Request) {
-	err := catch(func() {
-		var content io.Reader = r.Body
-		if r.PathValue("kind") == "multipart" {
-			parts := must(r.MultipartReader())
-			content = must(parts.NextPart())
-		}
-		body := encode(object{"received": must(digest(content))})
-		w.Header().Set("Content-Type", "application/json")
-		must(w.Write(body))
-	})
+	content, err := io.ReadAll(r.Body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
 	}
-}
-
-// blob is the same bytes every time, and they do not compress.
-func blob(size int) io.Reader { return io.LimitReader(mathrand.NewChaCha8([32]byte{}), int64(size)) }
-
-func serveBlob(w http.ResponseWriter, r *http.Request) {
-	size, _ := strconv.Atoi(r.PathValue("size"))
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Length", strconv.Itoa(size))
-	_, _ = io.Copy(w, blob(size)) // the caller checks what arrived
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"received":%q}`, digest(content))
 }

@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/dev/bench/scope"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
@@ -16,9 +18,28 @@ const (
 	mb = 1000 * kb
 )
 
+// A measurement has no use for an error but to stop, so failf, check and must stop it as a failed test stops.
+
+func failf(format string, args ...any) { scope.Fail(fmt.Errorf(format, args...)) }
+
+func check(err error) {
+	if err != nil {
+		scope.Fail(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
 type settings struct {
 	quick  bool
 	binary string
+	// release is an earlier toolgate to compare with, or "".
+	release string
+	// record names a service on which to record jobs, in place of measuring.
+	record string
 }
 
 func (s settings) repeats() int {
@@ -42,32 +63,33 @@ type fixtures struct {
 	api *api
 	// dir holds the generated inputs, and is the home folder of every server.
 	dir string
-	// met and missed count the targets.
-	met    int
-	missed int
+	// verdicts holds a line for each target.
+	verdicts []string
 }
 
 // bench is what one part measures with.
 type bench struct {
-	*scope
+	*scope.Scope
 	*fixtures
 }
 
-func newFixtures(s *scope, given settings) *fixtures {
+func newFixtures(s *scope.Scope, given settings) *fixtures {
 	f := &fixtures{settings: given, api: newAPI(), dir: s.TempDir()}
 	s.Cleanup(f.api.Close)
 	if f.binary == "" {
 		f.binary = (&bench{s, f}).build("cmd/toolgate")
 	}
-	f.binary = must(exec.LookPath(f.binary))
 	f.binary = must(filepath.Abs(f.binary))
+	if f.release != "" {
+		f.release = must(filepath.Abs(f.release))
+	}
 	return f
 }
 
 // build compiles one of the repository's commands into the ignored folder bin.
 func (b *bench) build(command string) string {
 	path := filepath.Join(testkit.Root(b), "bin", "bench", filepath.Base(command))
-	build := exec.CommandContext(b.ctx, "go", "build", "-buildvcs=false", "-o", path, ".")
+	build := exec.CommandContext(b.Context(), "go", "build", "-buildvcs=false", "-o", path, ".")
 	build.Dir = filepath.Join(testkit.Root(b), command)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
@@ -104,7 +126,7 @@ func (b *bench) medians(trials ...trial) []sample {
 	runs := make([][]sample, len(trials))
 	for range b.repeats() {
 		for i, t := range trials {
-			err := catch(func() { runs[i] = append(runs[i], t.run()) })
+			err := scope.Catch(func() { runs[i] = append(runs[i], t.run()) })
 			if err != nil {
 				failf("%s: %w", t.name, err)
 			}

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate/dev/bench/scope"
 )
 
 const httpCallers = 16
@@ -29,7 +30,7 @@ func (s *server) keepBusy(length time.Duration, operation func(*client)) sample 
 	spent := s.cost(func() {
 		var callers sync.WaitGroup
 		for i, c := range s.callers {
-			callers.Go(func() { failures[i] = catch(func() { repeat(c) }) })
+			callers.Go(func() { failures[i] = scope.Catch(func() { repeat(c) }) })
 		}
 		callers.Wait()
 	})
@@ -45,110 +46,78 @@ func (b *bench) repeating(name string, s *server, operation func(*client)) trial
 	return trial{name, func() sample { return s.keepBusy(b.runLength(), operation) }}
 }
 
-func (b *bench) fetchThrough(c *client, r *reply) (text, sent string) {
-	return b.api.fetch(r, func(arguments object) string { return c.call(c.server.program.issueTool, arguments) })
-}
-
 // getting is the operation of one call whose reply is checked.
 func (b *bench) getting(r *reply) func(*client) {
-	return func(c *client) { wantJSON(b.fetchThrough(c, r)) }
-}
-
-// comparison is one call, made through several servers. Only ours have targets.
-type comparison struct {
-	about     string
-	replySize int
-	// mostTimesFloor is the target for our CPU, as a multiple of the floor's.
-	mostTimesFloor float64
-	start          func(program) *server
-
-	ours       []program
-	peers      []program
-	references []program
-}
-
-// mostShareOfPeer is the target for our CPU, as a share of the cheapest peer's.
-const mostShareOfPeer = 0.2
-
-// smallCallComparison has all the servers, and lacks what depends on the transport.
-func (b *bench) smallCallComparison() comparison {
-	ours := b.listing(b.github())
-	sdk := b.sdkProxy()
-	return comparison{
-		replySize:  2 * kb,
-		ours:       []program{ours, ours.modern()},
-		peers:      []program{b.npmPeer(b.github()), b.fastMCP(b.github())},
-		references: []program{sdk, sdk.modern()},
+	return func(c *client) {
+		call := func(arguments object) string { return c.call(c.server.program.issueTool, arguments) }
+		wantJSON(b.api.fetch(r, call))
 	}
 }
 
-func callsOnStdio(b *bench) {
-	c := b.smallCallComparison()
-	c.about = "A call with a 2 KB reply on stdio."
-	c.mostTimesFloor = 1.6
-	c.start = b.onStdio
-	b.compareCalls(c)
+// sending is the operation of one call whose arguments must arrive byte for byte.
+func sending(body []byte) func(*client) {
+	want := digest(body)
+	return func(c *client) { wantIn(c.call("send_records", json.RawMessage(body)), want) }
 }
 
-func callsOnHTTP(b *bench) {
-	c := b.smallCallComparison()
-	c.about = fmt.Sprintf("A call with a 2 KB reply on HTTP, from %d callers at once.", httpCallers)
-	c.mostTimesFloor = 3
-	c.start = func(p program) *server { return b.onHTTP(p, httpCallers) }
-	b.compareCalls(c)
-}
-
-func callsWithLargeReply(b *bench) {
-	uncut := b.listing(b.github(), "--set", "limits.result_chars=2000000").
-		named("toolgate, with `limits.result_chars` raised to return it whole")
-	b.compareCalls(comparison{
-		about: "A call with a 1 MB reply on stdio. " +
-			"toolgate cleans and keeps all of it, and returns the first part; the others return it whole.",
-		replySize:      mb,
-		mostTimesFloor: 2,
-		start:          b.onStdio,
-		ours:           []program{b.listing(b.github())},
-		references:     []program{uncut, b.sdkProxy()},
-	})
-}
-
-func (b *bench) compareCalls(c comparison) {
+// cpuByServer returns the CPU of one operation on each server, by the server's name.
+func (b *bench) cpuByServer(servers []*server, operation func(*client)) map[string]time.Duration {
 	const warmUpRuns = 4 // Node compiles as it runs.
-	get := b.getting(b.api.offerIssues(c.replySize))
-	withLists := len(c.ours) + len(c.peers)
 	var trials []trial
-	for i, p := range slices.Concat(c.ours, c.peers, c.references, []program{b.floor()}) {
-		s := c.start(p)
-		if i < withLists {
-			s.client.tools(1) // A client asks for the list first.
-		}
-		s.keepBusy(warmUpRuns*b.runLength(), get)
-		trials = append(trials, b.repeating(p.name, s, get))
+	for _, s := range servers {
+		s.client.tools(1) // A client asks for the list first.
+		s.keepBusy(warmUpRuns*b.runLength(), operation)
+		trials = append(trials, b.repeating(s.program.name, s, operation))
 	}
-	samples := b.medians(trials...)
-	floor := samples[len(samples)-1]
-	peers := samples[len(c.ours):withLists]
+	spent := map[string]time.Duration{}
+	for i, s := range b.medians(trials...) {
+		spent[trials[i].name] = s.cpu
+		servers[i].stop()
+	}
+	return spent
+}
 
-	columns := []any{"Server", "Time, ms", "CPU, ms", "Peak, MB", "Times the floor's CPU"}
-	if len(peers) > 0 {
-		columns = append(columns, "Share of the cheapest peer's CPU")
+func (b *bench) allOnStdio(programs []program) []*server {
+	var servers []*server
+	for _, p := range programs {
+		servers = append(servers, b.onStdio(p))
 	}
-	table(c.about+" The tool is one of GitHub's document, and the protocol is "+legacyVersion+" unless named. "+
-		"The floor and the bare proxy have GOGC=400.", columns...)
-	for i, s := range samples {
-		isOurs := i < len(c.ours)
-		timesFloor := figure(ratio(s.cpu, floor.cpu))
-		if isOurs {
-			timesFloor = b.atMost(ratio(s.cpu, floor.cpu), c.mostTimesFloor)
-		}
-		cells := []any{trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak), timesFloor}
-		switch {
-		case len(peers) > 0 && isOurs:
-			cheapest := slices.MinFunc(peers, func(a, b sample) int { return cmp.Compare(a.cpu, b.cpu) })
-			cells = append(cells, b.atMost(ratio(s.cpu, cheapest.cpu), mostShareOfPeer))
-		case len(peers) > 0:
-			cells = append(cells, "")
-		}
-		row(cells...)
+	return servers
+}
+
+func compareCalls(b *bench) {
+	document := b.ownDocument()
+	ours := []program{b.toolgate(document)}
+	if b.release != "" {
+		ours = append(ours, b.earlier(ours[0]))
 	}
+	all := slices.Concat(ours, []program{b.sdkProxy(), b.npmPeer(document), b.fastMCP(document)})
+
+	small := b.getting(b.api.offerIssues(2 * kb))
+	onStdio := b.cpuByServer(b.allOnStdio(all), small)
+	var webServers []*server
+	for _, p := range all {
+		webServers = append(webServers, b.onHTTP(p, httpCallers))
+	}
+	onHTTP := b.cpuByServer(webServers, small)
+	largeReply := b.cpuByServer(b.allOnStdio(all), b.getting(b.api.offerIssues(mb)))
+	largeArguments := b.cpuByServer(b.allOnStdio(ours), sending(records(mb)))
+
+	table("CPU for one call, ms", "2 KB reply", "The same on HTTP", "1 MB reply", "1 MB of arguments")
+	for _, p := range all {
+		var arguments any = ""
+		if spent, isMeasured := largeArguments[p.name]; isMeasured {
+			arguments = ms(spent)
+		}
+		row(p.name, ms(onStdio[p.name]), ms(onHTTP[p.name]), ms(largeReply[p.name]), arguments)
+	}
+	if b.release == "" {
+		return
+	}
+	timesEarlier := func(spent map[string]time.Duration) float64 {
+		return ratio(spent[ours[0].name], spent[ours[1].name])
+	}
+	b.target("a 2 KB call on stdio, times the release's CPU", timesEarlier(onStdio), 1.2)
+	b.target("a 2 KB call on HTTP, times the release's CPU", timesEarlier(onHTTP), 1.2)
+	b.target("1 MB of arguments, times the release's CPU", timesEarlier(largeArguments), 1.0/3)
 }

@@ -7,10 +7,7 @@ import (
 	"time"
 )
 
-const (
-	legacyVersion = "2025-11-25"
-	modernVersion = "2026-07-28"
-)
+const protocolVersion = "2025-11-25"
 
 type object = map[string]any
 
@@ -31,22 +28,19 @@ type client struct {
 	waited time.Duration
 	// answered is when the latest message arrived.
 	answered time.Time
-	// overhear, if set, gets what a model would write and read in each call.
-	overhear func(call, result string)
+	// onMessage, if set, is called as soon as a message has arrived, before it is parsed.
+	onMessage func()
 }
 
-// greet opens a session, which only the older protocol has.
+// greet opens a session.
 func (c *client) greet() {
-	if c.server.program.isModern {
-		return
-	}
 	c.ask("initialize", object{
-		"protocolVersion": legacyVersion,
+		"protocolVersion": protocolVersion,
 		"capabilities":    object{},
 		"clientInfo":      object{"name": "bench", "version": "1"},
 	})
 	const initialized = "notifications/initialized"
-	check(c.transport.send(initialized, "", encode(object{"jsonrpc": "2.0", "method": initialized})))
+	check(c.transport.send(initialized, encode(object{"jsonrpc": "2.0", "method": initialized})))
 }
 
 // message is a response, or with a Method a notification.
@@ -59,14 +53,7 @@ type message struct {
 // ask makes a request that must succeed, and returns its result.
 func (c *client) ask(method string, params object) json.RawMessage {
 	name := c.server.program.name
-	if c.server.program.isModern {
-		params["_meta"] = object{
-			"io.modelcontextprotocol/protocolVersion":    modernVersion,
-			"io.modelcontextprotocol/clientCapabilities": object{},
-		}
-	}
 	id := 1 + rand.Int64N(1<<40) // One peer confuses callers who use the same id.
-	tool, _ := params["name"].(string)
 	request := encode(object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 
 	// Stopping a server that hangs ends the wait for it.
@@ -75,7 +62,7 @@ func (c *client) ask(method string, params object) json.RawMessage {
 	defer watchdog.Stop()
 
 	began := time.Now()
-	if err := c.transport.send(method, tool, request); err != nil {
+	if err := c.transport.send(method, request); err != nil {
 		failf("%s does not take %s: %w: %s", name, method, err, c.server.endOfLog())
 	}
 	for {
@@ -83,6 +70,9 @@ func (c *client) ask(method string, params object) json.RawMessage {
 		c.answered = time.Now()
 		if err != nil {
 			failf("%s gives no answer to %s: %w: %s", name, method, err, c.server.endOfLog())
+		}
+		if c.onMessage != nil {
+			c.onMessage()
 		}
 		got := decode[message](data)
 		if got.Method != "" {
@@ -114,34 +104,7 @@ func (c *client) call(tool string, arguments any) string {
 	if result.IsError || len(result.Content) != 1 {
 		failf("%s: %s returns %.400v", c.server.program.name, tool, result.Content)
 	}
-	if c.overhear != nil {
-		c.overhear(tool+string(encode(arguments)), result.Content[0].Text)
-	}
 	return result.Content[0].Text
-}
-
-// pages returns the content of a result, and of each one that its notes lead to.
-func (c *client) pages(text string) []string {
-	pages := []string{unfenced(text)}
-	for {
-		next := nextReading(text)
-		if next == nil {
-			return pages
-		}
-		text = c.call("read_result", next)
-		pages = append(pages, unfenced(text))
-	}
-}
-
-// nextReading returns the arguments of read_result that a cut result names, or nil.
-func nextReading(text string) object {
-	_, note, isCut := strings.Cut(text, "To go on, call read_result with ")
-	if !isCut {
-		return nil
-	}
-	var arguments object
-	check(json.NewDecoder(strings.NewReader(note)).Decode(&arguments))
-	return arguments
 }
 
 // unfenced returns the API's data in a result. Other servers give it bare.

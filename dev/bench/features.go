@@ -1,151 +1,141 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 )
 
-func timeOverlays(b *bench) {
-	const mark = "Changed by the overlay"
-	all := operations(readDocument(b.github()))
-	overlaid := func(name string, targets ...string) trial {
-		var actions []object
-		for _, target := range targets {
-			actions = append(actions, object{"target": target, "update": object{"summary": mark}})
-		}
-		overlay := b.file(name+".json", func() []byte {
-			return encode(object{"overlay": "1.0.0", "info": object{"title": name, "version": "1"}, "actions": actions})
-		})
-		return b.starting(b.listing(b.github(), "--overlay", overlay).named(name), len(all), mark)
-	}
-	var each []string
-	for _, op := range all {
-		each = append(each, fmt.Sprintf("$.paths['%s'].%s", op.path, op.method))
-	}
-	b.timings("From spawn to the whole tool list, on GitHub's document.",
-		b.starting(b.listing(b.github()).named("No overlay"), len(all)),
-		overlaid("One action", each[0]),
-		overlaid("An action for each operation", each...),
-		overlaid("A filter over the operations", "$.paths.*[?@.operationId == 'issues/get']"),
-		overlaid("A filter over the whole document", "$..[?@.operationId == 'issues/get']"))
+// featuresProfile has each operation of the benchmark's document twice: plain, and with a guard.
+// It takes the document and the API's URL.
+const featuresProfile = `
+name: features
+api:
+  spec: %q
+  url: %q
+  headers: {Authorization: "Bearer ${BENCH_TOKEN}"}
+server: {rate: 1000000}
+tools:
+  - {name: issues_get, operation: issues_get}
+  - name: get_with_rules
+    operation: issues_get
+    rules:
+      - require: '.path.owner == "bench"'
+      - require: '.path.issue_number | type == "number" and . > 0'
+  - {name: send_records, operation: send_records}
+  - {name: send_with_budget, operation: send_records}
+budgets:
+  - {tools: [send_with_budget], max: 1000000, per: 1h}
+`
+
+// feature is one call whose result is checked.
+type feature struct {
+	name string
+	use  func(call caller)
 }
 
-func timeSearch(b *bench) {
+func (b *bench) reading(name, tool string) feature {
 	issues := b.api.offerIssues(2 * kb)
-	callFoundTool := func(c *client) {
-		text, sent := b.api.fetch(issues, func(arguments object) string {
-			return c.call("call_read_tool", object{"name": issueTool, "arguments": arguments})
+	return feature{name, func(call caller) {
+		wantJSON(b.api.fetch(issues, func(arguments object) string { return call(tool, arguments) }))
+	}}
+}
+
+func writing(name, tool string) feature {
+	body := records(2 * kb)
+	want := digest(body)
+	return feature{name, func(call caller) { wantIn(call(tool, json.RawMessage(body)), want) }}
+}
+
+func emptyScript() feature {
+	return feature{"An empty script", func(call caller) {
+		wantIn(call("run_read_script", object{"code": "return 6 * 7"}), "42")
+	}}
+}
+
+// tallyScript counts the issues of one author in a 5 MB reply, along with everyone else's.
+func (b *bench) tallyScript() feature {
+	const code = `const counts = {};
+		for (const issue of (await tools.issues_get(%s)).items) {
+			counts[issue.user.login] = (counts[issue.user.login] ?? 0) + 1;
+		}
+		return counts;`
+	issues := b.api.offerIssues(5 * mb)
+	want := fmt.Sprintf(`"user7":%d,`, strings.Count(issues.tail, `"login":"user7"`))
+	return feature{"A script that tallies a 5 MB reply", func(call caller) {
+		text, _ := b.api.fetch(issues, func(arguments object) string {
+			return call("run_read_script", object{"code": fmt.Sprintf(code, encode(arguments))})
 		})
-		wantJSON(text, sent)
-	}
-	trials := slices.Concat(
-		b.searchTrials("GitHub", b.github(), "list the open pull requests"),
-		b.searchTrials("Microsoft Graph", b.largestDocument(), "list the messages of a user"))
-	github := b.onStdio(b.toolgate(b.github()))
-	trials = append(trials, b.repeating("GitHub: call_read_tool, 2 KB reply", github, callFoundTool))
-	b.timings("Search mode on stdio.", trials...)
+		wantIn(text, want)
+	}}
 }
 
-// bestHit returns the name of the tool that a search finds first.
-func (c *client) bestHit(query string) string {
-	answer := c.call("search_tools", object{"query": query})
-	name, _, isSignature := strings.Cut(answer, "(")
-	if !isSignature {
-		failf("the search for %q gives %.300q", query, answer)
+func timeFeatures(b *bench) {
+	profile := b.file("features.yaml", func() []byte {
+		return fmt.Appendf(nil, featuresProfile, b.ownDocument(), b.api.URL)
+	})
+	ways := []way{
+		b.throughServer(b.onStdio(b.serving(profile))),
+		b.throughServer(b.onHTTP(b.serving(profile), 1)),
+		b.throughLibrary(profile),
+		b.throughCommand(profile),
 	}
-	return name
-}
-
-func (b *bench) searchTrials(label, document, query string) []trial {
-	p := b.toolgate(document, "--mode", "search")
-	firstSearch := func() sample {
-		fresh := b.onStdio(p)
-		defer fresh.stop()
-		fresh.client.tools(searchModeTools)
-		return fresh.cost(func() { fresh.client.bestHit(query) })
-	}
-	s := b.onStdio(p)
-	best := s.client.bestHit(query)
-	return []trial{
-		{label + ": the first search, which builds the index", firstSearch},
-		b.repeating(label+": search_tools", s, func(c *client) { c.bestHit(query) }),
-		b.repeating(label+": describe_tool", s, func(c *client) {
-			wantIn(c.call("describe_tool", object{"name": best}), best+"(")
-		}),
-	}
-}
-
-func timeArguments(b *bench) {
-	p := b.toolgate(b.ownDocument())
-	stdio := b.onStdio(p)
-	web := b.onHTTP(p.modern(), 1)
-	lenient := b.onStdio(b.toolgate(b.ownDocument(), "--lenient"))
-	var trials []trial
-	for _, size := range []int{2 * kb, mb} {
-		send := sending(records(size))
-		trials = append(trials,
-			b.repeating(sizeName(size)+" on stdio", stdio, send),
-			b.repeating(sizeName(size)+" on stdio, with `--lenient`", lenient, send),
-			b.repeating(sizeName(size)+" on HTTP", web, send))
-	}
-	b.timings("A write whose records are checked for types, patterns, bounds and a union.", trials...)
-}
-
-const redactedMarker = "toolgate:redacted"
-
-func timeRedaction(b *bench) {
-	s := b.onStdio(b.toolgate(b.ownDocument()))
-	var trials []trial
-	for _, f := range formats() {
-		for _, size := range []int{2 * kb, mb} {
-			name := f.name + ", " + sizeName(size)
-			r := b.api.offerSecrets(f, size)
-			b.wantEverySecretRemoved(name, s.client, r)
-			trials = append(trials, b.repeating(name, s, func(c *client) {
-				text, sent := b.fetchThrough(c, r)
-				throughSerial := strings.TrimSuffix(sent, r.tail)
-				wantIn(text, throughSerial)
-				wantIn(text, redactedMarker)
-				if strings.Contains(text, planted) {
-					failf("a secret remains in %.300q", text)
-				}
-			}))
+	table("Time, ms", "stdio", "HTTP", "Go library", "`toolgate call`")
+	// measure prints the rows of features that take turns, and returns what each cost on stdio.
+	measure := func(features ...feature) []sample {
+		var trials []trial
+		for _, f := range features {
+			for _, through := range ways {
+				trials = append(trials, through(f))
+			}
 		}
-	}
-	b.timings("A call on stdio whose reply has a password in each record of about 200 bytes.", trials...)
-}
-
-// wantEverySecretRemoved reads a reply to its end once, since the timed calls see only its first part.
-func (b *bench) wantEverySecretRemoved(name string, c *client, r *reply) {
-	text, sent := b.fetchThrough(c, r)
-	whole := strings.Join(c.pages(text), "")
-	secrets := strings.Count(sent, planted)
-	marked := strings.Count(whole, redactedMarker)
-	remaining := strings.Count(whole, planted)
-	if marked != secrets || remaining > 0 {
-		failf("%s: %d of %d secrets are marked as removed, and %d remain", name, marked, secrets, remaining)
-	}
-}
-
-func timeReadResult(b *bench) {
-	s := b.onStdio(b.toolgate(b.ownDocument()))
-	var trials []trial
-	for _, size := range []int{100 * kb, 10 * mb} {
-		text, _ := b.fetchThrough(s.client, b.api.offerIssues(size))
-		next := nextReading(text)
-		reading := func(name string, arguments object, want string) trial {
-			arguments["handle"] = next["handle"]
-			return b.repeating(sizeName(size)+": "+name, s, func(c *client) {
-				wantIn(c.call("read_result", arguments), want)
-			})
+		samples := b.medians(trials...)
+		var onStdio []sample
+		for i, f := range features {
+			own := samples[i*len(ways):]
+			row(f.name, ms(own[0].time), ms(own[1].time), ms(own[2].time), ms(own[3].time))
+			onStdio = append(onStdio, own[0])
 		}
-		twoFields := object{"fields": []string{"number", "state"}}
-		shownIssues := strings.Count(unfenced(text), `"node_id":"`)
-		trials = append(trials,
-			reading("the second page", next, issue(shownIssues+1)),
-			reading("two fields of each item", twoFields, `{"number":77,"state":"open"}`),
-			reading("a JSONPath filter", object{"path": "$.items[?@.number == 77]"}, "["+issue(77)+"]"))
+		return onStdio
 	}
-	b.timings("read_result on stdio, repeated on one kept reply.", trials...)
+	reads := measure(b.reading("A 2 KB read", issueTool), b.reading("The same with two rules", "get_with_rules"))
+	measure(writing("A 2 KB write", "send_records"), writing("The same with a budget", "send_with_budget"))
+	scripts := measure(emptyScript(), b.tallyScript())
+
+	b.target("a call with two rules, times the CPU of one without", ratio(reads[1].cpu, reads[0].cpu), 1.2)
+	b.target("an empty script, ms", ms(scripts[0].time), 15)
+	b.target("a tally over 5 MB, ms", ms(scripts[1].time), 400)
+}
+
+// measureIdleScripts shows what scripts cost a server that offers them and runs none.
+func measureIdleScripts(b *bench) {
+	const calls = 100
+	get := b.getting(b.api.offerIssues(2 * kb))
+	afterCalls := func(p program) trial {
+		return trial{p.name, func() sample {
+			s := b.onStdio(p)
+			defer s.stop()
+			s.client.tools(ownOperations)
+			for range calls {
+				get(s.client)
+			}
+			if hasHadChild(s.pid) {
+				failf("a server that ran no script has started a child")
+			}
+			return sample{peak: peakOf(s.pid)}
+		}}
+	}
+	ours := b.toolgate(b.ownDocument())
+	trials := []trial{afterCalls(ours)}
+	if b.release != "" {
+		trials = append(trials, afterCalls(b.earlier(ours)))
+	}
+	samples := b.medians(trials...)
+	fmt.Printf("\nA server that runs no script starts no child process. "+
+		"With two tools, after %d calls, it has held %s MB", calls, figure(megabytes(samples[0].peak)))
+	if b.release != "" {
+		fmt.Printf(", and the earlier release %s MB", figure(megabytes(samples[1].peak)))
+		b.target("a server that runs no script, MB over the release", megabytes(samples[0].peak-samples[1].peak), 4)
+	}
+	fmt.Println(".")
 }

@@ -56,7 +56,7 @@ func repeat(size int, separator string, item func(i int) string) string {
 }
 
 func (a *api) offerIssues(size int) *reply {
-	return a.offer("application/json", `{"serial":`, `,"items":[`+repeat(size, ",", issue)+"]}")
+	return a.offer(`{"serial":`, `,"items":[`+repeat(size, ",", issue)+"]}")
 }
 
 // records is a body for the tool send_records, whose schema has a rule for each field.
@@ -65,96 +65,4 @@ func records(size int) []byte {
 		`"place":{"shelf":%d,"note":%s}}`
 	record := func(i int) string { return fmt.Sprintf(layout, i, i%1000, i%90, i, i%40, encode(prose(i, 60))) }
 	return []byte(`{"records":[` + repeat(size, ",", record) + "]}")
-}
-
-// planted is the made-up secret in each record of the formats below.
-const planted = "hunter2-plum"
-
-// format is a kind of reply that is cleaned in a way of its own. A reply is its head, the serial
-// number, its opening, its records and its closing.
-type format struct {
-	name      string
-	mediaType string
-	head      string
-	opening   string
-	// record takes a number, a secret and a note.
-	record    string
-	separator string
-	closing   string
-}
-
-func formats() []format {
-	return []format{
-		{
-			name:      "JSON",
-			mediaType: "application/json",
-			head:      `{"serial":`,
-			opening:   `,"items":[`,
-			record:    `{"login":"user%d","password":"%s","note":"%s"}`,
-			separator: ",",
-			closing:   "]}",
-		},
-		{
-			name:      "JSON lines",
-			mediaType: "application/x-ndjson",
-			head:      `{"serial":`,
-			opening:   "}\n",
-			record:    `{"login":"user%d","password":"%s","note":"%s"}`,
-			separator: "\n",
-			closing:   "\n",
-		},
-		{
-			name:      "XML",
-			mediaType: "application/xml",
-			head:      "<users><serial>",
-			opening:   "</serial>\n",
-			record:    `<user login="user%d"><password>%s</password><note>%s</note></user>`,
-			separator: "\n",
-			closing:   "</users>",
-		},
-		{
-			name:      "YAML",
-			mediaType: "application/yaml",
-			head:      "serial: ",
-			opening:   "\nitems:\n",
-			record:    "  - login: user%d\n    password: %s\n    note: %s",
-			separator: "\n",
-			closing:   "\n",
-		},
-		{
-			name:      "Form",
-			mediaType: "application/x-www-form-urlencoded",
-			head:      "serial=",
-			opening:   "&",
-			record:    "login=user%d&password=%s&note=%s",
-			separator: "&",
-		},
-		{
-			name:      "CSV",
-			mediaType: "text/csv",
-			head:      "login,password,note\n",
-			opening:   ",,\n",
-			record:    "user%d,%s,%s",
-			separator: "\n",
-			closing:   "\n",
-		},
-		{
-			name:      "Log text",
-			mediaType: "text/plain",
-			head:      "serial ",
-			opening:   "\n",
-			record:    "09:26:53 INFO login=user%d password=%s note: %s",
-			separator: "\n",
-			closing:   "\n",
-		},
-	}
-}
-
-func (a *api) offerSecrets(f format, size int) *reply {
-	note := strings.Repeat("moved the beans to the south bed ", 4) + "today"
-	if f.name == "Form" {
-		note = strings.ReplaceAll(note, " ", "+")
-	}
-	record := func(i int) string { return fmt.Sprintf(f.record, i, planted, note) }
-	return a.offer(f.mediaType, f.head, f.opening+repeat(size, f.separator, record)+f.closing)
 }

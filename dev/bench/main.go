@@ -1,10 +1,11 @@
-// Command bench measures toolgate beside its peers and prints Markdown tables.
+// Command bench measures toolgate beside its peers, and prints the tables of docs/performance.md.
 //
 //	.ci/install && dev/bench/install
-//	go -C dev run ./bench [-quick] [-bin FILE] [SECTION | SECTION/PART]...
+//	go -C dev run ./bench [-quick] [-bin FILE] [-release FILE] [PART]...
+//	go -C dev run ./bench -record SERVICE
 //
 // Every server talks to an API on loopback. A timed call that misses that API, or returns
-// the wrong data, fails the run; a target that is missed only shows in its table.
+// the wrong data, fails the run; a target that is missed only shows in the list at the end.
 // Servers are measured from outside, which needs Linux.
 package main
 
@@ -20,6 +21,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate"
+	"github.com/toolgate-mcp/toolgate/dev/bench/scope"
 )
 
 // part is the least that can be run alone.
@@ -30,37 +34,22 @@ type part struct {
 
 func parts() []part {
 	return []part{
-		{"start/json", startOnJSON},
-		{"start/yaml", startOnYAML},
-		{"start/ever-works", startEverWorks},
-		{"start/large", startOnLargest},
-		{"calls/stdio", callsOnStdio},
-		{"calls/http", callsOnHTTP},
-		{"calls/large", callsWithLargeReply},
-		{"scaling/documents", scaleDocuments},
-		{"scaling/calls", scaleCalls},
-		{"files", moveFiles},
-		{"context/list", listSize},
-		{"context/search", searchSize},
-		{"context/gitea", issueTitles},
-		{"context/paging", pageLargeReply},
-		{"features/overlays", timeOverlays},
-		{"features/search", timeSearch},
-		{"features/arguments", timeArguments},
-		{"features/redaction", timeRedaction},
-		{"features/read_result", timeReadResult},
-		{"features/access", timeAccess},
-		{"features/cli", timeCommands},
-		{"features/library", timeLibrary},
+		{"gitea", replaySearchJobs},
+		{"lists", replayListJobs},
+		{"start", compareStarts},
+		{"calls", compareCalls},
+		{"features", timeFeatures},
+		{"idle", measureIdleScripts},
 	}
 }
 
-func (p part) isNamedBy(name string) bool { return strings.HasPrefix(p.name+"/", name+"/") }
-
 func main() {
+	toolgate.EnableScripts() // for the library's scripts
 	var s settings
 	flag.BoolVar(&s.quick, "quick", false, "measure once and briefly: proves that it all works, with rough figures")
 	flag.StringVar(&s.binary, "bin", "", "the toolgate `binary` to measure (default: built from this checkout)")
+	flag.StringVar(&s.release, "release", "", "the `binary` of an earlier release, to compare with")
+	flag.StringVar(&s.record, "record", "", "record a model's jobs on a `service`: gitea, kubernetes or prefect")
 	flag.Usage = printUsage
 	flag.Parse()
 	chosen, err := chooseParts(flag.Args())
@@ -75,7 +64,7 @@ func main() {
 }
 
 func printUsage() {
-	fmt.Fprintln(os.Stderr, "Usage: go -C dev run ./bench [flags] [SECTION | SECTION/PART]...")
+	fmt.Fprintln(os.Stderr, "Usage: go -C dev run ./bench [flags] [PART]...")
 	flag.PrintDefaults()
 	fmt.Fprintln(os.Stderr, "Parts:")
 	for _, p := range parts() {
@@ -83,18 +72,19 @@ func printUsage() {
 	}
 }
 
-// chooseParts returns the parts with these names or in these sections, or all of them if none is named.
+// chooseParts returns the parts with these names, or all of them if none is named.
 func chooseParts(names []string) ([]part, error) {
-	for _, name := range names {
-		if !slices.ContainsFunc(parts(), func(p part) bool { return p.isNamedBy(name) }) {
-			return nil, fmt.Errorf("there is no section or part %q; flags go first, and -h lists the parts", name)
-		}
+	all := parts()
+	if len(names) == 0 {
+		return all, nil
 	}
 	var chosen []part
-	for _, p := range parts() {
-		if len(names) == 0 || slices.ContainsFunc(names, p.isNamedBy) {
-			chosen = append(chosen, p)
+	for _, name := range names {
+		place := slices.IndexFunc(all, func(p part) bool { return p.name == name })
+		if place < 0 {
+			return nil, fmt.Errorf("there is no part %q; flags go first, and -h lists the parts", name)
 		}
+		chosen = append(chosen, all[place])
 	}
 	return chosen, nil
 }
@@ -102,44 +92,36 @@ func chooseParts(names []string) ([]part, error) {
 func measureAll(s settings, chosen []part) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return inScope(ctx, func(whole *scope) {
+	return scope.Run(ctx, func(whole *scope.Scope) {
 		shared := newFixtures(whole, s)
-		printConditions(s)
-		var failed, skipped []string
-		began := time.Now()
+		if s.record != "" {
+			recordJobs(&bench{whole, shared})
+			return
+		}
+		fmt.Printf("Measured on %d cores of an %s, with %s.\n", runtime.NumCPU(), processorName(), runtime.Version())
+		var failed []string
 		for _, p := range chosen {
 			err := measurePart(ctx, p, shared)
 			check(ctx.Err())
 			switch {
-			case errors.Is(err, errMissing):
-				skipped = append(skipped, p.name)
-				fmt.Printf("\nNot measured: %v, and dev/bench/install adds FastMCP.\n", err)
+			case errors.Is(err, scope.ErrMissing):
+				fmt.Printf("\nNot measured: %v, and dev/bench/install adds FastMCP and Prefect.\n", err)
 			case err != nil:
 				failed = append(failed, p.name)
 				fmt.Printf("\nFAILED: %v\n", err)
 			}
 		}
-		fmt.Printf("\nTargets: %d met, %d MISSED. Parts not measured: %d. The run took %.0f s.\n",
-			shared.met, shared.missed, len(skipped), time.Since(began).Seconds())
+		fmt.Printf("\nTargets:\n%s\n", strings.Join(shared.verdicts, "\n"))
 		if failed != nil {
 			failf("these parts failed: %s", strings.Join(failed, ", "))
 		}
 	})
 }
 
-func printConditions(s settings) {
-	fmt.Printf("%s, %d cores, %s. ", processorName(), runtime.NumCPU(), runtime.Version())
-	fmt.Printf("toolgate has its default guards, a credential to send and to look for in replies, and `--rate %s`. ",
-		raisedRate)
-	fmt.Printf("Times are medians of %d interleaved runs. ", s.repeats())
-	fmt.Println("CPU and peak memory are the server process's; a MB is 10^6 bytes.")
-}
-
 // measurePart gives a part a scope of its own, so that its servers are gone before the next one starts.
 func measurePart(ctx context.Context, p part, shared *fixtures) error {
-	fmt.Printf("\n### %s\n", p.name)
 	began := time.Now()
-	err := inScope(ctx, func(own *scope) { p.measure(&bench{own, shared}) })
+	err := scope.Run(ctx, func(own *scope.Scope) { p.measure(&bench{own, shared}) })
 	fmt.Fprintf(os.Stderr, "(%s took %.0f s)\n", p.name, time.Since(began).Seconds())
 	return err
 }

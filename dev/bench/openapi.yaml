@@ -10,7 +10,7 @@ paths:
         - {name: repo, in: path, required: true, schema: {type: string}}
         - {name: issue_number, in: path, required: true, schema: {type: integer}}
       responses: {"200": {description: The reply that repo names}}
-  /digests/json:
+  /digests:
     post:
       operationId: send_records
       summary: Send records
@@ -39,25 +39,3 @@ paths:
                           - {type: string}
                           - {type: object, required: [shelf], properties: {shelf: {type: integer}, note: {type: string}}}
       responses: {"200": {description: What arrived}}
-  /digests/raw:
-    post:
-      operationId: send_file
-      summary: Send a file as the body
-      requestBody:
-        required: true
-        content: {application/octet-stream: {schema: {type: string, format: binary}}}
-      responses: {"200": {description: What arrived}}
-  /digests/multipart:
-    post:
-      operationId: send_form
-      summary: Send a file in a form
-      requestBody:
-        required: true
-        content: {multipart/form-data: {schema: {type: object, properties: {file: {type: string, format: binary}}}}}
-      responses: {"200": {description: What arrived}}
-  /blobs/{size}:
-    get:
-      operationId: get_blob
-      summary: Get random bytes
-      parameters: [{name: size, in: path, required: true, schema: {type: integer}}]
-      responses: {"200": {description: The bytes}}

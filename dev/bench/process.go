@@ -26,7 +26,7 @@ type server struct {
 
 // command leaves the environment out, so that no proxy setting or real credential reaches a server.
 func (b *bench) command(args []string, env ...string) *exec.Cmd {
-	cmd := exec.CommandContext(b.ctx, args[0], args[1:]...)
+	cmd := exec.CommandContext(b.Context(), args[0], args[1:]...)
 	cmd.Dir = b.dir
 	cmd.Env = append([]string{"HOME=" + b.dir, "BENCH_TOKEN=" + credential}, env...)
 	return cmd
@@ -79,7 +79,7 @@ func (b *bench) onHTTP(p program, callers int) *server {
 	s := b.spawn(p, b.command(slices.Concat(p.args, p.listen(port)), p.env...))
 	b.awaitListener(s, address)
 	for range callers {
-		s.connect(newHTTPTransport(b.scope, "http://"+address+"/mcp", p))
+		s.connect(newHTTPTransport(b.Scope, "http://"+address+"/mcp", p))
 	}
 	return s
 }
@@ -92,7 +92,7 @@ func freePort() string {
 
 // awaitListener polls, because the peers give no common sign of being ready.
 func (b *bench) awaitListener(s *server, address string) {
-	for time.Since(s.began) < time.Minute && b.ctx.Err() == nil {
+	for time.Since(s.began) < time.Minute && b.Context().Err() == nil {
 		conn, err := net.Dial("tcp", address)
 		if err == nil {
 			check(conn.Close())
@@ -117,17 +117,14 @@ func (s *server) cost(work func()) sample {
 	return spent
 }
 
-// run runs a command of toolgate's to its end.
-func (b *bench) run(args ...string) (output string, spent sample) {
+// run runs a command of toolgate's to its end, and returns its output.
+func (b *bench) run(args ...string) string {
 	cmd := b.command(append([]string{b.binary}, args...))
 	var log bytes.Buffer
 	cmd.Stderr = &log
-	began := time.Now()
-	out, err := cmd.Output()
+	output, err := cmd.Output()
 	if err != nil {
-		failf("toolgate %s: %w: %.300s %.300s", args[0], err, log.String(), out)
+		failf("toolgate %s: %w: %.300s %.300s", args[0], err, log.String(), output)
 	}
-	spent.time = time.Since(began)
-	spent.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	return string(out), spent
+	return string(output)
 }

@@ -22,21 +22,12 @@ type program struct {
 	// listen returns the further arguments that serve HTTP on a loopback port.
 	listen    func(port string) []string
 	issueTool string
-	// isModern picks protocol 2026-07-28 in place of 2025-11-25.
-	isModern bool
 	// answersApart says that HTTP answers come on a GET stream, not in reply to their POST.
 	answersApart bool
-	bearer       string
 }
 
 func (p program) named(name string) program {
 	p.name = name
-	return p
-}
-
-func (p program) modern() program {
-	p.name += ", " + modernVersion
-	p.isModern = true
 	return p
 }
 
@@ -64,10 +55,17 @@ func (b *bench) listing(document string, flags ...string) program {
 	return b.toolgate(document, append(flags, "--mode", "list")...)
 }
 
+// earlier is the same program, run by the release that -release names.
+func (b *bench) earlier(p program) program {
+	p.name = "The earlier release"
+	p.args = slices.Concat([]string{b.release}, p.args[1:])
+	return p
+}
+
 func (b *bench) npmPeer(document string) program {
 	const name = "@ivotoby/openapi-mcp-server"
 	return program{
-		name: name,
+		name: "ivotoby",
 		args: []string{
 			testkit.Program(b, "node"), testkit.NPM(b, name+"/bin/mcp-server.js"),
 			"-s", document, "-u", b.api.URL, "--disable-abbreviation", "--verbose=false",
@@ -111,18 +109,11 @@ func (b *bench) fastMCP(document string) program {
 	}
 }
 
-func (b *bench) floor() program { return b.bareProxy("Floor", "dev/bench/floor") }
-
+// sdkProxy shows what the SDK alone costs.
 func (b *bench) sdkProxy() program {
-	return b.bareProxy("Bare proxy on the Go SDK", "dev/bench/sdkproxy")
-}
-
-// bareProxy raises GOGC, because a heap of almost nothing is collected so often that it would flatter the rest.
-func (b *bench) bareProxy(name, command string) program {
 	return program{
-		name:      name,
-		args:      []string{b.build(command), b.api.URL},
-		env:       []string{"GOGC=400"},
+		name:      "A bare proxy on the Go SDK",
+		args:      []string{b.build("dev/bench/sdkproxy"), b.api.URL},
 		listen:    func(port string) []string { return []string{"127.0.0.1:" + port} },
 		issueTool: issueTool,
 	}

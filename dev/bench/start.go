@@ -1,93 +1,59 @@
 package main
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
-)
+import "fmt"
 
 // searchModeTools is how many tools, at least, stand in for the list in search mode.
 const searchModeTools = 5
 
-// starting times a program from its spawn to the last byte of its tool list.
-// The list must have so many tools and hold the texts.
-func (b *bench) starting(p program, tools int, texts ...string) trial {
+// starting times a program from its spawn to the last byte of its tool list, which must have so many tools.
+// Its memory is read at that moment.
+func (b *bench) starting(p program, tools int) trial {
 	return trial{p.name, func() sample {
 		s := b.onStdio(p)
 		defer s.stop()
-		list := s.client.tools(tools)
-		spent := sample{time: s.client.answered.Sub(s.began), cpu: cpuOf(s.pid), peak: peakOf(s.pid)}
-		for _, text := range texts {
-			wantIn(string(list), text)
-		}
+		var spent sample
+		s.client.onMessage = func() { spent.peak = peakOf(s.pid) }
+		s.client.tools(tools)
+		spent.time = s.client.answered.Sub(s.began)
 		return spent
 	}}
 }
 
-func (b *bench) startingInBothModes(document string, count int) []trial {
+// startingOurs returns the trials of list mode and then search mode.
+func (b *bench) startingOurs(document string, operations int) []trial {
 	return []trial{
-		b.starting(b.listing(document).named("toolgate, list mode"), count),
-		b.starting(b.toolgate(document).named("toolgate, default (search) mode"), searchModeTools),
+		b.starting(b.listing(document).named("toolgate, listing every tool"), operations),
+		b.starting(b.toolgate(document).named("toolgate, in search mode"), searchModeTools),
 	}
 }
 
-func startOnJSON(b *bench) { b.startBesidePeers(b.github(), "JSON") }
-func startOnYAML(b *bench) { b.startBesidePeers(b.asYAML(b.github()), "YAML") }
+func (b *bench) startingAll(document string, operations int) []trial {
+	return append(b.startingOurs(document, operations),
+		b.starting(b.npmPeer(document), operations),
+		b.starting(b.fastMCP(document), operations))
+}
 
-func (b *bench) startBesidePeers(document, format string) {
-	const (
-		leastTimesAsFast  = 5
-		mostShareOfMemory = 1.0 / 3
-	)
-	count := countOperations(b.github())
-	ours := b.startingInBothModes(document, count)
-	peers := []trial{b.starting(b.npmPeer(document), count), b.starting(b.fastMCP(document), count)}
-	trials := slices.Concat(ours, peers)
-	samples := b.medians(trials...)
-	fastestPeer := slices.MinFunc(samples[len(ours):], func(a, b sample) int { return cmp.Compare(a.time, b.time) })
+func compareStarts(b *bench) {
+	operations := countOperations(b.github())
+	trials := b.startingAll(b.github(), operations)
+	onJSON := b.medians(trials...)
+	onYAML := b.medians(b.startingAll(b.asYAML(b.github()), operations)...)
+	largest := b.largestDocument()
+	onLargest := b.medians(b.startingOurs(largest, countOperations(largest))...)
 
-	about := fmt.Sprintf("From spawn to the whole tool list, on GitHub's document as %s (%s, %d operations).",
-		format, sizeName(sizeOf(document)), count)
-	table(about, "Server", "Time, ms", "CPU, ms", "Peak, MB", "Times as fast as the fastest peer", "Share of its memory")
-	for i, s := range samples {
-		var speed, memory string
-		if i < len(ours) {
-			speed = b.atLeast(ratio(fastestPeer.time, s.time), leastTimesAsFast)
-			memory = b.atMost(ratio(s.peak, fastestPeer.peak), mostShareOfMemory)
+	table("Time and peak memory", "GitHub, 13 MB of JSON", "The same as YAML", "Microsoft Graph, 47 MB")
+	cell := func(s sample) string { return fmt.Sprintf("%.0f ms, %.0f MB", ms(s.time), megabytes(s.peak)) }
+	for i, t := range trials {
+		large := ""
+		if i < len(onLargest) {
+			large = cell(onLargest[i])
 		}
-		row(trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak), speed, memory)
+		row(t.name, cell(onJSON[i]), cell(onYAML[i]), large)
 	}
-}
 
-func startEverWorks(b *bench) {
-	const toolsOfDocument = 120 // It lacks the routes of the other seven.
-	works := b.serving("ever-works").named("ever-works")
-	works.env = []string{
-		"EVER_WORKS_API_KEY=ew_live_" + credential,
-		"EVER_WORKS_API_URL=" + b.api.URL,
-		"EVER_WORKS_OPENAPI_SPEC_PATH=" + testkit.Shared(b, "data/ever-works/openapi.json"),
-	}
-	oneTool := b.serving(b.oneToolProfile()).named("One tool")
-	samples := b.medians(b.starting(oneTool, 1, issueTool), b.starting(works, toolsOfDocument))
-	one := samples[0]
-	all := samples[1]
-	table("From spawn to the whole tool list. The target is twice a one-tool profile's time plus 60 ms.",
-		"Profile", "Time, ms", "CPU, ms", "Peak, MB")
-	row("One tool", ms(one.time), ms(one.cpu), megabytes(one.peak))
-	row("ever-works, with its overlay", b.atMost(ms(all.time), 2*ms(one.time)+60), ms(all.cpu), megabytes(all.peak))
-}
-
-func startOnLargest(b *bench) {
-	document := b.largestDocument()
-	count := countOperations(document)
-	trials := b.startingInBothModes(document, count)
-	samples := b.medians(trials...)
-	about := fmt.Sprintf("From spawn to the whole tool list, on Microsoft Graph's beta document (%s, %d operations).",
-		sizeName(sizeOf(document)), count)
-	table(about, "Server", "Time, ms", "CPU, ms", "Peak, MB")
-	for i, s := range samples {
-		row(trials[i].name, ms(s.time), ms(s.cpu), megabytes(s.peak))
-	}
+	listing := onJSON[0]
+	npmPeer := onJSON[2]
+	b.target("start on GitHub, share of ivotoby's time", ratio(listing.time, npmPeer.time), 1.0/5)
+	b.target("start on GitHub, share of ivotoby's memory", ratio(listing.peak, npmPeer.peak), 1.0/3)
+	b.target("listing a 47 MB document, MB", megabytes(onLargest[0].peak), 400)
 }

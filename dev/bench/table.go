@@ -9,8 +9,8 @@ import (
 )
 
 // table starts a Markdown table, whose rows follow.
-func table(about string, columns ...any) {
-	fmt.Printf("\n%s\n\n", about)
+func table(columns ...any) {
+	fmt.Println()
 	row(columns...)
 	fmt.Println("|---" + strings.Repeat("|--:", len(columns)-1) + "|")
 }
@@ -39,38 +39,11 @@ func ms(d time.Duration) float64                   { return d.Seconds() * 1000 }
 func megabytes[T int | int64](bytes T) float64     { return float64(bytes) / mb }
 func ratio[T ~int | ~int64](part, whole T) float64 { return float64(part) / float64(whole) }
 
-func sizeName(bytes int) string {
-	if bytes < mb {
-		return figure(ratio(bytes, kb)) + " KB"
-	}
-	return figure(megabytes(bytes)) + " MB"
-}
-
-// atMost returns a figure with its target and verdict, and counts the verdict.
-func (f *fixtures) atMost(got, limit float64) string {
-	return f.judge(got, "at most", limit, got <= limit)
-}
-
-func (f *fixtures) atLeast(got, limit float64) string {
-	return f.judge(got, "at least", limit, got >= limit)
-}
-
-func (f *fixtures) judge(got float64, relation string, limit float64, isMet bool) string {
+// target judges a figure. The verdicts are printed last, apart from the tables, which go into a page as they are.
+func (f *fixtures) target(name string, got, most float64) {
 	verdict := "met"
-	if isMet {
-		f.met++
-	} else {
-		verdict = "**MISSED**"
-		f.missed++
+	if got > most {
+		verdict = "MISSED"
 	}
-	return fmt.Sprintf("%s (%s %.4g: %s)", figure(got), relation, limit, verdict)
-}
-
-// timings measures trials that have no target.
-func (b *bench) timings(about string, trials ...trial) {
-	samples := b.medians(trials...)
-	table(about, "Operation", "Time, ms", "CPU, ms")
-	for i, s := range samples {
-		row(trials[i].name, ms(s.time), ms(s.cpu))
-	}
+	f.verdicts = append(f.verdicts, fmt.Sprintf("%-6s %s: %s, of at most %s", verdict, name, figure(got), figure(most)))
 }

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate/dev/bench/scope"
 )
 
 // transport carries messages. It is not the SDK's, so that any server is timed up to
 // the last byte of its answer, and not through a client's parsing of it.
 type transport interface {
-	send(method, tool string, message []byte) error
+	send(method string, message []byte) error
 	// receive returns the next message, which may be a notification.
 	receive() ([]byte, error)
 }
@@ -25,7 +27,7 @@ type stdioTransport struct {
 	out *bufio.Reader
 }
 
-func (t *stdioTransport) send(_, _ string, message []byte) error {
+func (t *stdioTransport) send(_ string, message []byte) error {
 	_, err := t.in.Write(append(message, '\n'))
 	return err
 }
@@ -39,41 +41,30 @@ type httpTransport struct {
 	client  *http.Client
 	url     string
 	session string
-	bearer  string
 	// body answers the last POST, unless events is open.
 	body   []byte
 	events func() (*bufio.Reader, error)
 }
 
-func newHTTPTransport(s *scope, url string, p program) *httpTransport {
+func newHTTPTransport(s *scope.Scope, url string, p program) *httpTransport {
 	client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
 	s.Cleanup(client.CloseIdleConnections)
-	return &httpTransport{program: p, ctx: s.ctx, client: client, url: url, bearer: p.bearer}
+	return &httpTransport{program: p, ctx: s.Context(), client: client, url: url}
 }
 
 func (t *httpTransport) request(verb string, body []byte) *http.Request {
 	r := must(http.NewRequestWithContext(t.ctx, verb, t.url, bytes.NewReader(body)))
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", "application/json, text/event-stream")
-	r.Header.Set("Mcp-Protocol-Version", legacyVersion)
+	r.Header.Set("Mcp-Protocol-Version", protocolVersion)
 	if t.session != "" {
 		r.Header.Set("Mcp-Session-Id", t.session)
-	}
-	if t.bearer != "" {
-		r.Header.Set("Authorization", "Bearer "+t.bearer)
 	}
 	return r
 }
 
-func (t *httpTransport) send(method, tool string, message []byte) error {
+func (t *httpTransport) send(method string, message []byte) error {
 	r := t.request(http.MethodPost, message)
-	if t.program.isModern {
-		r.Header.Set("Mcp-Protocol-Version", modernVersion)
-		r.Header.Set("Mcp-Method", method)
-		if tool != "" {
-			r.Header.Set("Mcp-Name", tool)
-		}
-	}
 	reply, err := t.client.Do(r)
 	if err != nil {
 		return err

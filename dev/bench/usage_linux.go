@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,20 @@ func peakOf(pid int) int64 {
 	peak := procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
 	kibibytes := must(strconv.ParseInt(strings.TrimSuffix(peak, " kB"), 10, 64))
 	return 1024 * kibibytes
+}
+
+// hasHadChild reports whether a live process has a child, or has had one that ended.
+func hasHadChild(pid int) bool {
+	for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
+		if readText(path) != "" {
+			return true
+		}
+	}
+	// The page faults of ended children are the ninth field after the program's name; see proc_pid_stat(5).
+	const childFaults = 8
+	stat := readText(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	return fields[childFaults] != "0"
 }
 
 func processorName() string { return procField("/proc/cpuinfo", "model name") }

@@ -2,13 +2,14 @@
 
 package main
 
-import (
-	"errors"
-	"time"
-)
+import "time"
 
-var errNeedsLinux = errors.New("processes are measured through /proc; run the benchmark on Linux")
+func needLinux[T any]() (none T) {
+	failf("processes are measured through /proc; run the benchmark on Linux")
+	return none
+}
 
-func cpuOf(int) time.Duration { panic(failure{errNeedsLinux}) }
-func peakOf(int) int64        { panic(failure{errNeedsLinux}) }
-func processorName() string   { panic(failure{errNeedsLinux}) }
+func cpuOf(int) time.Duration { return needLinux[time.Duration]() }
+func peakOf(int) int64        { return needLinux[int64]() }
+func hasHadChild(int) bool    { return needLinux[bool]() }
+func processorName() string   { return needLinux[string]() }

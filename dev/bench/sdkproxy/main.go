@@ -1,5 +1,5 @@
-// Command sdkproxy is a proxy on the official Go SDK with one tool and no guard. Beside
-// the floor, it shows what the SDK alone costs. It is not for use.
+// Command sdkproxy is a proxy on the official Go SDK with one tool and no guard. It has
+// toolgate's settings of the Go runtime, and shows what the SDK alone costs. It is not for use.
 //
 //	sdkproxy API-URL [LISTEN-ADDRESS]
 package main
@@ -14,9 +14,13 @@ import (
 	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/toolgate-mcp/toolgate/internal/tuning"
 )
 
 func main() {
+	const budgetsOfToolgate = (512 + 128) << 20 // the defaults of server.held_bytes and server.kept_bytes
+	tuning.LimitHeap(budgetsOfToolgate)
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 	server := mcp.NewServer(&mcp.Implementation{Name: "sdkproxy", Version: "1"}, nil)
 	tool := &mcp.Tool{Name: "issues_get", InputSchema: json.RawMessage(`{"type":"object"}`)}
