@@ -113,6 +113,8 @@ type sample struct {
 	cpu  time.Duration
 	// peak is the most memory that the process has held, in bytes.
 	peak int64
+	// private is what it holds now, without the pages of its program.
+	private int64
 }
 
 // trial is one row of a table: something that can be measured again and again.
@@ -135,9 +137,10 @@ func (b *bench) medians(trials ...trial) []sample {
 	medians := make([]sample, len(trials))
 	for i, samples := range runs {
 		medians[i] = sample{
-			time: median(samples, func(s sample) time.Duration { return s.time }),
-			cpu:  median(samples, func(s sample) time.Duration { return s.cpu }),
-			peak: median(samples, func(s sample) int64 { return s.peak }),
+			time:    median(samples, func(s sample) time.Duration { return s.time }),
+			cpu:     median(samples, func(s sample) time.Duration { return s.cpu }),
+			peak:    median(samples, func(s sample) int64 { return s.peak }),
+			private: median(samples, func(s sample) int64 { return s.private }),
 		}
 	}
 	return medians

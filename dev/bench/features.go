@@ -122,7 +122,7 @@ func measureIdleScripts(b *bench) {
 			if hasHadChild(s.pid) {
 				failf("a server that ran no script has started a child")
 			}
-			return sample{peak: peakOf(s.pid)}
+			return sample{peak: peakOf(s.pid), private: privateOf(s.pid)}
 		}}
 	}
 	ours := b.toolgate(b.ownDocument())
@@ -131,11 +131,11 @@ func measureIdleScripts(b *bench) {
 		trials = append(trials, afterCalls(b.earlier(ours)))
 	}
 	samples := b.medians(trials...)
-	fmt.Printf("\nA server that runs no script starts no child process. "+
-		"With two tools, after %d calls, it has held %s MB", calls, figure(megabytes(samples[0].peak)))
+	table("Memory after 100 calls and no script, MB", "Peak", "Without the program's own pages")
+	for i, s := range samples {
+		row(trials[i].name, megabytes(s.peak), megabytes(s.private))
+	}
 	if b.release != "" {
-		fmt.Printf(", and the earlier release %s MB", figure(megabytes(samples[1].peak)))
 		b.target("a server that runs no script, MB over the release", megabytes(samples[0].peak-samples[1].peak), 4)
 	}
-	fmt.Println(".")
 }

@@ -21,9 +21,14 @@ func cpuOf(pid int) time.Duration {
 }
 
 // peakOf returns the most memory that a live process has had resident.
-func peakOf(pid int) int64 {
-	peak := procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
-	kibibytes := must(strconv.ParseInt(strings.TrimSuffix(peak, " kB"), 10, 64))
+func peakOf(pid int) int64 { return memoryOf(pid, "VmHWM") }
+
+// privateOf returns the resident memory of a live process without the pages of its program, which processes share.
+func privateOf(pid int) int64 { return memoryOf(pid, "RssAnon") }
+
+func memoryOf(pid int, kind string) int64 {
+	amount := procField(fmt.Sprintf("/proc/%d/status", pid), kind)
+	kibibytes := must(strconv.ParseInt(strings.TrimSuffix(amount, " kB"), 10, 64))
 	return 1024 * kibibytes
 }
 

@@ -11,5 +11,6 @@ func needLinux[T any]() (none T) {
 
 func cpuOf(int) time.Duration { return needLinux[time.Duration]() }
 func peakOf(int) int64        { return needLinux[int64]() }
+func privateOf(int) int64     { return needLinux[int64]() }
 func hasHadChild(int) bool    { return needLinux[bool]() }
 func processorName() string   { return needLinux[string]() }

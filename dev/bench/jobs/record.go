@@ -49,8 +49,9 @@ type recorder struct {
 	path   string
 
 	mutex     sync.Mutex
-	session   session
 	recording recording
+	// session belongs to the open job.
+	session session
 }
 
 // Record prints a briefing for a model, and serves its commands on loopback until t's context ends.
@@ -61,7 +62,6 @@ func (s Suite) Record(t testing.TB, binary, name string) {
 		suite:     s,
 		binary:    binary,
 		path:      recordingPath(t, name),
-		session:   s.connect(t, binary),
 		recording: recording{Format: recordingFormat},
 	}
 	routes := http.NewServeMux()
@@ -97,7 +97,11 @@ func (r *recorder) handler(command func(input io.Reader) (string, error)) http.H
 	}
 }
 
-func (r *recorder) listTools(io.Reader) (string, error) { return r.session.toolList(), nil }
+func (r *recorder) listTools(io.Reader) (string, error) {
+	opened := r.suite.connect(r.t, r.binary)
+	defer opened.close()
+	return opened.toolList(), nil
+}
 
 // openJob returns the job that is begun and not yet answered, or nil.
 func (r *recorder) openJob() *attempt {
@@ -121,7 +125,6 @@ func (r *recorder) beginJob(io.Reader) (string, error) {
 	if done == len(r.suite.jobs) {
 		return "No job is left.", nil
 	}
-	r.session.close()
 	r.session = r.suite.connect(r.t, r.binary)
 	wording := r.suite.jobs[done].wording
 	r.recording.Jobs = append(r.recording.Jobs, attempt{Wording: wording})
@@ -186,6 +189,8 @@ func (r *recorder) takeAnswer(input io.Reader) (string, error) {
 		return "", fmt.Errorf("the answer must be JSON: %w", err)
 	}
 	open.Answer = answer
+	open.abridge()
+	r.session.close()
 	answered := r.suite.jobs[len(r.recording.Jobs)-1]
 	verdict := "right"
 	if err := answered.check(answer); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -30,6 +31,20 @@ type call struct {
 	Arguments json.RawMessage `json:"arguments"`
 	Result    string          `json:"result"`
 	IsError   bool            `json:"is_error,omitempty"`
+}
+
+// abridge keeps only the last line, toolgate's note, of each long result before the last turn.
+// A replay needs no more of them.
+func (a attempt) abridge() {
+	const longestKept = 4000
+	for i := range len(a.Turns) - 1 {
+		for k, c := range a.Turns[i] {
+			if len(c.Result) > longestKept {
+				lastLine := c.Result[strings.LastIndexByte(c.Result, '\n')+1:]
+				a.Turns[i][k].Result = "…\n" + lastLine
+			}
+		}
+	}
 }
 
 func recordingPath(t testing.TB, name string) string {

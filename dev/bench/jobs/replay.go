@@ -50,8 +50,11 @@ func (s Suite) Replay(t testing.TB, binary, name string) Outcome {
 	return outcome
 }
 
-// randomID matches the ids that differ in each run: UUIDs, and the handles of read_result.
-var randomID = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|"handle": ?"\w+"`)
+// These match the ids that differ in each run. The first group is the id.
+var (
+	uuid   = regexp.MustCompile(`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`)
+	handle = regexp.MustCompile(`"handle":"(\w+)"`)
+)
 
 // repeat makes an attempt's calls again. Where the model copied an id from a result, it
 // uses the id that now stands in the same place.
@@ -67,30 +70,24 @@ func repeat(recorded attempt, makeCall func(tool string, arguments json.RawMessa
 			}
 			made := makeCall(old.Tool, json.RawMessage(arguments))
 			calls = append(calls, made)
-
-			oldIDs := idsIn(old.Result)
-			ids := idsIn(made.Result)
-			for i := range min(len(oldIDs), len(ids)) {
-				if _, isKnown := newIDs[oldIDs[i]]; !isKnown {
-					newIDs[oldIDs[i]] = ids[i]
-				}
-			}
+			pairIDs(newIDs, uuid, old.Result, made.Result)
+			pairIDs(newIDs, handle, old.Result, made.Result)
 		}
 		again.Turns = append(again.Turns, calls)
 	}
 	return again
 }
 
-func idsIn(text string) []string {
-	var ids []string
-	for _, match := range randomID.FindAllString(text, -1) {
-		_, handle, isHandle := strings.Cut(match, ":")
-		if isHandle {
-			match = strings.Trim(handle, ` "`)
+// pairIDs pairs the ids of one kind in a recorded result with those in the new one, in their order.
+func pairIDs(newIDs map[string]string, kind *regexp.Regexp, oldResult, newResult string) {
+	oldMatches := kind.FindAllStringSubmatch(oldResult, -1)
+	newMatches := kind.FindAllStringSubmatch(newResult, -1)
+	for i := range min(len(oldMatches), len(newMatches)) {
+		oldID := oldMatches[i][1]
+		if _, isPaired := newIDs[oldID]; !isPaired {
+			newIDs[oldID] = newMatches[i][1]
 		}
-		ids = append(ids, match)
 	}
-	return ids
 }
 
 // checkReplay says why a replay does not stand for what the model did.
@@ -114,8 +111,8 @@ func (j job) checkReplay(recorded, again attempt) error {
 	return j.check(recorded.Answer)
 }
 
-// changing matches what else differs in each run: times, ports, and Kubernetes' count of writes.
-var changing = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+|127\.0\.0\.1:\d+|"resourceVersion":"\d+"`)
+// changing matches what else differs in each run: the times of objects, ports, and Kubernetes' count of writes.
+var changing = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[\d:.+Z-]+"|127\.0\.0\.1:\d+|"resourceVersion":"\d+"`)
 
 // dataOf returns the API's data in a result, without toolgate's notes and in a form that is the same in each run.
 func dataOf(result string) string {
@@ -129,7 +126,7 @@ func dataOf(result string) string {
 		sorted, _ := json.Marshal(value) // What was decoded can be encoded.
 		data = string(sorted)
 	}
-	data = randomID.ReplaceAllString(data, "")
+	data = uuid.ReplaceAllString(data, "")
 	return changing.ReplaceAllString(data, "")
 }
 
