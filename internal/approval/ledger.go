@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -100,6 +101,9 @@ func parseLedger(data []byte) (*ledger, error) {
 	}
 	if l.Format != storedFormat {
 		return nil, fmt.Errorf("a stored list of approvals has format %d, which is from a later toolgate", l.Format)
+	}
+	if slices.Contains(l.Entries, nil) {
+		return nil, errors.New("a stored list of approvals is damaged: it has an empty entry")
 	}
 	return l, nil
 }

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -29,15 +30,18 @@ type spend struct {
 // readLedger returns a stored ledger without what has lapsed. One that cannot be read is an
 // error, never an empty ledger, which would give the budget away again.
 func readLedger(data []byte, now time.Time) (*ledger, error) {
-	l := &ledger{Format: ledgerFormat, Budgets: map[string][]spend{}}
 	if data == nil {
-		return l, nil
+		return &ledger{Format: ledgerFormat, Budgets: map[string][]spend{}}, nil
 	}
+	l := &ledger{Format: ledgerFormat}
 	if err := json.Unmarshal(data, l); err != nil {
 		return nil, fmt.Errorf("a stored ledger is damaged: %w", err)
 	}
 	if l.Format != ledgerFormat {
 		return nil, fmt.Errorf("a stored ledger has format %d, which is from a later toolgate", l.Format)
+	}
+	if !l.isSound() {
+		return nil, errors.New("a stored ledger is damaged: it lacks its budgets, or has an amount that is missing or negative")
 	}
 	for name, spends := range l.Budgets {
 		l.Budgets[name] = slices.DeleteFunc(spends, func(s spend) bool { return !s.Lapses.After(now) })
@@ -46,6 +50,17 @@ func readLedger(data []byte, now time.Time) (*ledger, error) {
 		}
 	}
 	return l, nil
+}
+
+func (l *ledger) isSound() bool {
+	for _, spends := range l.Budgets {
+		for _, s := range spends {
+			if s.Amount == nil || s.Amount.Sign() < 0 {
+				return false
+			}
+		}
+	}
+	return l.Budgets != nil
 }
 
 // write returns the ledger for storing, and how long anything in it still counts.
@@ -110,5 +125,8 @@ func (l *ledger) subtract(cost Cost, at time.Time) {
 	if i, _, exists := l.find(cost, at); exists {
 		amount := l.Budgets[cost.Budget][i].Amount
 		amount.Sub(amount, cost.Amount)
+		if amount.Sign() < 0 { // The store has lost the charge since.
+			amount.SetInt64(0)
+		}
 	}
 }
