@@ -17,12 +17,19 @@ func demoCommand(system System) *cobra.Command {
 		Short: "Try toolgate on a bundled task API, with no set-up",
 		Long: `Start a small task API on loopback, serve it through toolgate,
 and show a few calls as a model would see them.`,
-		Example: "  toolgate demo\n  toolgate demo --http 8080",
+		Example: "  toolgate demo\n  toolgate demo --http 8080\n  DEMO_KEY=… toolgate demo --api 8080",
 		Args:    cobra.NoArgs,
 	}
 	stdio := cmd.Flags().Bool("stdio", false, "serve the demo to a client on stdio, in place of showing calls")
 	address := cmd.Flags().String("http", "", "after the calls, keep serving on this address")
+	apiPort := cmd.Flags().Uint16("api", 0, "serve only the sample API, on this port of loopback, with the key in DEMO_KEY")
+	cmd.MarkFlagsMutuallyExclusive("api", "stdio")
+	cmd.MarkFlagsMutuallyExclusive("api", "http")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("api") {
+			key, _ := system.Env("DEMO_KEY")
+			return demo.ServeAPI(cmd.Context(), *apiPort, key, system.Out)
+		}
 		d, err := demo.Start()
 		if err != nil {
 			return err

@@ -1,11 +1,16 @@
 // Package demo is a small task API with its document and a profile, for trying toolgate with no set-up.
 //
-// The API listens on loopback only, under a key that is new at each start, and keeps its tasks in memory.
+// The API listens on loopback only, under a key that is new at each start unless the user gives one,
+// and keeps its tasks in memory.
 package demo
 
 import (
+	"context"
 	"crypto/rand"
 	"embed"
+	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -45,13 +50,35 @@ func Start() (*Demo, error) {
 		agentKey:    rand.Text(),
 		approverKey: rand.Text(),
 		dir:         dir,
-		server:      &http.Server{Handler: newAPI(apiKey), ReadHeaderTimeout: 10 * time.Second},
+		server:      newServer(apiKey),
 	}
 	if err := d.start(); err != nil {
 		d.Close()
 		return nil, err
 	}
 	return d, nil
+}
+
+func newServer(apiKey string) *http.Server {
+	return &http.Server{Handler: newAPI(apiKey), ReadHeaderTimeout: 10 * time.Second}
+}
+
+// ServeAPI serves the sample API alone until ctx ends, for a user who writes the profile. Port 0 is any free one.
+func ServeAPI(ctx context.Context, port uint16, apiKey string, out io.Writer) error {
+	if apiKey == "" {
+		return errors.New("DEMO_KEY is not set; set it to the key that the sample API should ask for")
+	}
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return fmt.Errorf("%w; give --api another port", err)
+	}
+	fmt.Fprintf(out, "The sample API runs at http://%s, and its document is at /openapi.yaml.\n", listener.Addr())
+	server := newServer(apiKey)
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }
 
 func (d *Demo) start() error {
