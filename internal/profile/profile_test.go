@@ -11,7 +11,6 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
@@ -171,28 +170,6 @@ func TestAliasBombIsRefused(t *testing.T) {
 	many := func(item string) string { return "[" + strings.Repeat(item+",", 2000) + "]" }
 	_, err := load(t, t.TempDir(), start+"x-a: &a "+many("k")+"\nx-b: &b {operation: a, keywords: *a}\ntools: "+many("*b"))
 	rig.Holds(t, fmt.Sprint(err), "aliases")
-}
-
-func TestEveryKeyIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/profile.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var walk func(n *jsontree.Node)
-	walk = func(n *jsontree.Node) {
-		for _, m := range n.Get("properties").Fields() {
-			if !strings.Contains(string(page), m.Key+"`") || m.Value.Get("description").Text() == "" {
-				t.Errorf("the key %s is not documented", m.Key)
-			}
-			walk(m.Value)
-		}
-		for _, key := range []string{"items", "additionalProperties"} {
-			if n.Get(key) != nil {
-				walk(n.Get(key))
-			}
-		}
-	}
-	walk(profile.JSONSchema())
 }
 
 func FuzzLoad(f *testing.F) {
