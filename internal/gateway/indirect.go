@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	callReadDescription = "Calls a found tool that only reads. To keep the result small, name fields of each item " +
-		"(id, user.name), or search for the lines or items that hold a text."
-	callWriteDescription = "As call_read_tool, for a tool that creates, changes or deletes."
+	callReadDescription = "Calls a found tool that only reads. For a small result, name fields of each item " +
+		"(id, user.name), or search for a text: lines come numbered."
+	callWriteDescription = "As call_read_tool, for a [write] tool."
 
 	// viewProperties are the arguments that make a [view].
 	viewProperties = `"fields":{"type":"array","items":{"type":"string"},"maxItems":100},"search":{"type":"string"}`

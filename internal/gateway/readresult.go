@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	readResultDescription = "Reads more of a result that was cut, without calling the API again: on from a note's cursor, " +
-		"or only some fields of each item (id, user.name), the lines or items that hold a search text, " +
+	readResultDescription = "Reads more of a cut result without calling the API again: on from a cursor, " +
+		"or only some fields of each item (id, user.name), what holds a search text, " +
 		"or a JSONPath ($.items[?@.state=='open'])."
 
 	readResultSchema = `{"type":"object","properties":{"handle":{"type":"string"},"cursor":{"type":"string"},` +

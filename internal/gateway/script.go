@@ -8,11 +8,13 @@ import (
 )
 
 const (
-	readScriptDescription = "Runs JavaScript (an async function's body) and gives what it returns, so that data stays out of " +
-		"your context. Use it to count, filter, join or search. `await tools.NAME({...})` gives a reading tool's whole " +
-		"reply, or throws {status,body}. `tools.NAME.all({...})` gives the items of every page. " +
+	readScriptDescription = "Runs JavaScript (an async function's body) and gives what it returns, " +
+		"so that data stays out of your context. Use it to count, filter, join or search. " +
+		"`await tools.NAME({...})` gives a reading tool's whole reply, or throws {status,body}. " +
+		"`tools.NAME.all({...})` gives the items of every page, or throws. " +
+		"`tools.describe_tool({name})` shows a reply's fields. " +
 		"Promise.all, console.log, and toBase64/fromBase64 (UTF-8) work."
-	writeScriptDescription = "As run_read_script, with the tools that write too. " +
+	writeScriptDescription = "As run_read_script, with writes too. " +
 		"Do a job's reads and writes in one script; writes in one Promise.all need a person only once."
 
 	scriptSchema = `{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`

@@ -19,7 +19,8 @@ const (
 	mostQueries = 10
 
 	searchSchema = `{"type":"object","properties":{` +
-		`"query":{"type":"string","description":"Every action that the job needs, in a few words each: list open invoices; send an invoice"},` +
+		`"query":{"type":"string","description":"Every action that the job needs, in a few words each: ` +
+		`list open invoices; send an invoice"},` +
 		`"limit":{"type":"integer"}},"required":["query"]}`
 	// searchAccepts takes the list of queries that models also send.
 	searchAccepts = `{"type":"object","properties":{"query":{"type":["string","array"],"items":{"type":"string"}},` +
@@ -36,7 +37,7 @@ func (g *Gateway) searchDescription() string {
 		titles = append(titles, cmp.Or(plain.Text(a.Document.Title, longestTitle), a.Profile.Name))
 	}
 	return "Finds the tools of " + strings.Join(titles, " and ") +
-		". Start here. Gives TypeScript signatures, best first; … marks what is left out, and [write] a tool that writes."
+		". Start here. Gives signatures, best first; … marks what is left out."
 }
 
 func (g *Gateway) buildIndex() *search.Index {

@@ -10,8 +10,12 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
-// briefNote is the length of a note in a brief signature, in characters.
-const briefNote = 44
+// The lengths of notes in a brief signature, in characters.
+const (
+	briefNote = 44
+	// untypedNote is longer, since the note is then all that says what to give.
+	untypedNote = 110
+)
 
 // chooseNote returns the words that go beside a field, and how much later than the field they rank.
 func (f *field) chooseNote() (note string, rank int) {
@@ -28,6 +32,12 @@ func (f *field) chooseNote() (note string, rank int) {
 	if phrase := spelling.FindString(description); phrase != "" {
 		return phrase, rankWrapped
 	}
+	if values := listedValues(description); values != "" && shape.Is(schema.String) {
+		return values, rankWrapped
+	}
+	if f.isUntyped() && !repeatsName(description, f.name) {
+		return plain.Clip(firstSentence(plain.Line(description)), untypedNote), rankPlain
+	}
 	if shape.Format == "date-time" || shape.Format == "date" {
 		return shape.Format, rankPlain
 	}
@@ -43,6 +53,36 @@ func (f *field) chooseNote() (note string, rank int) {
 // spelling finds the words of a description that say how a value is written, which no name or type tells.
 var spelling = regexp.MustCompile(`(?i)\b(base-?64|(comma|space|pipe)[- ](separated|delimited)|` +
 	`(unix|epoch) (time(stamp)?|seconds)|in (milliseconds|seconds|minutes|cents|bytes)|YYYY-MM-DD[\w:]*|max \d+)\b`)
+
+// valueList finds the values that a description lists in place of an enum, as in "One of: open, closed or all."
+// The list must end its sentence, so that the start of a longer explanation is not taken for all of it.
+var valueList = regexp.MustCompile(`(?i)\b(?:values(?: are)?|one of|either):? ` +
+	`((?:[^\s,.]+(?:, |,? (?:and|or) ))+[^\s,.]+)(?:\.|$)`)
+
+var valueSeparator = regexp.MustCompile(`,? (?:and|or) |, `)
+
+// listedValues returns the values that a description lists, as in "open|closed|all", or "".
+func listedValues(description string) string {
+	match := valueList.FindStringSubmatch(description)
+	if match == nil {
+		return ""
+	}
+	values := valueSeparator.Split(match[1], -1)
+	for i, value := range values {
+		values[i] = strings.Trim(value, "\"'`")
+	}
+	note := strings.Join(values, "|")
+	if len(note) > mostBriefEnum {
+		return ""
+	}
+	return plain.Line(note)
+}
+
+// isUntyped reports whether the document leaves open what a value, or each of its items, is.
+func (f *field) isUntyped() bool {
+	written := f.value.String()
+	return written == anyType || written == anyType+"[]"
+}
 
 // isNameUnclear finds the arguments that a model could not fill in from their names: a letter
 // or two, or a word as empty as "value".

@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
@@ -64,6 +65,8 @@ func (f *field) ownRank() int {
 		return rankVital
 	case len(name) == 1:
 		return rankPlain
+	case f.reader.isReply && isSetting(name):
+		return rankObscure
 	case len(name) == 2, !f.reader.isReply:
 		return rankDetailed
 	}
@@ -99,10 +102,15 @@ func isLabel(name string) bool {
 // isIdentity reports whether a field says which thing this is, or how it stands.
 func isIdentity(name string) bool {
 	switch words.Fold(name) {
-	case "id", "number", "key", "state", "status":
+	case "id", "uid", "uuid", "sha", "number", "key", "state", "status":
 		return true
 	}
 	return false
+}
+
+// isSetting reports whether a name is that of a switch, such as has_wiki. A thing may have dozens.
+func isSetting(name []string) bool {
+	return len(name) > 0 && slices.Contains([]string{"has", "allow", "can", "enable"}, name[0])
 }
 
 // isTypeImplied reports whether a reader would guess the field's type, so that it need not be written.

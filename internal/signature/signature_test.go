@@ -100,6 +100,37 @@ func TestSignatures(t *testing.T) {
 	rig.Holds(t, signature.Full(tools["find_towns"], 4000), "город")
 }
 
+func TestWhatOnlyADescriptionSaysIsTold(t *testing.T) {
+	for _, tt := range []struct{ schema, description, want string }{
+		{"{type: string}", "Plant state. Recognized values are sown, grown and all. Defaults to all", "/* sown|grown|all */"},
+		{"{type: string}", "Can be one of: `asc`, `desc`", "/* asc|desc */"},
+		{"{type: string}", `Either "wet" or "dry".`, "/* wet|dry */"},
+		{"{type: string}", "Valid values: red, green, or any colour that the shop has", ""},
+		{"{type: string}", "One of the beds, or a pot", ""},
+		{"{type: string}", "The name of the bed", ""},
+		{"{type: array, items: {}}", "Ids or names. More follows.", ":any[]/* Ids or names */"},
+		{"{}", "", ""},
+	} {
+		paths := fmt.Sprintf("  /p: {get: {operationId: get, summary: get, "+
+			"parameters: [{name: kind, in: query, description: %q, schema: %s}]}}\n", tt.description, tt.schema)
+		got := signature.Brief(toolsOf(t, paths, "tools: [{match: {}}]\n")["get"], "", signature.BriefBudget)
+		if want := "get({kind?" + tt.want + "})"; got != want {
+			t.Errorf("%q: got %s; want %s", tt.description, got, want)
+		}
+	}
+}
+
+func TestAWideReplyShowsItsMainFields(t *testing.T) {
+	var fields []string
+	for i := range 26 {
+		fields = append(fields, fmt.Sprintf("has_part%c: {type: boolean}, width_%c: {type: number}", 'a'+i, 'a'+i))
+	}
+	tools := toolsOf(t, "  /p: {get: {operationId: get, responses: {200: {description: ok, content: {application/json: "+
+		"{schema: {properties: {"+strings.Join(fields, ", ")+", sha: {type: string}}}}}}}}}\n", "tools: [{match: {}}]\n")
+	rig.Holds(t, signature.Brief(tools["get"], "", signature.BriefBudget), "sha", "width_z", "!has_partz")
+	rig.Holds(t, signature.Brief(tools["get"], "has partz", signature.BriefBudget), "has_partz")
+}
+
 func TestSubtypesAreTold(t *testing.T) {
 	tools := toolsOf(t, `
   /plants:
