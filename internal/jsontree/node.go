@@ -134,6 +134,20 @@ func (n *Node) Source() string {
 	return n.text
 }
 
+// Untouched returns the text of a parsed container that nobody has opened, and so nobody has changed.
+func (n *Node) Untouched() (text string, ok bool) {
+	if !n.isUnopened() {
+		return "", false
+	}
+	return n.text, true
+}
+
+// Extent returns where a parsed container starts and ends in the data that it was parsed from.
+func (n *Node) Extent() (start, end int) {
+	end = int(n.source.spans[n.span].end)
+	return end - len(n.text), end
+}
+
 // Members returns an object's members or an array's items, which the caller must not change.
 func (n *Node) Members() []Member {
 	if !n.IsContainer() {

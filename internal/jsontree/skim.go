@@ -70,6 +70,14 @@ func (n *Node) surveyIfLong() *survey {
 // shortestMember is the length of one digit and a comma.
 const shortestMember = 2
 
+// HasMoreFieldsThan reports whether an object has more than limit members of its own. It opens nothing.
+func (n *Node) HasMoreFieldsThan(limit int) bool {
+	if n.Kind() == Object && n.isUnopened() {
+		return n.survey().count > limit
+	}
+	return len(n.Fields()) > limit
+}
+
 // HasMoreThan reports whether a parsed value's text holds more than limit members, at any depth.
 func (n *Node) HasMoreThan(limit int) bool {
 	if !n.IsContainer() || len(n.text) < limit*shortestMember {

@@ -166,7 +166,7 @@ func (n *Node) closingOffset() int { return int(n.source.spans[n.span].end) - 1 
 
 // firstPlace returns the place of a parsed container's first member.
 func (n *Node) firstPlace() place {
-	opening := n.closingOffset() + 1 - len(n.text)
+	opening, _ := n.Extent()
 	return place{offset: skipSpace(n.source.text, opening+1), nextSpan: n.span + 1}
 }
 

@@ -116,8 +116,10 @@ func (o *Operation) declarations() ([]declaration, error) {
 
 func (o *Operation) appendDeclarations(all []declaration, owner *jsontree.Node, from *file) ([]declaration, error) {
 	list := owner.Get("parameters")
+	home := from.homeOf(list)
+	all = slices.Grow(all, len(list.Items()))
 	for i, item := range list.Items() {
-		node, file, err := from.homeOf(list).follow(item.Value)
+		node, file, err := home.follow(home.firstAlike(item.Value))
 		if err != nil {
 			return nil, fmt.Errorf("parameter %d: %w", i+1, err)
 		}
@@ -178,10 +180,10 @@ func (o *Operation) parameter(p declaration) Parameter {
 		parameter.MediaType = content[0].Key
 	case node.Get("schema") == nil && node.Get("type") != nil:
 		// In Swagger 2.0 the parameter is its own schema.
-		parameter.Schema = document.schemas.Schema(node, p.file)
+		parameter.Schema = document.schemas.Shared(node, p.file)
 		parameter.Encoding = collectionFormat(node, p.in)
 	default:
-		parameter.Schema = document.schemas.Schema(node.Get("schema"), p.file)
+		parameter.Schema = document.schemas.Shared(node.Get("schema"), p.file)
 		parameter.Encoding = styled(node, p.in)
 	}
 	if !document.honoursAllowReserved(p.in) {

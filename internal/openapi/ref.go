@@ -24,6 +24,8 @@ type file struct {
 	mu      sync.Mutex
 	indexes map[*jsontree.Node]func(key string) *jsontree.Node
 	anchors map[string]*jsontree.Node
+	// byText holds what [file.firstAlike] has seen.
+	byText map[string]*jsontree.Node
 }
 
 var errManyKeys = errors.New("it has far more keys or tags than OpenAPI has use for")
@@ -82,6 +84,25 @@ func (f *file) follow(node *jsontree.Node) (*jsontree.Node, *file, error) {
 		f = next
 	}
 	return nil, f, fmt.Errorf("$ref %q leads back to itself", node.Get("$ref").Text())
+}
+
+// firstAlike returns the first value with the same text that it was given. Generators repeat one
+// parameter in thousands of operations, and this way it is opened and held once.
+func (f *file) firstAlike(node *jsontree.Node) *jsontree.Node {
+	text, ok := node.Untouched()
+	if !ok {
+		return node
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if first := f.byText[text]; first != nil {
+		return first
+	}
+	if f.byText == nil {
+		f.byText = map[string]*jsontree.Node{}
+	}
+	f.byText[text] = node
+	return node
 }
 
 // withSiblings returns a copy of a reference's target with the keys that stand beside the $ref, such

@@ -5,6 +5,16 @@ import (
 	"strings"
 )
 
+// isPortable judges each of a document's patterns once.
+func (set *Set) isPortable(pattern string) bool {
+	verdict, ok := set.portable.Load(pattern)
+	if !ok {
+		verdict = isPortable(pattern)
+		set.portable.Store(pattern, verdict)
+	}
+	return verdict.(bool)
+}
+
 // isPortable reports whether every client's regular expression engine reads the pattern alike.
 // A client that cannot read one pattern may refuse the whole list of tools.
 func isPortable(pattern string) bool {

@@ -32,9 +32,11 @@ type Set struct {
 
 	mu      sync.Mutex
 	targets map[*jsontree.Node]*Schema // by the target of a bare $ref
+	shared  map[source]*Schema         // see [Set.Shared]
 	joined  map[string]*Schema         // see [Set.join]
 
 	patterns sync.Map // from a pattern to its matcher
+	portable sync.Map // from a pattern to what [isPortable] says
 	children sync.Map // from a File to what [Set.childrenIn] returns
 	patches  sync.Map // from a patchKey to its *Schema
 }
@@ -79,6 +81,22 @@ func (set *Set) Schema(node *jsontree.Node, file File) *Schema {
 		put(&set.targets, target, set.newSchema(source{node: node, file: file}))
 	}
 	return set.targets[target]
+}
+
+// Shared is [Set.Schema] for a node that many operations use. They all get one schema, which is read once.
+func (set *Set) Shared(node *jsontree.Node, file File) *Schema {
+	key := source{node: node, file: file}
+	set.mu.Lock()
+	known := set.shared[key]
+	set.mu.Unlock()
+	if known != nil {
+		return known
+	}
+	made := set.Schema(node, file)
+	set.mu.Lock()
+	defer set.mu.Unlock()
+	put(&set.shared, key, made)
+	return made
 }
 
 func (set *Set) newSchema(sources ...source) *Schema { return &Schema{set: set, sources: sources} }

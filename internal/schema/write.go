@@ -211,7 +211,7 @@ func (w *writer) limits(s *Shape) {
 		seen = append(seen, limit.Key)
 		switch {
 		case limit.Key == "pattern":
-			if isPortable(limit.Value.Text()) {
+			if s.set.isPortable(limit.Value.Text()) {
 				w.text(limit.Key, limit.Value.Text())
 			}
 		case w.style.Gemini && isUnknownToGemini(limit.Key), tellsNothing(limit):

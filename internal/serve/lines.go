@@ -15,6 +15,9 @@ var errLineTooLong = errors.New("the line is too long")
 // endLength is how much of each end of a line is searched for its id.
 const endLength = 512
 
+// pipeSize is how much a pipe usually holds.
+const pipeSize = 64 << 10
+
 // lineReader reads the lines of stdio, without holding more of one than its limit.
 type lineReader struct {
 	in    *bufio.Reader
@@ -23,7 +26,7 @@ type lineReader struct {
 }
 
 func newLineReader(in io.Reader, limit int64) *lineReader {
-	return &lineReader{in: bufio.NewReaderSize(in, 64<<10), limit: limit}
+	return &lineReader{in: bufio.NewReaderSize(in, pipeSize), limit: limit}
 }
 
 // next returns the next line that is not blank, trimmed. With errLineTooLong, it returns the line's two ends.
@@ -44,6 +47,10 @@ func (r *lineReader) next() ([]byte, error) {
 func (r *lineReader) read() (line []byte, isTooLong bool) {
 	for {
 		part, err := r.in.ReadSlice('\n')
+		if len(part) > cap(line)-len(line) {
+			// Left to itself, append would grow a long line by a quarter at a time.
+			line = slices.Grow(line, len(line)+len(part))
+		}
 		line = append(line, part...)
 		if int64(len(line)-len("\r\n")) > r.limit {
 			isTooLong = true
@@ -94,4 +101,18 @@ func (w *lineWriter) write(text []byte) error {
 	defer w.mu.Unlock()
 	_, err := w.out.Write(append(text, '\n'))
 	return err
+}
+
+// writeInParts writes one line of all that writeParts writes.
+func (w *lineWriter) writeInParts(writeParts func(io.Writer) error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	buffered := bufio.NewWriterSize(w.out, pipeSize)
+	if err := writeParts(buffered); err != nil {
+		return err
+	}
+	if err := buffered.WriteByte('\n'); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }

@@ -116,10 +116,16 @@ func (s *Server) answerFromGateway(
 			return nil, rpcError(jsonrpc.CodeInvalidParams, err.Error())
 		}
 		call.Params.Name = placeholderTool
+		if from.stdio != nil {
+			from.stdio.restoreArguments(call)
+		}
 	}
 	result, err := next(context.WithValue(ctx, requestInfoKey{}, info), method, req)
 	if err != nil {
 		return nil, err
+	}
+	if list, ok := result.(*mcp.ListToolsResult); ok {
+		list.Tools = from.toolsToEncode(req, g.List(info.caller))
 	}
 	info.narrowList(result)
 	return flatten(result, req), nil
@@ -131,14 +137,25 @@ type sender struct {
 	calls  *callGroup
 	// waiting ends when the caller stops waiting for the answer. It is nil where the SDK notices that itself.
 	waiting context.Context
+	// stdio is nil on HTTP.
+	stdio *stdioConn
 }
 
-// stdioKey is the context's key for the [callGroup] of a stdio connection.
+// toolsToEncode returns the tools for the SDK to put in its answer, which are none if the transport adds them.
+func (from sender) toolsToEncode(req mcp.Request, tools []gateway.Listing) []*mcp.Tool {
+	if from.stdio != nil && from.stdio.holdTools(req.(*mcp.ListToolsRequest).ID, tools) {
+		return []*mcp.Tool{}
+	}
+	return sdkTools(tools)
+}
+
+// stdioKey is the context's key for the [sender] of a stdio connection.
 type stdioKey struct{}
 
 func (s *Server) senderOf(ctx context.Context, req mcp.Request) (sender, error) {
-	if calls, ok := ctx.Value(stdioKey{}).(*callGroup); ok {
-		return sender{caller: access.Local(), calls: calls}, nil
+	if client, ok := ctx.Value(stdioKey{}).(sender); ok {
+		client.caller = access.Local()
+		return client, nil
 	}
 	open := s.httpRequestOf(req)
 	if open == nil {
@@ -160,11 +177,9 @@ func (s *Server) httpRequestOf(req mcp.Request) *openRequest {
 	return handler.requests.find(extra.Header.Get(requestIDHeader))
 }
 
-// narrowList makes a list the caller's own. It leaves any other result as it is.
+// narrowList makes a list of resources the caller's own. It leaves any other result as it is.
 func (info requestInfo) narrowList(result mcp.Result) {
 	switch list := result.(type) {
-	case *mcp.ListToolsResult:
-		list.Tools = sdkTools(info.gateway.List(info.caller))
 	case *mcp.ListResourcesResult:
 		list.Resources = slices.DeleteFunc(list.Resources, func(r *mcp.Resource) bool {
 			return !info.maySee(r.URI)

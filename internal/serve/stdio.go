@@ -23,7 +23,8 @@ func (s *Server) Stdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	calls := newCallGroup()
 	// The SDK would drop the calls in flight when its context ends.
 	lasting := context.WithoutCancel(ctx)
-	if _, err := s.sdk.Connect(context.WithValue(lasting, stdioKey{}, calls), conn, nil); err != nil {
+	client := sender{calls: calls, stdio: conn}
+	if _, err := s.sdk.Connect(context.WithValue(lasting, stdioKey{}, client), conn, nil); err != nil {
 		return err
 	}
 

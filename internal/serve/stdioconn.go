@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
 )
@@ -49,6 +50,9 @@ type pendingCall struct {
 	line *inputLine
 	// isDropped says that the client cancelled the call, and expects no answer.
 	isDropped bool
+	// arguments and tools are the long values that the SDK is spared, or nil.
+	arguments []byte
+	tools     []gateway.Listing
 }
 
 // inputLine is what the calls of one line share. It has several if it is a batch, which protocol 2025-03-26 allows.
@@ -134,14 +138,15 @@ func (c *stdioConn) readLine() {
 
 func (c *stdioConn) decodeLine(text []byte) {
 	line := &inputLine{lease: c.budget.Lease(access.LocalID)}
-	if err := line.lease.Charge(memory.MessageCost(text)); err != nil {
+	rest, arguments := splitArguments(text)
+	if err := line.lease.Charge(memory.MessageCost(rest) + int64(len(arguments))); err != nil {
 		c.reject(text, jsonrpc.CodeInternalError, "the message was not read: "+err.Error())
 		return
 	}
 	parts := splitBatch(text)
 	line.isBatch = parts != nil
 	if !line.isBatch {
-		parts = [][]byte{text}
+		parts = [][]byte{rest}
 	}
 	for _, part := range parts {
 		message, err := jsonrpc.DecodeMessage(part)
@@ -149,7 +154,8 @@ func (c *stdioConn) decodeLine(text []byte) {
 			c.rejectMalformed(part)
 			continue
 		}
-		if isAwaited(message) && !c.addPending(message.(*jsonrpc.Request).ID, line) {
+		call := &pendingCall{line: line, arguments: arguments}
+		if isAwaited(message) && !c.addPending(message.(*jsonrpc.Request).ID, call) {
 			c.reject(nil, jsonrpc.CodeInvalidRequest, "a request with this id is still in flight; give each its own")
 			continue
 		}
@@ -174,19 +180,18 @@ func splitBatch(text []byte) [][]byte {
 }
 
 // addPending reports whether the id was free.
-func (c *stdioConn) addPending(id jsonrpc.ID, line *inputLine) bool {
+func (c *stdioConn) addPending(id jsonrpc.ID, call *pendingCall) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pending[id] != nil {
 		return false
 	}
-	c.pending[id] = &pendingCall{line: line}
-	line.waiting++
+	c.pending[id] = call
+	call.line.waiting++
 	return true
 }
 
 func (c *stdioConn) rejectMalformed(text []byte) {
-	const deepestMessage = 1000 // the SDK's limit
 	_, err := jsontree.Parse(text, deepestMessage)
 	switch {
 	case errors.Is(err, jsontree.ErrTooDeep):
@@ -226,24 +231,31 @@ func (c *stdioConn) Write(_ context.Context, message jsonrpc.Message) error {
 		return nil
 	}
 	// The id is free again before the client can see the answer.
-	text, wasPending := c.settle(response.ID, encoded)
-	if text != nil {
-		c.writeLine(text)
+	text, call := c.settle(response.ID, encoded)
+	if call == nil {
+		c.writeLine(encoded)
+		return nil
 	}
-	if wasPending {
-		c.unanswered.Release(1)
+	defer c.unanswered.Release(1)
+	switch {
+	case text == nil:
+		// There is nothing to write yet, or ever.
+	case call.tools != nil:
+		c.writeLineInParts(func(out io.Writer) error { return writeWithTools(out, text, call.tools) })
+	default:
+		c.writeLine(text)
 	}
 	return nil
 }
 
-// settle ends a pending call, and returns the line to write for it. That is nil if the call was dropped,
-// or if others of its batch are still to be answered.
-func (c *stdioConn) settle(id jsonrpc.ID, answer []byte) (text []byte, wasPending bool) {
+// settle ends a pending call, and returns it with the line to write for it. The line is nil if the call was
+// dropped, or if others of its batch are still to be answered. Both are nil if no such call is pending.
+func (c *stdioConn) settle(id jsonrpc.ID, answer []byte) ([]byte, *pendingCall) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	call := c.pending[id]
 	if call == nil {
-		return answer, false
+		return nil, nil
 	}
 	delete(c.pending, id)
 	line := call.line
@@ -252,16 +264,16 @@ func (c *stdioConn) settle(id jsonrpc.ID, answer []byte) (text []byte, wasPendin
 		line.answers = append(line.answers, answer)
 	}
 	if line.waiting > 0 {
-		return nil, true
+		return nil, call
 	}
 	line.lease.Release()
 	switch {
 	case line.isBatch:
-		return slices.Concat([]byte("["), bytes.Join(line.answers, []byte(",")), []byte("]")), true
+		return slices.Concat([]byte("["), bytes.Join(line.answers, []byte(",")), []byte("]")), call
 	case call.isDropped:
-		return nil, true
+		return nil, call
 	}
-	return answer, true
+	return answer, call
 }
 
 // writeLine does not tell the SDK of a client that has stopped reading, since it would cancel the calls in flight.
@@ -270,6 +282,16 @@ func (c *stdioConn) writeLine(text []byte) {
 		return
 	}
 	if err := c.out.write(text); err != nil {
+		c.endClient(io.EOF)
+	}
+}
+
+// writeLineInParts is writeLine for a line that is too long to hold whole.
+func (c *stdioConn) writeLineInParts(writeParts func(io.Writer) error) {
+	if c.open.Err() != nil {
+		return
+	}
+	if err := c.out.writeInParts(writeParts); err != nil {
 		c.endClient(io.EOF)
 	}
 }

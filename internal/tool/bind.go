@@ -101,6 +101,7 @@ func (t *Tool) IsReserved(in openapi.Location, name string) bool {
 }
 
 func (b *binder) addParameters() {
+	b.Arguments = slices.Grow(b.Arguments, len(b.Inputs.Parameters))
 	for i := range b.Inputs.Parameters {
 		p := &b.Inputs.Parameters[i]
 		if b.isOffered(p.In, p.Name) {
