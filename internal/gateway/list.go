@@ -76,15 +76,16 @@ func (g *Gateway) isListed(t *Tool) bool {
 
 // List returns the tools that a caller is shown: the APIs', then toolgate's own.
 func (g *Gateway) List(c *access.Caller) []Listing {
-	var list []Listing
+	own := g.ownTools()
+	list := make([]Listing, 0, len(g.listings())+len(own))
 	for _, listing := range g.listings() {
 		if mayUse(c, listing.Tool.Tool) {
 			list = append(list, listing)
 		}
 	}
-	for _, own := range g.ownTools() {
-		if own.isOffered && own.isUsefulTo(g, c) {
-			list = append(list, own.listing)
+	for _, t := range own {
+		if t.isOffered && t.isUsefulTo(g, c) {
+			list = append(list, t.listing)
 		}
 	}
 	return list

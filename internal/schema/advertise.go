@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
@@ -41,13 +42,31 @@ func (s *Schema) Advertise(style Style) []byte { return s.Advertised(style).JSON
 // A schema over its budget gives up, in turn: its deepest levels, its subtypes' schemas,
 // its long lists of values, and the ends of its descriptions.
 func (s *Schema) Advertised(style Style) Advertised {
-	w := writer{style: style}
+	spare := spareBuffers.Get().(*buffers)
+	w := writer{style: style, buffers: *spare}
+	advertised := w.withinBudget(s)
+	advertised.JSON = slices.Clone(advertised.JSON)
+	*spare = w.buffers
+	spareBuffers.Put(spare)
+	return advertised
+}
+
+// buffers are what a writer writes in. They are reused, since a list may have thousands of schemas.
+type buffers struct {
+	// out holds the attempt under way, and best the deepest one so far that was within the budget.
+	out, best []byte
+}
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
+
+// withinBudget returns the fullest form of the schema that fits. Its JSON is one of the writer's buffers.
+func (w *writer) withinBudget(s *Schema) Advertised {
 	if w.attempt(s, deepestAdvertised) {
 		return Advertised{JSON: w.out}
 	}
 	written, depth := w.deepestFit(s)
 	// The subtypes must not cost the fields that they all share.
-	if w.wroteSubtypes && depth <= 1+style.Wrapped {
+	if w.wroteSubtypes && depth <= 1+w.style.Wrapped {
 		w.namesSubtypes = true
 		written, _ = w.deepestFit(s)
 	}
@@ -64,7 +83,8 @@ func (s *Schema) Advertised(style Style) Advertised {
 // deepestFit returns the schema to the greatest depth that is within the budget, or nil.
 func (w *writer) deepestFit(s *Schema) (written []byte, depth int) {
 	for depth < deepestAdvertised && w.attempt(s, depth+1) {
-		written = slices.Clone(w.out)
+		w.best = append(w.best[:0], w.out...)
+		written = w.best
 		depth++
 	}
 	return written, depth
@@ -95,8 +115,9 @@ type writer struct {
 	// wroteSubtypes says that some attempt has met a parent with subtypes.
 	wroteSubtypes bool
 
+	buffers
+
 	// The rest belongs to one attempt.
-	out []byte
 	// depth is the level whose own members are left out.
 	depth int
 	// open holds the shapes that are being written, outermost first.

@@ -102,7 +102,7 @@ func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
 	return value
 }
 
-func (s *Shape) typeList() string { return strings.Join(s.accepted().names(), " or ") }
+func (s *Shape) typeList() string { return strings.Join(s.accepted().appendNames(nil), " or ") }
 
 // spellInteger writes 1.0e2 as 100 where only an integer is allowed, since many servers read nothing else as one.
 func spellInteger(s *Shape, number *jsontree.Node) *jsontree.Node {

@@ -20,13 +20,15 @@ const (
 	Null
 )
 
-// names returns the types as JSON Schema spells them.
-func (t Types) names() []string {
+// typeCount is how many types there are.
+const typeCount = 7
+
+// appendNames appends the types as JSON Schema spells them.
+func (t Types) appendNames(names []string) []string {
 	if t&Number != 0 {
 		t &^= Integer
 	}
-	var names []string
-	for i, name := range [...]string{"string", "number", "integer", "boolean", "array", "object", "null"} {
+	for i, name := range [typeCount]string{"string", "number", "integer", "boolean", "array", "object", "null"} {
 		if t&(1<<i) != 0 {
 			names = append(names, name)
 		}

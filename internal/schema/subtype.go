@@ -69,8 +69,9 @@ func (set *Set) choices(parent source) []tagged {
 
 // mapping returns the entries of a discriminator's mapping that can be followed.
 func mapping(parent source) []tagged {
-	var entries []tagged
-	for _, m := range parent.node.Get("discriminator", "mapping").Fields() {
+	written := parent.node.Get("discriminator", "mapping").Fields()
+	entries := make([]tagged, 0, len(written))
+	for _, m := range written {
 		ref := m.Value.Text()
 		if !strings.ContainsAny(ref, "#/") {
 			ref = "#/components/schemas/" + ref
@@ -179,13 +180,15 @@ func (s *Shape) offeredSubtypes() []subtype {
 }
 
 // variantOf returns a subtype as a variant of its parent: its tag, and the fields that it adds.
-func (s *Shape) variantOf(sub subtype) *Schema {
+func (s *Shape) variantOf(sub subtype) *Shape {
 	property, _ := s.Property(s.tagName())
 	tag := Shape{Enum: retype([]*jsontree.Node{jsontree.NewString(sub.tag)}, property.Shape())}
 	tag.Types = typeOf(tag.Enum[0])
-	variant := sub.added.Shape().clone()
-	variant.Properties = slices.Insert(variant.Properties, 0, Property{s.tagName(), Of(tag)})
-	return Of(*variant)
+	variant := *sub.added.Shape()
+	variant.Properties = slices.Concat([]Property{{s.tagName(), Of(tag)}}, variant.Properties)
+	variant.byName = nil
+	variant.indexProperties()
+	return &variant
 }
 
 // variantTags returns the first tag that the discriminator's mapping gives to each schema object.

@@ -1,9 +1,12 @@
 package schema
 
 import (
+	"bytes"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
@@ -55,7 +58,7 @@ func (w *writer) schema(original *Shape, level int, c caption) {
 	case listsSubtypes:
 		w.subtypes(s, subtypes, level)
 	case !isCycle && w.showsUnion(s, types, level):
-		w.union(s, s.Unions[0], level)
+		w.union(s, level)
 	}
 
 	w.open = w.open[:len(w.open)-1]
@@ -79,7 +82,7 @@ func (w *writer) types(s *Shape, level int) Types {
 	if w.style.Gemini {
 		types = geminiType(s, level)
 	}
-	switch names := types.names(); len(names) {
+	switch names := types.appendNames(make([]string, 0, typeCount)); len(names) {
 	case 0:
 	case 1:
 		w.text("type", names[0])
@@ -334,41 +337,60 @@ func (w *writer) showsUnion(s *Shape, types Types, level int) bool {
 	return level < w.depth || isAllThereIs
 }
 
-// union writes each distinct variant; collapsed ones often come out alike.
-func (w *writer) union(s *Shape, variants []*Schema, level int) {
+func (w *writer) union(s *Shape, level int) {
+	union := s.Unions[0]
+	w.variants(s, level, len(union), func(i int) *Shape { return union[i].Shape() })
+}
+
+// variants writes each distinct one of so many variants; collapsed ones often come out alike.
+// It asks only for those that there is room for.
+func (w *writer) variants(s *Shape, level, count int, variantAt func(i int) *Shape) {
+	total := count
 	if s.Nullable {
-		variants = append(slices.Clip(variants), Of(Shape{Types: Null}))
+		total++
 	}
 	tags := s.variantTags()
-	seen := map[string]bool{}
-	w.list("anyOf", len(variants), func(i int) {
-		variant := variants[i].Shape()
+	seed := maphash.MakeSeed()
+	kept := map[uint64][]byte{} // by their hashes
+	w.list("anyOf", total, func(i int) {
+		var variant *Shape
+		if i < count {
+			variant = variantAt(i)
+		} else {
+			variant = onlyNull()
+		}
 		var c caption
 		if tag := s.tagOf(variant, tags); tag != "" && level < w.depth {
 			c.note = s.tagName() + " is " + strconv.Quote(tag) + "."
 		}
 		start := len(w.out)
 		w.schema(variant, level, c)
-		written := string(w.out[start:])
-		if seen[written] {
+		written := w.out[start:]
+		hash := maphash.Bytes(seed, written)
+		if bytes.Equal(kept[hash], written) {
 			w.out = w.out[:start-len(",")]
 			w.discarded += len(written)
+			return
 		}
-		seen[written] = true
+		kept[hash] = written
 	})
 }
+
+var onlyNull = sync.OnceValue(Of(Shape{Types: Null}).Shape)
 
 // subtypes writes a parent's subtypes as variants, each with its tag and only the fields that it adds.
 func (w *writer) subtypes(s *Shape, subtypes []subtype, level int) {
 	w.wroteSubtypes = true
-	var variants []*Schema
-	for _, sub := range subtypes {
-		variants = append(variants, s.variantOf(sub))
-	}
+	count := len(subtypes)
 	if s.Types&Null != 0 {
-		variants = append(variants, Of(Shape{Types: Null}))
+		count++
 	}
-	w.union(s, variants, level)
+	w.variants(s, level, count, func(i int) *Shape {
+		if i == len(subtypes) {
+			return onlyNull()
+		}
+		return s.variantOf(subtypes[i])
+	})
 }
 
 // subtypeSentence names each subtype's tag and fields, where there is no room or no keyword for their schemas.

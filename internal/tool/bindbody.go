@@ -125,6 +125,7 @@ func (b *binder) addBodyFields(shape *schema.Shape) {
 	b.Extra = shape.Additional
 	first := len(b.Arguments)
 	fields := slices.Concat(shape.Properties, shape.Conditional())
+	b.Arguments = slices.Grow(b.Arguments, len(fields))
 	for _, p := range fields {
 		isSettable := !p.Schema.Shape().ReadOnly && !p.Schema.Shape().Never
 		if isSettable && p.Name != "" && b.isOffered(openapi.InBody, p.Name) {

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -101,6 +102,8 @@ func (t *Tool) ListedSchema(style schema.Style) schema.Advertised {
 	} else {
 		root.Closed = len(t.Arguments) == 0
 	}
+	root.Properties = slices.Grow(root.Properties, len(t.Arguments))
+	style.Abouts = slices.Grow(style.Abouts, len(t.Arguments))
 	for i := range t.Arguments {
 		a := &t.Arguments[i]
 		root.Properties = append(root.Properties, schema.Property{Name: a.Name, Schema: shownSchema(a)})
