@@ -50,7 +50,7 @@ func AppendQuote(dst []byte, s string) []byte {
 }
 
 // String returns the value as compact JSON.
-func (n *Node) String() string { return string(n.Append(nil)) }
+func (n *Node) String() string { return asString(n.Append(nil)) }
 
 // MarshalJSON returns the value as compact JSON.
 func (n *Node) MarshalJSON() ([]byte, error) { return n.Append(nil), nil }

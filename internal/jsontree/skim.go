@@ -53,16 +53,13 @@ func (n *Node) Skim() (count int, member func(i int) Member) {
 
 // surveyIfLong returns nil for a value whose members are better opened all at once.
 func (n *Node) surveyIfLong() *survey {
-	if !n.isUnopened() || n.source.lastWins || len(n.text) < stride*shortestMember {
+	if !n.isUnopened() || n.source.lastWins || n.parsedCount() <= stride {
 		return nil
 	}
 	if known, ok := n.source.surveys.Load(n.span); ok {
 		return known.(*survey)
 	}
 	made := n.survey()
-	if made.count <= stride {
-		return nil
-	}
 	n.source.surveys.Store(n.span, &made)
 	return &made
 }
@@ -70,12 +67,27 @@ func (n *Node) surveyIfLong() *survey {
 // shortestMember is the length of one digit and a comma.
 const shortestMember = 2
 
-// HasMoreFieldsThan reports whether an object has more than limit members of its own. It opens nothing.
-func (n *Node) HasMoreFieldsThan(limit int) bool {
-	if n.Kind() == Object && n.isUnopened() {
-		return n.survey().count > limit
+// Len returns how many members a container has. It opens none whose text tells.
+func (n *Node) Len() int {
+	if n.isUnopened() && !n.source.lastWins {
+		return n.parsedCount()
 	}
-	return len(n.Fields()) > limit
+	return len(n.Members())
+}
+
+// CountValues counts the values in a JSON text, without checking it. An empty container counts twice.
+func CountValues(data []byte) int64 {
+	text := asString(data)
+	values := int64(1)
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i) - 1
+		case ',', '[', '{':
+			values++
+		}
+	}
+	return values
 }
 
 // HasMoreThan reports whether a parsed value's text holds more than limit members, at any depth.

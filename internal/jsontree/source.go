@@ -1,6 +1,7 @@
 package jsontree
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -29,6 +30,8 @@ type span struct {
 	end int32
 	// after is the index of the first container that opens after this one closes.
 	after int32
+	// commas counts those between the container's own members.
+	commas int32
 }
 
 // place is an offset in a source, with the index of the next container that opens there or later.
@@ -63,9 +66,14 @@ func (s *source) findSpans(maxDepth int) bool {
 			s.spans = append(s.spans, span{})
 		case '}', ']':
 			if len(open) > 0 {
-				innermost := open[len(open)-1]
-				s.spans[innermost] = span{end: int32(i + 1), after: int32(len(s.spans))}
+				innermost := &s.spans[open[len(open)-1]]
+				innermost.end = int32(i + 1)
+				innermost.after = int32(len(s.spans))
 				open = open[:len(open)-1]
+			}
+		case ',':
+			if len(open) > 0 {
+				s.spans[open[len(open)-1]].commas++
 			}
 		case ' ', '\n', '\r', '\t':
 			s.isCompact = false
@@ -183,9 +191,17 @@ func (n *Node) readMember(at place, value *Node) (key string, next place) {
 	return key, next
 }
 
-// open reads a parsed container's members. It counts them first, so that they take two exact allocations.
+// parsedCount returns how many members a parsed container's text has.
+func (n *Node) parsedCount() int {
+	if n.firstPlace().offset == n.closingOffset() {
+		return 0
+	}
+	return int(n.source.spans[n.span].commas) + 1
+}
+
+// open reads a parsed container's members.
 func (n *Node) open() []Member {
-	members := n.readMembers(n.firstPlace(), n.survey().count)
+	members := n.readMembers(n.firstPlace(), n.parsedCount())
 	if n.source.lastWins && n.kind == Object {
 		return withoutRepeats(members)
 	}
@@ -238,6 +254,25 @@ func manyWithoutRepeats(members []Member) []Member {
 		kept = append(kept, m)
 	}
 	return kept
+}
+
+// EscapedStrings yields the content of each key and string of a valid JSON text that is written with an escape.
+func EscapedStrings(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := text; ; {
+			backslash := strings.IndexByte(rest, '\\')
+			if backslash < 0 {
+				return
+			}
+			// No quote before a string's first backslash is an escaped one.
+			start := strings.LastIndexByte(rest[:backslash], '"')
+			end := stringEnd(rest, start)
+			if !yield(unquote(rest[start:end])) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
 }
 
 // unquote returns the content of a valid string literal. A lone surrogate becomes U+FFFD.

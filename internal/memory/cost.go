@@ -24,10 +24,10 @@ func MessageCost(message []byte) int64 {
 // decodingCost returns the cost of the values that the SDK decodes, which are all but a call's arguments.
 func decodingCost(message []byte) int64 {
 	const fewValues = 256 // not worth finding the arguments for
-	values := countValues(message)
+	values := jsontree.CountValues(message)
 	if values > fewValues {
 		root, _ := jsontree.Parse(message, jsontree.MaxDepth) // in a malformed one, every value counts
-		values -= countValues([]byte(root.Get("params", "arguments").Source()))
+		values -= jsontree.CountValues([]byte(root.Get("params", "arguments").Source()))
 	}
 	return bytesPerMessageValue * values
 }
@@ -66,28 +66,11 @@ const (
 // ArgumentsCost returns what a call holds for these JSON arguments, once they are parsed, checked and sent.
 // Many small values cost far more than one long text of the same size.
 func ArgumentsCost(arguments []byte) int64 {
-	return argumentCopies*int64(len(arguments)) + bytesPerArgumentValue*countValues(arguments)
-}
-
-// countValues counts the values in a JSON text, without checking it.
-func countValues(data []byte) int64 {
-	values := int64(1)
-	inString := false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case !inString && (c == ',' || c == '[' || c == '{'):
-			values++
-		}
-	}
-	return values
+	return argumentCopies*int64(len(arguments)) + bytesPerArgumentValue*jsontree.CountValues(arguments)
 }
 
 // bytesPerTreeValue covers a value's node, and its place among its container's members.
 const bytesPerTreeValue = 100
 
 // TreeCost returns what a JSON text's values take once all of them are opened as a tree.
-func TreeCost(data []byte) int64 { return bytesPerTreeValue * countValues(data) }
+func TreeCost(data []byte) int64 { return bytesPerTreeValue * jsontree.CountValues(data) }

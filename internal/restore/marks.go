@@ -23,14 +23,26 @@ var nameFinder = sync.OnceValue(func() *redact.Redactor {
 })
 
 // mayHoldMark is a quick test of JSON as it is written, which spares most calls from opening their values.
-func mayHoldMark(json string) bool {
+func mayHoldMark(tree *jsontree.Node) bool {
+	json, ok := tree.Untouched()
+	if !ok {
+		json = tree.String()
+	}
+	if nameFinder().Holds(json) {
+		return true
+	}
 	// An escape, or a line break in base64, could hide a mark from a plain search.
-	return strings.Contains(json, `\`) || nameFinder().Holds(json)
+	for text := range jsontree.EscapedStrings(json) {
+		if textHasMark(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // FindMark returns the first place that holds one of the marks with which toolgate replaces a value.
 func FindMark(tree *jsontree.Node) (place string, found bool) {
-	if !mayHoldMark(tree.String()) || !hasMark(tree) {
+	if !mayHoldMark(tree) || !hasMark(tree) {
 		return "", false
 	}
 	for tree.IsContainer() {

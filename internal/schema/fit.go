@@ -156,12 +156,12 @@ type revision struct {
 	members  []jsontree.Member // nil until the first change
 }
 
-// set gives a member a value, or removes it for nil.
-func (r *revision) set(i int, value *jsontree.Node) {
+// replace gives a member a value in place of its old one, or removes it for nil.
+func (r *revision) replace(i int, old, value *jsontree.Node) {
+	if value == old {
+		return
+	}
 	if r.members == nil {
-		if value == r.original.Members()[i].Value {
-			return
-		}
 		r.members = slices.Clone(r.original.Members())
 	}
 	r.members[i].Value = value
@@ -180,19 +180,31 @@ func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 		return array
 	}
 	revised := revision{original: array}
-	for i, item := range array.Members() {
+	count, itemAt := f.itemsOf(array)
+	for i := range count {
+		item := itemAt(i)
 		schema := s.Items
 		if i < len(s.Prefix) {
 			schema = s.Prefix[i]
 		}
 		f.work.enter(step{index: i})
-		revised.set(i, f.fit(schema, item.Value))
+		revised.replace(i, item.Value, f.fit(schema, item.Value))
 		f.work.leave()
 		if f.isOver() {
 			break
 		}
 	}
 	return revised.result()
+}
+
+// itemsOf skims an array, so that a long one is never held whole and can be sent as it was written. Where a value
+// may be checked again, it opens the array instead, since outcomes are remembered by node.
+func (f *fitter) itemsOf(array *jsontree.Node) (count int, itemAt func(i int) jsontree.Member) {
+	if len(f.work.repeating) == 0 {
+		return array.Skim()
+	}
+	items := array.Members()
+	return len(items), func(i int) jsontree.Member { return items[i] }
 }
 
 func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {
@@ -203,7 +215,7 @@ func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {
 	revised := revision{original: object}
 	for i, m := range object.Members() {
 		f.work.enter(fieldStep(m.Key))
-		revised.set(i, f.fitField(s, m.Key, m.Value))
+		revised.replace(i, m.Value, f.fitField(s, m.Key, m.Value))
 		f.work.leave()
 		if f.isOver() {
 			return object
@@ -219,7 +231,10 @@ func (f *fitter) checkRequired(s *Shape, object *jsontree.Node) {
 	if len(s.Required) == 0 {
 		return
 	}
-	find := object.Finder(len(s.Required))
+	find := func(name string) *jsontree.Node { return object.Get(name) }
+	if len(s.Required) > fewValues {
+		find = object.Finder(len(s.Required))
+	}
 	for _, name := range s.Required {
 		if f.isFull() {
 			return

@@ -78,7 +78,7 @@ func (f *fitter) checkLimits(s *Shape, value *jsontree.Node) {
 			f.checkUnique(value.Items())
 		case "minItems", "maxItems":
 			if kind == jsontree.Array {
-				f.checkCount(s, limit, len(value.Members()), "items")
+				f.checkCount(s, limit, value.Len(), "items")
 			}
 		case "minProperties", "maxProperties":
 			if kind == jsontree.Object {

@@ -44,20 +44,24 @@ func millionths(number *jsontree.Node) (int64, bool) {
 		fractionDigits = 6
 	)
 	text, isNegative := strings.CutPrefix(number.Text(), "-")
-	whole, fraction, _ := strings.Cut(text, ".")
-	if len(whole) > wholeDigits || len(fraction) > fractionDigits {
-		return 0, false
-	}
 	var value int64
-	for _, digits := range [...]string{whole, fraction} {
-		for _, c := range []byte(digits) {
-			if c < '0' || c > '9' {
-				return 0, false // an exponent
-			}
+	whole := len(text)
+	fraction := 0
+	for i, c := range []byte(text) {
+		switch {
+		case c == '.':
+			whole = i
+			fraction = len(text) - i - 1
+		case c < '0' || c > '9':
+			return 0, false // an exponent
+		default:
 			value = value*10 + int64(c-'0')
 		}
 	}
-	for range fractionDigits - len(fraction) {
+	if whole > wholeDigits || fraction > fractionDigits {
+		return 0, false
+	}
+	for range fractionDigits - fraction {
 		value *= 10
 	}
 	if isNegative {

@@ -52,7 +52,7 @@ func typeOf(value *jsontree.Node) Types {
 	case jsontree.String:
 		return String
 	case jsontree.Number:
-		if isPlainInteger(value) || value.Decimal().IsInteger() {
+		if isInteger(value) {
 			return Integer
 		}
 		return Number
@@ -66,6 +66,17 @@ func typeOf(value *jsontree.Node) Types {
 		return Null
 	}
 	return 0
+}
+
+func isInteger(number *jsontree.Node) bool {
+	const million = 1_000_000
+	if isPlainInteger(number) {
+		return true
+	}
+	if scaled, isSmall := millionths(number); isSmall {
+		return scaled%million == 0
+	}
+	return number.Decimal().IsInteger()
 }
 
 // isPlainInteger reports whether a number is written with neither a point nor an exponent.

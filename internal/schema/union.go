@@ -33,13 +33,33 @@ func (f *fitter) fitUnion(variants []*Schema, value *jsontree.Node) *jsontree.No
 func (f *fitter) tryEach(variants []*Schema, value *jsontree.Node, leniency Leniency) (*jsontree.Node, []*fault) {
 	var reasons []*fault
 	for _, variant := range variants {
+		if cannotFit(variant, value, leniency) {
+			f.work.steps++
+			continue
+		}
 		result := f.try(variant, value, leniency)
 		if result.fault == nil {
 			return result.value, nil
 		}
 		reasons = append(reasons, result.fault)
 	}
+	// Only now is it worth saying why the others do not fit.
+	for i, variant := range variants {
+		if !cannotFit(variant, value, leniency) {
+			continue
+		}
+		result := f.try(variant, value, leniency)
+		if result.fault == nil { // The work has been given up.
+			return result.value, nil
+		}
+		reasons = slices.Insert(reasons, i, result.fault)
+	}
 	return nil, reasons
+}
+
+// cannotFit reports whether a value's type alone rules a variant out.
+func cannotFit(variant *Schema, value *jsontree.Node, leniency Leniency) bool {
+	return leniency == Exact && !isNull(value) && !variant.Shape().Allows(typeOf(value))
 }
 
 // convertible returns the variants that a value may be converted to. A string stays a

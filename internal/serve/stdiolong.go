@@ -28,7 +28,7 @@ func splitArguments(message []byte) (rest, arguments []byte) {
 		return message, nil
 	}
 	root, _ := jsontree.Parse(message, deepestMessage) // The SDK refuses a malformed one.
-	if root.HasMoreFieldsThan(fewFields) || root.Get("params").HasMoreFieldsThan(fewFields) {
+	if root.Len() > fewFields || root.Get("params").Len() > fewFields {
 		return message, nil
 	}
 	isCall := root.Get("method").Text() == "tools/call" && root.Get("id").Kind() > jsontree.Null

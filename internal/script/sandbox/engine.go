@@ -33,13 +33,13 @@ type engine struct {
 	slips    slips
 }
 
-func newEngine(s script.Script, print func(string)) (*engine, error) {
+func newEngine(s script.Script, send func(string)) (*engine, error) {
 	e := &engine{vm: goja.New(), script: s, pending: map[int]*pendingRequest{}}
 	// Otherwise a sourceMappingURL comment in evaluated code would have the parser read a file.
 	e.vm.SetParserOptions(parser.WithDisableSourceMaps)
 	e.vm.SetMaxCallStackSize(deepestCalls)
 	e.vm.SetPromiseRejectionTracker(e.slips.trackRejection)
-	return e, e.install(&console{print: print})
+	return e, e.install(&console{send: send})
 }
 
 // start runs the script up to its first wait.
@@ -105,7 +105,8 @@ func (e *engine) finish() script.Message {
 		return e.crash(err)
 	}
 	if limit := e.script.Limits.MessageBytes; int64(len(value)) > limit {
-		message := fmt.Sprintf("it returned %d bytes, and the limit is %d (limits.call_bytes); return only the answer", len(value), limit)
+		message := fmt.Sprintf("it returned %d bytes, and the limit is %d (limits.call_bytes); return only the answer",
+			len(value), limit)
 		return e.fail(&script.Failure{Message: message, IsLimit: true})
 	}
 	return script.Message{Result: &script.Result{Value: value, Warnings: e.slips.warnings}}

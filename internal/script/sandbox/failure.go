@@ -35,7 +35,7 @@ func (e *engine) failureOf(thrown goja.Value) *script.Failure {
 	// Throwing it again is the engine's way to give the stack with which an Error was made.
 	stack := e.vm.Try(func() { panic(thrown) }).Stack()
 	failure := &script.Failure{Message: "a value that has no text was thrown", Line: lineIn(stack)}
-	e.vm.Try(func() { e.describe(thrown, failure) }) // its getters may throw in turn
+	_ = e.vm.Try(func() { e.describe(thrown, failure) }) // If a getter throws in turn, the message above stands.
 	if len(failure.Message) > longestMessage {
 		failure.Message = strings.ToValidUTF8(failure.Message[:longestMessage], "") + "…"
 	}

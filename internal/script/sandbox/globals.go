@@ -114,7 +114,7 @@ const mostConsoleBytes = 1 << 20
 
 // console passes lines on as they are printed, so that they outlive a script that is killed.
 type console struct {
-	print   func(string)
+	send    func(string)
 	printed int
 }
 
@@ -127,5 +127,5 @@ func (c *console) write(line string) {
 	if c.printed > mostConsoleBytes {
 		line = strings.ToValidUTF8(line[:min(room, len(line))], "") + "\n[The rest of the output is left out: it is over 1 MB.]"
 	}
-	c.print(line + "\n")
+	c.send(line + "\n")
 }
