@@ -98,6 +98,8 @@ func TestScriptGivesItsValue(t *testing.T) {
 		{"a string is text", `return "a\nb"`, "a\nb"},
 		{"a long integer keeps its digits", note + `return [n.id, String(n.id)]`, `[9007199254740993,"9007199254740993"]`},
 		{"and through JSON", `return JSON.stringify(JSON.parse('{"a":12345678901234567890}'))`, `{"a":12345678901234567890}`},
+		{"also with an exponent", `return JSON.parse("[1.7e18,-1E18,1e21,2.5e3]")`, `[1700000000000000000,-1000000000000000000,1e+21,2500]`},
+		{"what is no number is named", `return [0/0, -1/0]`, `["NaN","-Infinity"]`},
 		{"__proto__ is a key", note + `return [Object.keys(n)[1], n.a ?? 0]`, `["__proto__",0]`},
 		{"a script never has a secret", note + `return [...n.password].join(" ")`, strings.Join(strings.Split("[toolgate:redacted]", ""), " ")},
 		{"base64 is UTF-8", note + `return [fromBase64(n.text), toBase64("é😀")]`, `["é","w6nwn5iA"]`},
@@ -116,6 +118,13 @@ func TestScriptGivesItsValue(t *testing.T) {
 				t.Errorf("got %q, want %q", out.Text, tt.want)
 			}
 		})
+	}
+}
+
+func TestScriptWarnsOfARoundedIntegerThatItReturns(t *testing.T) {
+	out := openScripts(t, "").Call("run_read_script", asCode("return [2 ** 60, 2 ** 61]"))
+	if out.IsError || strings.Count(out.Text, "has lost digits") != 1 {
+		t.Errorf("got %q, want the value and one warning", out.Text)
 	}
 }
 

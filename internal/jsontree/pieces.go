@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/sync/errgroup"
@@ -126,14 +127,16 @@ func cutMapping(text []byte, size, depth int) []piece {
 }
 
 // bareKey matches a line that holds only a key which JSON can take as it is.
-var bareKey = regexp.MustCompile(`^ *([A-Za-z][\w-]{0,99}): *\r?\n`)
+var bareKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ *([A-Za-z][\w-]{0,99}): *\r?\n`)
+})
 
 // cutEntry returns the pieces of a large entry whose value is a block mapping, and nil for any other.
 func cutEntry(entry []byte, size, depth int) []piece {
 	if len(entry) <= size || depth >= deepestCut {
 		return nil
 	}
-	match := bareKey.FindSubmatch(entry)
+	match := bareKey().FindSubmatch(entry)
 	if match == nil {
 		return nil
 	}

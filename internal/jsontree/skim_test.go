@@ -3,6 +3,7 @@ package jsontree
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -31,5 +32,22 @@ func TestSkimReadsWhatMembersDoes(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestLenCountsOnlyAContainersOwnMembers(t *testing.T) {
+	for text, want := range map[string]int{
+		`[]`: 0, `{ }`: 0, `7`: 0, `[[]]`: 1, `["a,b"]`: 1, `{"a":[1,2],"b":{"c":1,"d":2}}`: 2, ` [1 , 2,3 ] `: 3,
+	} {
+		if got := MustParse(text).Len(); got != want {
+			t.Errorf("%s: got %d, want %d", text, got, want)
+		}
+	}
+}
+
+func TestEscapedStringsAreKeysAndValues(t *testing.T) {
+	got := slices.Collect(EscapedStrings(`{"a":"b","\u0063":["d\"e\\","f","\n"]}`))
+	if want := []string{"c", `d"e\`, "\n"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

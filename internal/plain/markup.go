@@ -12,12 +12,13 @@ import (
 // Each function below reads one construct at the start of a text. It returns what to
 // write in its place, and how many bytes the construct has.
 func stripMarkup(text string) string {
-	out := make([]byte, 0, len(text))
+	var out strings.Builder
+	out.Grow(len(text))
 	isAtLineStart := true
 	for i := 0; i < len(text); {
 		c := text[i]
 		replacement, length := construct(text, i, isAtLineStart)
-		out = append(out, replacement...)
+		out.WriteString(replacement)
 		i += length
 
 		if c == '\n' {
@@ -26,7 +27,7 @@ func stripMarkup(text string) string {
 			isAtLineStart = false
 		}
 	}
-	return string(out)
+	return out.String()
 }
 
 // construct reads the markup at an offset. Any other text stands for itself.

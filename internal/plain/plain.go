@@ -37,8 +37,11 @@ func Text(markup string, limit int) string {
 func Line(text string) string {
 	// Invisible characters go first, since one inside a marker would hide it.
 	text = collapseSpace(text)
-	text = stripMarkers(text)
-	return collapseSpace(text)
+	stripped := stripMarkers(text)
+	if stripped == text {
+		return text
+	}
+	return collapseSpace(stripped)
 }
 
 // Clip shortens text to at most limit characters, at a sentence's or word's end where one is near.
@@ -75,11 +78,14 @@ func collapseSpace(text string) string {
 	out.Grow(len(text))
 	isSpaceDue := false
 	for _, r := range text {
-		if unicode.IsSpace(r) {
+		isPrintableASCII := '!' <= r && r <= '~'
+		switch {
+		case isPrintableASCII:
+			// Nearly all are, and need no look into Unicode's tables.
+		case unicode.IsSpace(r):
 			isSpaceDue = out.Len() > 0
 			continue
-		}
-		if r == utf8.RuneError || IsInvisible(r) {
+		case r == utf8.RuneError || IsInvisible(r):
 			continue
 		}
 		if isSpaceDue {

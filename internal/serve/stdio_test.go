@@ -51,3 +51,33 @@ func TestCallsAreAnsweredAfterTheInputEnds(t *testing.T) {
 		t.Errorf("%d answers, and %v", answered, err)
 	}
 }
+
+func TestLongArgumentsArriveWhole(t *testing.T) {
+	s := start(t, rig.New(t, paths, all))
+	client := s.lines()
+	client.Initialize()
+	long := `{"n":["` + strings.Repeat(`a\"}`, 5000) + `",1]}`
+	for _, params := range []string{
+		`{"name":"create","arguments":` + long + `}`,
+		`{ "arguments" : ` + long + ` , "_meta":{"arguments":{"n":2}}, "name":"create"}`,
+		`{"arguments":{"n":2},"name":"create","arguments":` + long + `}`,
+	} {
+		client.Ask("tools/call", params)
+		if sent := s.API.Take(); len(sent) != 1 || string(sent[0].Body) != long {
+			t.Errorf("%.60s did not send its arguments once and whole", params)
+		}
+	}
+	client.Send(`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"create","arguments":` + long[:len(long)-2] + `,]}}}`)
+	rig.Holds(t, client.Next().String(), "-32700")
+}
+
+func TestToolListIsTheSameAloneAndInABatch(t *testing.T) {
+	client := start(t, rig.New(t, paths, all)).lines()
+	client.Initialize()
+	alone := client.Ask("tools/list", `{}`).Get("result").String()
+	client.Send(`[{"jsonrpc":"2.0","id":"x","method":"tools/list"}]`)
+	inBatch := client.Next().Items()[0].Value.Get("result").String()
+	if alone != inBatch || !strings.Contains(alone, `"name":"upload"`) {
+		t.Errorf("alone it is\n%s\nand in a batch\n%s", alone, inBatch)
+	}
+}

@@ -4,16 +4,23 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
-// largestExactInteger is JavaScript's Number.MAX_SAFE_INTEGER.
-const largestExactInteger = 1<<53 - 1
+const (
+	// largestExactInteger is JavaScript's Number.MAX_SAFE_INTEGER.
+	largestExactInteger = 1<<53 - 1
+	// smallestWithExponent is where JavaScript stops writing a number out in digits.
+	smallestWithExponent = 1e21
+)
 
 // decoder turns JSON into the engine's values. Unlike the engine's own, it keeps every digit
 // of a long integer, as a BigInt.
@@ -25,7 +32,8 @@ type decoder struct {
 }
 
 func newDecoder(vm *goja.Runtime, data []byte) *decoder {
-	tokens := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return &decoder{vm: vm, tokens: tokens, names: map[string]string{}}
 }
 
@@ -66,14 +74,29 @@ func (d *decoder) value() (goja.Value, error) {
 
 func (d *decoder) number(literal string) goja.Value {
 	if strings.ContainsAny(literal, ".eE") {
-		value, _ := strconv.ParseFloat(literal, 64) // out of range gives Infinity, as JavaScript does
-		return d.vm.ToValue(value)
+		return d.decimal(literal)
 	}
 	value, err := strconv.ParseInt(literal, 10, 64)
 	if err == nil && -largestExactInteger <= value && value <= largestExactInteger {
 		return d.vm.ToValue(value)
 	}
 	long, _ := new(big.Int).SetString(literal, 10) // the tokenizer has checked the digits
+	return d.vm.ToValue(long)
+}
+
+// decimal reads a number with a point or an exponent. One that JavaScript would write as a
+// long integer becomes a BigInt too, or it would pass for one that has lost digits.
+func (d *decoder) decimal(literal string) goja.Value {
+	value, _ := strconv.ParseFloat(literal, 64) // out of range gives Infinity, as JavaScript does
+	size := math.Abs(value)
+	if size <= largestExactInteger || size >= smallestWithExponent {
+		return d.vm.ToValue(value)
+	}
+	exact := jsontree.NewNumber(literal).Decimal()
+	if !exact.IsInteger() {
+		return d.vm.ToValue(value)
+	}
+	long, _ := new(big.Int).SetString(exact.Plain(), 10)
 	return d.vm.ToValue(long)
 }
 

@@ -21,8 +21,8 @@ const (
 type engine struct {
 	vm     *goja.Runtime
 	script script.Script
-	// encode is the helpers' strict JSON.stringify.
-	encode goja.Callable
+	// These are the helpers' forms of JSON.stringify. The first refuses a number that JSON would get wrong.
+	encodeArguments, encodeResult goja.Callable
 
 	// main is the promise of the script's function.
 	main    *goja.Promise
@@ -100,7 +100,7 @@ func (e *engine) finish() script.Message {
 		e.slips.noteUnhandled()
 		return e.fail(e.failureOf(reason))
 	}
-	value, err := e.toJSON(e.main.Result())
+	value, err := toJSON(e.encodeResult, e.main.Result())
 	if err != nil {
 		return e.crash(err)
 	}
@@ -131,8 +131,8 @@ func (e *engine) fail(failure *script.Failure) script.Message {
 }
 
 // toJSON returns a value as JSON, or nil for undefined.
-func (e *engine) toJSON(value goja.Value) ([]byte, error) {
-	text, err := e.encode(goja.Undefined(), value)
+func toJSON(encode goja.Callable, value goja.Value) ([]byte, error) {
+	text, err := encode(goja.Undefined(), value)
 	if err != nil || goja.IsUndefined(text) {
 		return nil, err
 	}

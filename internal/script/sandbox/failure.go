@@ -49,7 +49,7 @@ func (e *engine) describe(thrown goja.Value, failure *script.Failure) {
 		return
 	}
 	if object.ClassName() != "Error" {
-		text, _ := e.toJSON(object)
+		text, _ := toJSON(e.encodeResult, object)
 		failure.Message = string(text)
 		return
 	}
@@ -58,7 +58,7 @@ func (e *engine) describe(thrown goja.Value, failure *script.Failure) {
 		failure.Status = int(status.ToInteger())
 	}
 	if body := object.Get("body"); body != nil && !goja.IsNull(body) {
-		text, _ := e.toJSON(body)
+		text, _ := toJSON(e.encodeResult, body)
 		if int64(len(text)) <= e.script.Limits.MessageBytes {
 			failure.Body = text
 		}
@@ -82,15 +82,25 @@ func isTypeError(failure *script.Failure) bool {
 
 // slips collects the signs of a missing await.
 type slips struct {
-	warnings []string
+	warnings   []string
+	lacksAwait bool
 	// unhandled are the promises that were rejected with nothing waiting for them, oldest first.
 	unhandled []*goja.Promise
 }
 
-// warn keeps only the first warning, since the others follow from the same slip.
+// warn keeps only the first warning of a missing await, since the others follow from the same slip.
 func (s *slips) warn(warning string) {
-	if s.warnings == nil {
-		s.warnings = []string{warning}
+	if !s.lacksAwait {
+		s.lacksAwait = true
+		s.warnings = append(s.warnings, warning)
+	}
+}
+
+// noteRounded gives its warning once, whatever other warning there is.
+func (s *slips) noteRounded() {
+	const warning = "A returned integer has lost digits; use BigInt."
+	if !slices.Contains(s.warnings, warning) {
+		s.warnings = append(s.warnings, warning)
 	}
 }
 

@@ -24,6 +24,7 @@ func (e *engine) install(console *console) error {
 		"sleep":   e.sleep,
 		"parse":   e.parseJSON,
 		"settled": e.settledValue,
+		"rounded": e.slips.noteRounded,
 		"toBytes": e.toBytes,
 		"toText":  e.toText,
 	}
@@ -32,11 +33,12 @@ func (e *engine) install(console *console) error {
 		return err
 	}
 	install, _ := goja.AssertFunction(function)
-	encode, err := install(goja.Undefined(), e.vm.ToValue(host))
+	encoders, err := install(goja.Undefined(), e.vm.ToValue(host))
 	if err != nil {
 		return err
 	}
-	e.encode, _ = goja.AssertFunction(encode)
+	e.encodeArguments, _ = goja.AssertFunction(encoders.ToObject(e.vm).Get("encodeArguments"))
+	e.encodeResult, _ = goja.AssertFunction(encoders.ToObject(e.vm).Get("encodeResult"))
 	return nil
 }
 
@@ -125,7 +127,8 @@ func (c *console) write(line string) {
 	}
 	c.printed += len(line) + 1
 	if c.printed > mostConsoleBytes {
-		line = strings.ToValidUTF8(line[:min(room, len(line))], "") + "\n[The rest of the output is left out: it is over 1 MB.]"
+		line = strings.ToValidUTF8(line[:min(room, len(line))], "")
+		line += "\n[The rest of the output is left out: it is over 1 MB.]"
 	}
 	c.send(line + "\n")
 }

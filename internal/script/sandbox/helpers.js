@@ -8,6 +8,7 @@
  * @property {(milliseconds: number) => Promise<void>} sleep
  * @property {(text: string) => unknown} parse Keeps long integers; gives undefined for bad JSON.
  * @property {(promise: Promise<unknown>) => unknown} settled
+ * @property {() => void} rounded Warns that a returned integer has lost digits.
  * @property {(text: string, encoding: string) => ArrayBuffer} toBytes
  * @property {(bytes: Uint8Array, encoding: string) => string} toText
  */
@@ -42,7 +43,15 @@
   }
 
   /**
-   * Refuses the numbers that JSON would get wrong.
+   * From 1e21 up a number is written with an exponent, and so does not pass for an integer.
+   * @param {number} value
+   */
+  function isRounded(value) {
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21;
+  }
+
+  /**
+   * Refuses the numbers that JSON would get wrong, in a call's arguments.
    * @param {string} key
    * @param {unknown} value
    * @returns {unknown}
@@ -50,10 +59,24 @@
   function exact(key, value) {
     if (typeof value !== "number") return plain(key, value);
     if (!Number.isFinite(value)) throw new TypeError(`${key || "the value"} is ${value}`);
-    // From 1e21 up a number is written with an exponent, and so does not pass for an integer.
-    const isRounded = Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21;
-    if (isRounded) throw new TypeError(`${key || "the value"} has lost digits; write a long integer as a BigInt, such as 123n`);
+    if (isRounded(value)) {
+      throw new TypeError(`${key || "the value"} has lost digits; write a long integer as a BigInt, such as 123n`);
+    }
     return value;
+  }
+
+  /**
+   * Shows those numbers for what they are, in a result. Refusing them would fail a script whose writes are done.
+   * @param {string} key
+   * @param {unknown} value
+   * @returns {unknown}
+   */
+  function shown(key, value) {
+    const given = plain(key, value);
+    if (typeof given !== "number") return given;
+    if (!Number.isFinite(given)) return String(given);
+    if (isRounded(given)) host.rounded();
+    return given;
   }
 
   /** @param {unknown[]} values */
@@ -120,5 +143,8 @@
     clearTimeout: (/** @type {object} */ timer) => timers.delete(timer),
   });
 
-  return (/** @type {unknown} */ value) => stringify(value, exact);
+  return {
+    encodeArguments: (/** @type {unknown} */ value) => stringify(value, exact),
+    encodeResult: (/** @type {unknown} */ value) => stringify(value, shown),
+  };
 });

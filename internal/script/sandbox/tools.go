@@ -51,7 +51,7 @@ func (e *engine) call(tool string, all bool, given goja.FunctionCall) goja.Value
 	if len(given.Arguments) > 1 {
 		e.throw(fmt.Errorf("%s takes one object with all its arguments, the body's fields among them", tool))
 	}
-	arguments, err := e.toJSON(given.Argument(0))
+	arguments, err := toJSON(e.encodeArguments, given.Argument(0))
 	if err != nil {
 		e.throw(err)
 	}
