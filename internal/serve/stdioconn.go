@@ -139,7 +139,7 @@ func (c *stdioConn) readLine() {
 func (c *stdioConn) decodeLine(text []byte) {
 	line := &inputLine{lease: c.budget.Lease(access.LocalID)}
 	rest, arguments := splitArguments(text)
-	if err := line.lease.Charge(memory.MessageCost(rest) + int64(len(arguments))); err != nil {
+	if err := line.lease.Charge(memory.MessageCost(rest) + int64(cap(arguments))); err != nil {
 		c.reject(text, jsonrpc.CodeInternalError, "the message was not read: "+err.Error())
 		return
 	}
