@@ -283,3 +283,18 @@ func TestInstallRefusesAValueThatTheClientWouldChange(t *testing.T) {
 		rig.Holds(t, again, "would change the value of KEY")
 	}
 }
+
+func TestInstallCopiesNoSecretOfALoginOrWebhook(t *testing.T) {
+	shell := environment{"API": "http://127.0.0.1:1", "A": "hunter2", "B": "https://example.com/hunter2"}
+	for _, settings := range []string{
+		"  session: {path: /login, json: {user: me, code: '${A}'}}",
+		"  command: {run: [login, --password, '${A}']}",
+		"  command: {run: [login, '--password=${A}']}",
+		"  oauth: {grant: refresh_token, token_url: 'https://example.com/t', client_id: a, refresh_token: '${A}'}",
+		"server: {approvals: {notify: '${B}', secret: '${A}'}}",
+	} {
+		r := rig.New(t, sharedPaths, settings+"\ntools: [{match: {}}]")
+		out, _ := shell.run(t, 0, "install", "claude-code", r.Profile(), "--print")
+		rig.Holds(t, settings+out, `"A": "${A}"`, "!hunter2")
+	}
+}

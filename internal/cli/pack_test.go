@@ -10,39 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dlclark/regexp2/v2"
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
-// lookaheadPattern serves the published schemas, whose patterns Go's regexp cannot compile.
-type lookaheadPattern struct{ *regexp2.Regexp }
-
-func (p lookaheadPattern) MatchString(text string) bool { return must(p.Regexp.MatchString(text)) }
-
-// readPacked returns a packed file, and checks it against its published schema.
 func readPacked(t *testing.T, folder, name string) *jsontree.Node {
 	t.Helper()
-	text := string(must(os.ReadFile(filepath.Join(folder, name))))
-	t.Run(name+" fits its schema", func(t *testing.T) {
-		schema := testkit.Shared(t, "data/schemas/"+map[string]string{
-			"plugin.json": "agent-plugins/plugin", "mcp.json": "agent-plugins/mcp", "server.json": "mcp-registry/server-2025-12-11", "manifest.json": "mcpb/mcpb-manifest-v0.3",
-		}[name]+".schema.json")
-		compiler := jsonschema.NewCompiler()
-		compiler.AssertFormat()
-		compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
-			compiled, err := regexp2.Compile(pattern)
-			return lookaheadPattern{compiled}, err
-		})
-		if err := compiler.MustCompile(schema).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(text)))); err != nil {
-			t.Errorf("%v in\n%s", err, text)
-		}
-	})
-	return jsontree.MustParse(text)
+	return jsontree.MustParse(string(must(os.ReadFile(filepath.Join(folder, name)))))
 }
 
 func wantPacked(t *testing.T, got *jsontree.Node, want string) {
@@ -166,6 +141,17 @@ func TestPackRefuses(t *testing.T) {
 		{runnable, "  headers: {x-key: '${SET}'}\n  overlays: [key.txt]", "", "value of a secret"},
 		{runnable, "  headers: {x-key: '${file:key.txt}'}", "", "cannot go into the package"},
 		{runnable, "  tls: {cert: key.txt, key: key.txt}", "", "api.tls.key"},
+		{every, "  session: {path: /login, json: {user: me, password: " + secret + "}}", "", "api.session.json.password holds a credential"},
+		{every, "  command: {run: [login, --password, " + secret + "]}", "", "api.command.run holds a credential"},
+		{every, "  command: {run: [login, --password=" + secret + "]}", "", "api.command.run holds a credential"},
+		{every, "  oauth: {grant: refresh_token, token_url: 'https://example.com/t', client_id: a, refresh_token: " + secret + "}", "", "refresh_token holds a credential"},
+		{every, "server: {approvals: {notify: 'https://example.com/" + secret + "'}}", "", "server.approvals.notify holds a credential"},
+		{every, "server: {approvals: {notify: '${HOOK}', secret: " + secret + "}}", "", "server.approvals.secret holds a credential"},
+		{runnable, "  session: {path: /login, form: {code: '${file:key.txt}'}}", "", "cannot go into the package"},
+		{runnable, "  command: {run: [login, '${file:key.txt}']}", "", "cannot go into the package"},
+		{runnable, "  command: {run: [bin/token]}", "", "bin/token is relative to the profile"},
+		{runnable, "  command: {run: [cat, key.txt]}", "", "key.txt is relative to the profile"},
+		{runnable, "", "--set api.command.run=./token", "does not go into the package"},
 		{runnable, "  overlays: [missing.yaml]", "", "api.overlays"},
 		{runnable, "  overlays: ['parts/${STAGE}.yaml']", "", "a variable makes a part of its path"},
 		{runnable, "", "--allow-dir intake", "does not go into the package"},

@@ -4,8 +4,8 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
+	"errors"
 	"io/fs"
 	"path"
 	"time"
@@ -25,7 +25,7 @@ func (f File) mode() fs.FileMode {
 func Within(folder string, files []File) []File {
 	moved := make([]File, len(files))
 	for i, f := range files {
-		moved[i] = File{path.Join(folder, f.Name), f.Data, f.Executable}
+		moved[i] = File{Name: path.Join(folder, f.Name), Data: f.Data, Executable: f.Executable}
 	}
 	return moved
 }
@@ -38,10 +38,10 @@ func Zip(name string, files []File) (File, error) {
 		header := &zip.FileHeader{Name: f.Name, Method: zip.Deflate, Modified: stamp()}
 		header.SetMode(f.mode())
 		w, err := archive.CreateHeader(header)
-		if err == nil {
-			_, err = w.Write(f.Data)
-		}
 		if err != nil {
+			return File{}, err
+		}
+		if _, err := w.Write(f.Data); err != nil {
 			return File{}, err
 		}
 	}
@@ -55,14 +55,14 @@ func Tar(name string, files []File) (File, error) {
 	compressed := gzip.NewWriter(&data)
 	archive := tar.NewWriter(compressed)
 	for _, f := range files {
-		err := archive.WriteHeader(&tar.Header{Name: f.Name, Size: int64(len(f.Data)), Mode: int64(f.mode()), ModTime: stamp()})
-		if err == nil {
-			_, err = archive.Write(f.Data)
+		header := &tar.Header{Name: f.Name, Size: int64(len(f.Data)), Mode: int64(f.mode()), ModTime: stamp()}
+		if err := archive.WriteHeader(header); err != nil {
+			return File{}, err
 		}
-		if err != nil {
+		if _, err := archive.Write(f.Data); err != nil {
 			return File{}, err
 		}
 	}
-	err := cmp.Or(archive.Close(), compressed.Close())
+	err := errors.Join(archive.Close(), compressed.Close())
 	return File{Name: name, Data: data.Bytes()}, err
 }

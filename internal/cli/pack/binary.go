@@ -2,12 +2,10 @@ package pack
 
 import (
 	"bytes"
-	"cmp"
 	"debug/buildinfo"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/toolgate-mcp/toolgate/internal/version"
 )
@@ -25,27 +23,26 @@ type binary struct {
 func (b binary) platform() string { return b.os + "-" + b.cpu }
 
 func (p *packer) binaries() ([]binary, error) {
-	var binaries []binary
-	for _, given := range p.Binaries {
-		names := []string{given}
-		if entries, err := os.ReadDir(given); err == nil {
-			names = buildsIn(given)
-			for _, entry := range entries {
-				names = append(names, buildsIn(filepath.Join(given, entry.Name()))...)
-			}
-		}
-		if names == nil {
+	var names []string
+	for _, given := range p.server.Binaries {
+		builds := findBuilds(given)
+		if builds == nil {
 			return nil, fmt.Errorf("%s holds no toolgate; give --binary a build, or the folder of a release", given)
 		}
-		for _, name := range names {
-			b, err := p.readBinary(name)
-			if err != nil {
-				return nil, err
-			} else if slices.ContainsFunc(binaries, func(other binary) bool { return other.platform() == b.platform() }) {
-				return nil, fmt.Errorf("%s is a second build for %s; give --binary one for each platform", name, b.platform())
-			}
-			binaries = append(binaries, b)
+		names = append(names, builds...)
+	}
+	var binaries []binary
+	hasPlatform := map[string]bool{}
+	for _, name := range names {
+		b, err := p.readBinary(name)
+		if err != nil {
+			return nil, err
 		}
+		if hasPlatform[b.platform()] {
+			return nil, fmt.Errorf("%s is a second build for %s; give --binary one for each platform", name, b.platform())
+		}
+		hasPlatform[b.platform()] = true
+		binaries = append(binaries, b)
 	}
 	if len(binaries) == 1 {
 		p.notef("It runs on %s only; add builds for other platforms with --binary.", binaries[0].platform())
@@ -53,11 +50,28 @@ func (p *packer) binaries() ([]binary, error) {
 	return binaries, nil
 }
 
+// findBuilds returns a file itself, and for a folder the builds in it and in its own folders.
+func findBuilds(name string) []string {
+	entries, err := os.ReadDir(name)
+	if err != nil {
+		return []string{name}
+	}
+	builds := buildsIn(name)
+	for _, entry := range entries {
+		builds = append(builds, buildsIn(filepath.Join(name, entry.Name()))...)
+	}
+	return builds
+}
+
 func buildsIn(folder string) []string {
-	return slices.DeleteFunc([]string{filepath.Join(folder, "toolgate"), filepath.Join(folder, "toolgate.exe")}, func(name string) bool {
-		info, err := os.Stat(name)
-		return err != nil || info.IsDir()
-	})
+	var builds []string
+	for _, name := range []string{"toolgate", "toolgate.exe"} {
+		build := filepath.Join(folder, name)
+		if info, err := os.Stat(build); err == nil && !info.IsDir() {
+			builds = append(builds, build)
+		}
+	}
+	return builds
 }
 
 func (p *packer) readBinary(name string) (binary, error) {
@@ -69,21 +83,37 @@ func (p *packer) readBinary(name string) (binary, error) {
 	if err != nil || info.Main.Path != version.Module {
 		return binary{}, fmt.Errorf("%s is not a build of toolgate; give --binary the executable, unpacked", name)
 	}
-	built := map[string]string{}
+	builtWith := map[string]string{}
 	for _, s := range info.Settings {
-		built[s.Key] = s.Value
+		builtWith[s.Key] = s.Value
 	}
-	inNode := map[string]string{"windows": "win32", "amd64": "x64", "386": "ia32"}
-	b := binary{cmp.Or(inNode[built["GOOS"]], built["GOOS"]), cmp.Or(inNode[built["GOARCH"]], built["GOARCH"]), []File{{"toolgate", data, true}}}
-	if b.os == "win32" {
-		b.files[0].Name += ".exe"
-	} else if b.os == "linux" && built["CGO_ENABLED"] == "1" {
+	if builtWith["GOOS"] == "linux" && builtWith["CGO_ENABLED"] == "1" {
 		p.notef("The Linux build needs this system's C library; a release build does not.")
 	}
-	if notices, err := os.ReadFile(filepath.Join(filepath.Dir(name), Notices)); err == nil {
+	executable := File{Name: "toolgate", Data: data, Executable: true}
+	if builtWith["GOOS"] == "windows" {
+		executable.Name += ".exe"
+	}
+	b := binary{os: nodeName(builtWith["GOOS"]), cpu: nodeName(builtWith["GOARCH"]), files: []File{executable}}
+
+	notices, err := os.ReadFile(filepath.Join(filepath.Dir(name), Notices))
+	if err == nil {
 		b.files = append(b.files, File{Name: Notices, Data: notices})
 	} else {
 		p.notef("No %s lies beside the build, so its licences are not in the package; publish from a release build.", Notices)
 	}
 	return b, nil
+}
+
+// nodeName returns what Node.js calls one of Go's operating systems or processors.
+func nodeName(goName string) string {
+	switch goName {
+	case "windows":
+		return "win32"
+	case "amd64":
+		return "x64"
+	case "386":
+		return "ia32"
+	}
+	return goName
 }

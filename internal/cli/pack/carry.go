@@ -1,13 +1,11 @@
 package pack
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,203 +23,185 @@ const profileFolder = "profile"
 // payload is what a package needs, beside the binary, to start the server.
 type payload struct {
 	files []File
-	// sources are built-in names, and profiles' paths in the package, which start with profileFolder and a slash.
+	// sources are the names of built-in profiles, and the paths of packed ones.
 	sources []string
 	flags   []string
 }
 
+// isPacked reports whether one of a payload's sources is a file in the package.
+func isPacked(source string) bool { return strings.HasPrefix(source, profileFolder+"/") }
+
 // carrier copies profiles with the files that they name, and points the copies at each other.
 type carrier struct {
-	*packer
-	payload
-	profile *profile.Profile
-	taken   map[string]bool // names in profileFolder, in lower case
-	faults  []error
+	packer  *packer
+	payload payload
+	// taken are the names in profileFolder.
+	taken  map[string]bool
+	faults []error
 }
 
 func (p *packer) carry() (payload, error) {
 	c := &carrier{packer: p, taken: map[string]bool{}}
-	own := c.splitSettings()
-	for _, c.profile = range p.Profiles {
-		c.sources = append(c.sources, c.addProfile(own))
-		if c.profile.Server.At.File != "" { // clients speak on stdio, whatever its variables come to say
-			c.flags = append(c.flags, "--set", "server.http=")
+	settings, flags := c.splitSettings(p.server.Settings)
+	for _, loaded := range p.server.Profiles {
+		c.payload.sources = append(c.payload.sources, c.addProfile(loaded, settings))
+		hasServerBlock := loaded.Server.At.File != ""
+		if hasServerBlock {
+			// Clients speak on stdio, whatever the profile's variables come to say.
+			flags = append(flags, "--set", "server.http=")
 		}
 	}
-	c.flags = append(c.flags, p.Switches...)
-	if err := cmp.Or(errors.Join(c.faults...), p.refuseKnown(append(c.files, jsonFile("the command line", c.flags)))); err != nil {
+	c.payload.flags = slices.Concat(flags, p.server.Switches)
+	if err := errors.Join(c.faults...); err != nil {
 		return payload{}, err
 	}
-	return c.payload, c.try()
+	if err := p.refuseKnown(c.payload.files...); err != nil {
+		return payload{}, err
+	}
+	if err := p.refuseKnown(jsonFile("the command line", c.payload.flags)); err != nil {
+		return payload{}, err
+	}
+	return c.payload, p.tryElsewhere(c.payload)
 }
 
-// splitSettings returns the command line's settings that need a profile to stand in, and keeps the rest as flags.
-func (c *carrier) splitSettings() (own []string) {
-	for _, assignment := range c.Settings {
+// splitSettings sorts the command line's settings into those that go into a profile and those that stay flags.
+func (c *carrier) splitSettings(assignments []string) (settings, flags []string) {
+	for _, assignment := range assignments {
 		key, value, _ := strings.Cut(assignment, "=")
 		switch {
 		case strings.HasPrefix(key, "package."), key == "version", key == "description":
+			continue // It describes the package, and means nothing to the server.
 		case isCarried(key), key == "api.url", strings.HasPrefix(key, "api.headers."):
-			own = append(own, assignment)
-		case setting.KindOf(key).IsPath() && setting.IsRelative(value), strings.Contains(value, "${file:"):
-			c.failf("%s: a path on the command line does not go into the package; write it as ~/NAME or ${NAME}, or put it in a profile", key)
+			settings = append(settings, assignment)
+		case namesLocalFile(key, value):
+			c.failf("%s: a path on the command line does not go into the package; "+
+				"write it as ~/NAME or ${NAME}, or put it in a profile", key)
 		default:
-			c.flags = append(c.flags, "--set", assignment)
+			flags = append(flags, "--set", assignment)
 		}
 	}
-	return own
+	return settings, flags
 }
 
+func namesLocalFile(key, value string) bool {
+	if key == setting.CommandKey && isRelativeProgram(value) {
+		return true
+	}
+	if setting.KindOf(key).IsPath() && setting.IsRelative(value) {
+		return true
+	}
+	return strings.Contains(value, fileReference)
+}
+
+// isCarried reports whether the file that a key names goes into the package.
 func isCarried(key string) bool {
-	return slices.Contains([]string{"api.spec", "api.overlays", "lock", "api.tls.ca", "api.tls.cert"}, key)
+	keys := []string{"api.spec", "api.overlays", "lock", "api.tls.ca", "api.tls.cert", "server.store_ca"}
+	return slices.Contains(keys, key)
 }
 
 func (c *carrier) failf(format string, args ...any) {
 	c.faults = append(c.faults, fmt.Errorf(format, args...))
 }
 
-// addProfile adds the current profile's chain, with the command line's settings as its last link.
-func (c *carrier) addProfile(settings []string) (source string) {
-	var below string // as extends names it
-	for _, file := range c.profile.Sources {
+// addProfile adds a profile and those that it extends. The command line's settings become one more, on top.
+func (c *carrier) addProfile(loaded *profile.Profile, settings []string) (source string) {
+	var top string // It is spelt as extends would name it.
+	for _, file := range loaded.Sources {
 		if file.IsBuiltIn() {
-			below = setting.Source(file)
+			top = setting.Source(file)
 			continue
 		}
-		root, err := rewrite(file, c.relocator(filepath.Dir(string(file)), below))
+		r := &relocator{carrier: c, profile: loaded, folder: filepath.Dir(string(file)), base: top}
+		root, err := rewrite(file, r.relocate)
 		if err != nil {
 			c.faults = append(c.faults, err)
 			return ""
 		}
-		below = c.addYAML(filepath.Base(string(file)), root)
+		top = c.addYAML(filepath.Base(string(file)), root)
 	}
-	if settings != nil || below == "" {
-		root, err := jsontree.ParseYAML(c.commandLineProfile(settings, below).Append(nil))
+	if settings != nil || top == "" {
+		root, err := jsontree.ParseYAML(commandLineProfile(loaded, settings, top).Append(nil))
 		if err != nil {
 			c.faults = append(c.faults, err)
 			return ""
 		}
-		below = c.addYAML(c.slug()+".yaml", copyNode(root, nil, c.relocator(".", below)))
+		r := &relocator{carrier: c, profile: loaded, folder: ".", base: top}
+		top = c.addYAML(c.packer.slug()+".yaml", visitor(r.relocate).copy(root, nil, nil))
 	}
-	if name, isFile := strings.CutPrefix(below, "./"); isFile {
+	if name, isFile := strings.CutPrefix(top, "./"); isFile {
 		return path.Join(profileFolder, name)
 	}
-	return below
+	return top
 }
 
-func (c *carrier) commandLineProfile(settings []string, extends string) *jsontree.Node {
+// commandLineProfile writes settings as a profile. With no base to extend, it also lists the tools that --spec made.
+func commandLineProfile(loaded *profile.Profile, settings []string, base string) *jsontree.Node {
 	root := jsontree.NewObject()
-	if extends != "" {
-		root.Set("extends", jsontree.NewString(extends))
+	if base != "" {
+		root.Set("extends", jsontree.NewString(base))
 	} else {
 		match := jsontree.NewObject()
-		if methods := c.profile.Tools[0].Match.Methods; methods != nil {
-			match.Set("methods", jsontree.NewArray())
-			for _, method := range methods {
-				match.Get("methods").Add("", jsontree.NewString(method))
-			}
+		if methods := loaded.Tools[0].Match.Methods; methods != nil {
+			match.Set("methods", jsontree.NewTexts(methods))
 		}
-		root.Set("name", jsontree.NewString(c.profile.Name)) // a lock file knows it by this one
+		root.Set("name", jsontree.NewString(loaded.Name)) // A lock file knows it by this name.
 		root.Set("tools", jsontree.NewArray(jsontree.NewObject(jsontree.Member{Key: "match", Value: match})))
 	}
 	for _, assignment := range settings {
 		key, text, _ := strings.Cut(assignment, "=")
-		parent, keys := root, strings.SplitN(key, ".", 3) // a header's name may hold dots
-		for ; len(keys) > 1; parent, keys = parent.Get(keys[0]), keys[1:] {
-			parent.Set(keys[0], cmp.Or(parent.Get(keys[0]), jsontree.NewObject()))
-		}
-		value := jsontree.NewString(text)
-		if key == "api.overlays" {
-			value = jsontree.NewContainer(jsontree.Array, append(parent.Get(keys[0]).Items(), jsontree.Member{Value: value}))
-		} else if strings.HasPrefix(key, "api.headers.") {
-			keys[0] = strings.ToLower(keys[0])
-		}
-		parent.Set(keys[0], value)
+		assign(root, key, text)
 	}
 	return root
 }
 
-// relocator returns the visitor for a profile in a folder, which extends the one named below.
-func (c *carrier) relocator(folder, below string) visitor {
-	included, variable := regexp.MustCompile(`\$*\$\{file:[^$}]+\}`), regexp.MustCompile(`^\$\{(\w+)(?::-([^$}]*))?\}$`)
-	return func(key string, value *yaml.Node) {
-		before := value.Value
-		value.Value = included.ReplaceAllStringFunc(before, func(reference string) string {
-			name, isReference := strings.CutPrefix(strings.TrimSuffix(reference, "}"), "${file:")
-			if isPrivate := setting.KindOf(key) == setting.Secret || c.judge.NamesSecret(key[strings.LastIndex(key, ".")+1:]); isReference && isPrivate {
-				c.leave(key, name)
-			} else if isReference && setting.IsRelative(name) {
-				return "${file:" + c.addFile(key, folder, name) + "}"
-			}
-			return reference
-		})
-		switch parts := variable.FindStringSubmatch(value.Value); {
-		case key == "extends":
-			value.Value = below
-		case key == "api.tls.key":
-			c.leave(key, value.Value)
-		case setting.KindOf(key) == setting.Folder && setting.IsRelative(value.Value):
-			c.notef("%s is relative to the profile, so it will name a folder inside the package; use ~/NAME or a variable.", key)
-		case !isCarried(key):
-		case parts != nil:
-			if declared := c.profile.Env[parts[1]].Default; declared != nil && !strings.Contains(before, ":-") {
-				parts[2] = *declared
-			}
-			if parts[2] != "" && !profile.Path(parts[2]).IsURL() {
-				value.Value = "${" + parts[1] + ":-" + c.addFile(key, folder, parts[2]) + "}"
-			}
-		case value.Value != "" && !strings.Contains(value.Value, "${") && !profile.Path(value.Value).IsURL():
-			value.Value = c.addFile(key, folder, value.Value)
+// assign sets a dotted key in a profile, as --set would.
+func assign(root *jsontree.Node, key, text string) {
+	const deepest = 3 // Any further dot is part of a header's name.
+	steps := strings.SplitN(key, ".", deepest)
+	last := len(steps) - 1
+	parent := root
+	for _, step := range steps[:last] {
+		if parent.Get(step) == nil {
+			parent.Set(step, jsontree.NewObject())
 		}
-		if value.Value != before {
-			value.Style = yaml.DoubleQuotedStyle
-		}
+		parent = parent.Get(step)
 	}
-}
-
-// leave passes over a file that holds a credential, which each person must bring.
-func (c *carrier) leave(key, name string) {
-	if setting.IsRelative(name) {
-		c.failf("%s: %s holds a credential, so it cannot go into the package; use a variable, or a path such as ~/NAME", key, name)
+	name := steps[last]
+	switch {
+	case key == "api.overlays":
+		parent.Set(name, jsontree.NewTexts(append(parent.Get(name).Texts(), text)))
+	case strings.HasPrefix(key, "api.headers."):
+		parent.Set(strings.ToLower(name), jsontree.NewString(text))
+	default:
+		parent.Set(name, jsontree.NewString(text))
 	}
-}
-
-// addFile adds a file that a profile in a folder names, and returns its new name.
-func (c *carrier) addFile(key, folder, name string) string {
-	if setting.IsRelative(name) {
-		name = filepath.Join(folder, name)
-	} else if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~") {
-		name = filepath.Join(home, name[1:])
-	}
-	if key == "api.spec" {
-		return c.addDocument(name)
-	}
-	data, err := profile.Path(name).Read()
-	if err != nil {
-		c.failf("%s: %w; correct the file's name", key, err)
-	} else if key != "api.overlays" && key != "lock" && c.judge.Holds(string(data)) { // those two describe the API, examples included
-		c.failf("%s: %s holds a credential, which a package must not; remove it there", key, name)
-	}
-	return c.add(filepath.Base(name), data)
 }
 
 func (c *carrier) addYAML(name string, root *yaml.Node) string {
 	data, err := yaml.Dump(root, yaml.WithIndent(2), yaml.WithLineWidth(-1))
-	c.faults = append(c.faults, err)
+	if err != nil {
+		c.faults = append(c.faults, err)
+	}
 	return c.add(name, data)
 }
 
+// add puts a file beside the packed profiles, and returns the name by which they refer to it.
 func (c *carrier) add(name string, data []byte) string {
 	name = c.reserve(name)
-	c.files = append(c.files, File{Name: path.Join(profileFolder, name), Data: data})
+	c.payload.files = append(c.payload.files, File{Name: path.Join(profileFolder, name), Data: data})
 	return "./" + name
 }
 
 // reserve returns a name like this one that no other file has, on any system.
 func (c *carrier) reserve(name string) string {
-	extension := path.Ext(name)
-	stem := cmp.Or(setting.Slug(strings.TrimSuffix(name, extension)), "file")
-	extension = strings.TrimSuffix("."+setting.Slug(extension), ".")
+	stem := setting.Slug(strings.TrimSuffix(name, path.Ext(name)))
+	if stem == "" {
+		stem = "file"
+	}
+	extension := setting.Slug(path.Ext(name))
+	if extension != "" {
+		extension = "." + extension
+	}
 	name = stem + extension
 	for n := 2; c.taken[name]; n++ {
 		name = stem + "-" + strconv.Itoa(n) + extension
@@ -230,30 +210,46 @@ func (c *carrier) reserve(name string) string {
 	return name
 }
 
-// try loads the copies in another folder, with no variables, to find what was left behind.
-func (c *carrier) try() error {
+// tryElsewhere loads the copies in another folder, with no variables, to find what was left behind.
+func (p *packer) tryElsewhere(carried payload) error {
 	folder, err := os.MkdirTemp("", "toolgate-pack-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	if err := Write(folder, c.files); err != nil {
+	if err := Write(folder, carried.files); err != nil {
 		return err
 	}
-	for _, source := range c.sources {
-		if !strings.HasPrefix(source, profileFolder+"/") {
+	noVariables := profile.Options{Env: func(string) (string, bool) { return "", false }}
+	for _, source := range carried.sources {
+		if !isPacked(source) {
 			continue
 		}
-		p, err := profile.Load(filepath.Join(folder, source), profile.Options{Env: func(string) (string, bool) { return "", false }})
+		loaded, err := profile.Load(filepath.Join(folder, source), noVariables)
 		if err != nil {
-			c.notef("With no variables set, the packed profile does not load: %v", strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), ""))
+			fault := strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), "")
+			p.notef("With no variables set, the packed profile does not load: %s", fault)
 			continue
 		}
-		for _, file := range append([]profile.Path{p.API.Spec, p.Lock, p.API.TLS.CA, p.API.TLS.Cert}, p.API.Overlays...) {
-			name, isInside := strings.CutPrefix(string(file), filepath.Join(folder, profileFolder)+string(filepath.Separator))
-			if _, err := os.Stat(string(file)); isInside && err != nil {
-				return fmt.Errorf("%s cannot be packed, because a variable makes a part of its path; write the path out, or as ${NAME:-PATH}", name)
-			}
+		if err := checkNoneIsMissing(loaded, filepath.Join(folder, profileFolder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkNoneIsMissing fails for a file that a packed profile expects in its folder, and that is not there.
+func checkNoneIsMissing(loaded *profile.Profile, folder string) error {
+	api := &loaded.API
+	files := []profile.Path{api.Spec, loaded.Lock, api.TLS.CA, api.TLS.Cert, loaded.Server.StoreCA}
+	for _, file := range slices.Concat(files, api.Overlays) {
+		name, isInside := strings.CutPrefix(string(file), folder+string(filepath.Separator))
+		if !isInside {
+			continue
+		}
+		if _, err := os.Stat(string(file)); err != nil {
+			return fmt.Errorf("%s cannot be packed, because a variable makes a part of its path; "+
+				"write the path out, or as ${NAME:-PATH}", name)
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func load(t *testing.T, source string, options profile.Options) *profile.Profile
 // carried packs a profile, and loads the copy.
 func carried(t *testing.T, original *profile.Profile, settings ...string) (*profile.Profile, *packer) {
 	t.Helper()
-	p := &packer{Server: Server{Name: "package", Profiles: []*profile.Profile{original}, Settings: settings}, judge: setting.NewJudge()}
+	p := &packer{server: Server{Name: "package", Profiles: []*profile.Profile{original}, Settings: settings}, judge: setting.NewJudge()}
 	folder := t.TempDir()
 	payload, err := p.carry()
 	for _, err := range []error{p.refuseCredentials(), err, Write(folder, payload.files)} {
@@ -124,4 +124,24 @@ func TestDocumentTakesNothingFromOutsideItsFolder(t *testing.T) {
 		t.Errorf("the package holds %v", files)
 	}
 	rig.Holds(t, strings.Join(p.notes, "\n"), "../outside.yaml", "link.yaml", ".env")
+}
+
+func TestDocumentTakesSchemasFromBesideItsFolder(t *testing.T) {
+	r := rig.New(t, "", "")
+	r.Write("specs/shared/tasks.yaml", "get: {operationId: listTasks, parameters: [{$ref: ../../state.json}]}")
+	r.Write("state.json", `{"name": "state", "in": "query", "schema": {"type": "string"}}`)
+	r.Write(".kube/config.yaml", "get: {operationId: hidden}")
+	r.Write("specs/v1/openapi.yaml", "openapi: 3.1.0\ninfo: {title: t, version: '1'}\n"+
+		"paths: {/tasks: {$ref: ../shared/tasks.yaml}, /b: {$ref: ../../.kube/config.yaml}}")
+	source := r.Write("own.yaml", "api: {spec: specs/v1/openapi.yaml, url: '${API}'}\ntools: [{match: {}}]")
+	copied, p := carried(t, load(t, source, profile.Options{}))
+	rig.Holds(t, strings.Join(p.notes, "\n"), ".kube/config.yaml", "!state.json")
+	if err := os.RemoveAll(r.Dir); err != nil {
+		t.Fatal(err)
+	}
+	r.Open(string(copied.Sources[0]))
+	rig.Holds(t, r.Names(), "list_tasks", "!hidden")
+	if sent := r.Sent("list_tasks", `{"state": "open"}`); sent.Query != "state=open" {
+		t.Errorf("the API got %v", sent)
+	}
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
 type (
@@ -28,14 +28,16 @@ type (
 		UserConfig      map[string]option   `json:"user_config,omitempty"`
 	}
 	bundleServer struct {
-		Type       string `json:"type"`
-		EntryPoint string `json:"entry_point"`
-		Config     struct {
-			Command string            `json:"command"`
-			Args    []string          `json:"args"`
-			Env     map[string]string `json:"env"`
-		} `json:"mcp_config"`
+		Type       string        `json:"type"`
+		EntryPoint string        `json:"entry_point"`
+		Config     bundleCommand `json:"mcp_config"`
 	}
+	bundleCommand struct {
+		Command string            `json:"command"`
+		Args    []string          `json:"args"`
+		Env     map[string]string `json:"env"`
+	}
+	// option is one field of the form that the host shows.
 	option struct {
 		Type        string  `json:"type"`
 		Title       string  `json:"title"`
@@ -46,70 +48,86 @@ type (
 	}
 )
 
+// bundleRoot is how a manifest names the folder in which the host has unpacked the bundle.
+const bundleRoot = "${__dirname}/"
+
 // bundles writes an MCPB bundle for each build, since a manifest cannot choose by processor.
 func (p *packer) bundles() ([]File, error) {
-	version, carried, binaries, err := p.runnable()
+	content, err := p.runnable()
 	if err != nil {
 		return nil, err
 	}
-	const root = "${__dirname}/"
-	manifest := bundleManifest{ManifestVersion: "0.3", Name: p.slug(), DisplayName: p.Name, Version: version, Description: p.description(),
-		Author: person{cmp.Or(p.about.Author, p.Name)}, Homepage: p.about.Homepage, Repository: p.gitRepository(), License: p.about.License,
-		Keywords: p.about.Keywords, PrivacyPolicies: p.PrivacyPolicies, Server: bundleServer{Type: "binary"}, ToolsGenerated: true}
-	config := &manifest.Server.Config
-	config.Args = []string{"serve"}
-	for _, source := range carried.sources {
-		if strings.HasPrefix(source, profileFolder+"/") {
-			source = root + source
-		}
-		config.Args = append(config.Args, source)
-	}
-	config.Args = append(config.Args, carried.flags...)
-	manifest.UserConfig, config.Env = p.options()
-	if err := p.refuseKnown([]File{jsonFile("manifest.json", manifest)}); err != nil {
-		return nil, err
-	} else if p.PrivacyPolicies == nil {
+	if p.server.PrivacyPolicies == nil {
 		p.notef("If the API is an outside service, the bundle must link its policy; give --privacy-policy.")
 	}
-	files := make([]File, len(binaries))
-	for i, b := range binaries {
+	var bundles []File
+	for _, b := range content.binaries {
 		if !slices.Contains([]string{"darwin", "linux", "win32"}, b.os) {
 			return nil, fmt.Errorf("bundles do not run on %s; give --binary a build for macOS, Linux or Windows", b.os)
 		}
-		manifest.Server.EntryPoint = "server/" + b.files[0].Name
-		config.Command = root + manifest.Server.EntryPoint
-		manifest.Compatibility = map[string][]string{"platforms": {b.os}}
-		content := slices.Concat([]File{jsonFile("manifest.json", manifest)}, Within("server", b.files), carried.files)
-		if files[i], err = Zip(p.slug()+"-"+version+"-"+b.platform()+".mcpb", content); err != nil {
+		manifest := jsonFile("manifest.json", p.bundleManifest(content, b))
+		if err := p.refuseKnown(manifest); err != nil {
 			return nil, err
 		}
+		name := fmt.Sprintf("%s-%s-%s.mcpb", p.slug(), content.version, b.platform())
+		bundle, err := Zip(name, slices.Concat([]File{manifest}, Within("server", b.files), content.payload.files))
+		if err != nil {
+			return nil, err
+		}
+		bundles = append(bundles, bundle)
 	}
-	return files, nil
+	return bundles, nil
 }
 
-// runnable gathers what the packages that start the server have in common.
-func (p *packer) runnable() (version string, carried payload, binaries []binary, err error) {
-	if version, err = p.version(); err == nil {
-		carried, err = p.carry()
+func (p *packer) bundleManifest(content runnable, b binary) bundleManifest {
+	entryPoint := "server/" + b.files[0].Name
+	command := bundleCommand{Command: bundleRoot + entryPoint, Args: []string{"serve"}, Env: map[string]string{}}
+	for _, source := range content.payload.sources {
+		if isPacked(source) {
+			source = bundleRoot + source
+		}
+		command.Args = append(command.Args, source)
 	}
-	if err == nil {
-		binaries, err = p.binaries()
-	}
-	return version, carried, binaries, err
-}
+	command.Args = append(command.Args, content.payload.flags...)
 
-// options returns the form that the host shows, and the variables that it fills from it.
-func (p *packer) options() (map[string]option, map[string]string) {
-	options, env := map[string]option{}, map[string]string{}
+	form := map[string]option{}
 	for _, need := range p.variables() {
-		o := option{Type: "string", Title: need.Name, Description: cmp.Or(need.Description, "The value of "+need.Name), Required: need.Required, Sensitive: need.Secret}
-		if !need.Required { // with no default, the host would pass its own placeholder
-			o.Default = &need.Default
-		}
-		if slices.ContainsFunc(need.Settings, func(key string) bool { return setting.KindOf(key) == setting.Folder }) {
-			o.Type = "directory"
-		}
-		options[need.Name], env[need.Name] = o, "${user_config."+need.Name+"}"
+		form[need.Name] = optionFor(need)
+		command.Env[need.Name] = "${user_config." + need.Name + "}"
 	}
-	return options, env
+	return bundleManifest{
+		ManifestVersion: "0.3",
+		Name:            p.slug(),
+		DisplayName:     p.server.Name,
+		Version:         content.version,
+		Description:     p.description(),
+		Author:          person{Name: cmp.Or(p.about.Author, p.server.Name)},
+		Homepage:        p.about.Homepage,
+		Repository:      p.gitRepository(),
+		License:         p.about.License,
+		Keywords:        p.about.Keywords,
+		PrivacyPolicies: p.server.PrivacyPolicies,
+		Server:          bundleServer{Type: "binary", EntryPoint: entryPoint, Config: command},
+		ToolsGenerated:  true,
+		Compatibility:   map[string][]string{"platforms": {b.os}},
+		UserConfig:      form,
+	}
+}
+
+func optionFor(need profile.Need) option {
+	o := option{
+		Type:        "string",
+		Title:       need.Name,
+		Description: cmp.Or(need.Description, "The value of "+need.Name),
+		Required:    need.Required,
+		Sensitive:   need.Secret,
+	}
+	if !need.Required {
+		// With no default, the host would pass its own placeholder.
+		o.Default = &need.Default
+	}
+	if setting.Feeds(need, setting.Folder) {
+		o.Type = "directory"
+	}
+	return o
 }

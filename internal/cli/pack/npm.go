@@ -1,9 +1,10 @@
 package pack
 
 import (
-	"cmp"
+	"bytes"
 	_ "embed" // for the launcher
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,46 +33,94 @@ type npmManifest struct {
 	Toolgate             map[string][]string `json:"toolgate,omitempty"`
 }
 
-// npm writes a tarball for each build, and last the one that people name, of which npm installs the build that fits.
+const launcherName = "launcher.js"
+
+// npm writes a tarball for each build, and last the main one, which people name.
+// That depends on all the others as optional packages, of which npm installs the one that fits.
 func (p *packer) npm() ([]File, error) {
-	name, nameErr := p.npmName()
-	mcpName, err := p.registryName()
-	if err = cmp.Or(nameErr, err); err != nil {
-		return nil, err
-	}
-	version, carried, binaries, err := p.runnable()
+	name, err := p.npmName()
 	if err != nil {
 		return nil, err
 	}
-	main := npmManifest{Name: name, Version: version, Description: p.description(), Author: p.about.Author, Homepage: p.about.Homepage,
-		Repository: p.gitRepository(), License: p.about.License, Keywords: p.about.Keywords, PreferUnplugged: true, MCPName: mcpName,
-		Type: "module", Bin: map[string]string{name[strings.Index(name, "/")+1:]: "launcher.js"}, Engines: map[string]string{"node": ">=18"},
-		OptionalDependencies: map[string]string{}, Toolgate: map[string][]string{"sources": carried.sources, "flags": append([]string{}, carried.flags...)}}
-	files := make([]File, len(binaries)+1)
-	for i, b := range binaries {
-		part := npmManifest{Name: name + "-" + b.platform(), Version: version, Description: "The " + b.platform() + " build of toolgate for " + name + ".",
-			Repository: main.Repository, License: "MIT", OS: []string{b.os}, CPU: []string{b.cpu}, PreferUnplugged: true}
-		main.OptionalDependencies[part.Name] = version
-		if files[i], err = p.tarball(part, b.files); err != nil {
+	registryName, err := p.registryName()
+	if err != nil {
+		return nil, err
+	}
+	content, err := p.runnable()
+	if err != nil {
+		return nil, err
+	}
+	main := p.mainManifest(name, registryName, content)
+	var tarballs []File
+	for _, b := range content.binaries {
+		manifest := platformManifest(main, b)
+		tarball, err := p.tarball(manifest, b.files)
+		if err != nil {
 			return nil, err
 		}
+		tarballs = append(tarballs, tarball)
+		main.OptionalDependencies[manifest.Name] = manifest.Version
 	}
 	// A checkout on Windows may have given the #! line a carriage return.
-	script := File{"launcher.js", []byte(strings.ReplaceAll(launcher, "\r\n", "\n")), true}
-	files[len(binaries)], err = p.tarball(main, append(carried.files, script, p.readme(name)))
+	script := File{Name: launcherName, Data: []byte(strings.ReplaceAll(launcher, "\r\n", "\n")), Executable: true}
+	tarball, err := p.tarball(main, slices.Concat(content.payload.files, []File{script, p.readme(name)}))
+	if err != nil {
+		return nil, err
+	}
 	p.notef("Publish the tarballs in the order listed.")
-	return files, err
+	return append(tarballs, tarball), nil
+}
+
+func (p *packer) mainManifest(name, registryName string, content runnable) npmManifest {
+	flags := content.payload.flags
+	if flags == nil {
+		flags = []string{} // The launcher needs a list, and nil would be written as null.
+	}
+	unscopedName := path.Base(name)
+	return npmManifest{
+		Name:                 name,
+		Version:              content.version,
+		Description:          p.description(),
+		Author:               p.about.Author,
+		Homepage:             p.about.Homepage,
+		Repository:           p.gitRepository(),
+		License:              p.about.License,
+		Keywords:             p.about.Keywords,
+		PreferUnplugged:      true,
+		MCPName:              registryName,
+		Type:                 "module",
+		Bin:                  map[string]string{unscopedName: launcherName},
+		Engines:              map[string]string{"node": ">=18"},
+		OptionalDependencies: map[string]string{},
+		Toolgate:             map[string][]string{"sources": content.payload.sources, "flags": flags},
+	}
+}
+
+func platformManifest(main npmManifest, b binary) npmManifest {
+	return npmManifest{
+		Name:            main.Name + "-" + b.platform(),
+		Version:         main.Version,
+		Description:     fmt.Sprintf("The %s build of toolgate for %s.", b.platform(), main.Name),
+		Repository:      main.Repository,
+		License:         "MIT",
+		OS:              []string{b.os},
+		CPU:             []string{b.cpu},
+		PreferUnplugged: true,
+	}
 }
 
 func (p *packer) npmName() (string, error) {
+	// npm's limit must leave room for the name of a platform.
 	const longest = 214 - len("-darwin-arm64")
 	name := p.about.NPMName
 	if name == "" {
 		name = strings.TrimSuffix(p.slug(), "-mcp") + "-mcp"
 		p.notef("Its name on npm is %s, which may be someone else's; set package.npm_name to one of yours.", name)
 	}
-	if len(name) > longest || !regexp.MustCompile(`^(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*$`).MatchString(name) {
-		return "", fmt.Errorf("package.npm_name: %.80q is not allowed; use lower-case letters, digits and dashes, such as @example/tasks-mcp", name)
+	allowed := regexp.MustCompile(`^(@[a-z0-9][a-z0-9._-]*/)?[a-z0-9][a-z0-9._-]*$`)
+	if len(name) > longest || !allowed.MatchString(name) {
+		return "", fmt.Errorf("package.npm_name: %.80q is not allowed; "+
+			"use lower-case letters, digits and dashes, such as @example/tasks-mcp", name)
 	}
 	return name, nil
 }
@@ -79,21 +128,32 @@ func (p *packer) npmName() (string, error) {
 // tarball is named and laid out as npm pack would.
 func (p *packer) tarball(manifest npmManifest, files []File) (File, error) {
 	files = slices.Concat([]File{jsonFile("package.json", manifest)}, files)
-	if err := p.refuseKnown(files); err != nil {
+	if err := p.refuseKnown(files...); err != nil {
 		return File{}, err
 	}
-	return Tar(strings.NewReplacer("@", "", "/", "-").Replace(manifest.Name)+"-"+manifest.Version+".tgz", Within("package", files))
+	stem := strings.NewReplacer("@", "", "/", "-").Replace(manifest.Name)
+	return Tar(stem+"-"+manifest.Version+".tgz", Within("package", files))
 }
 
 func (p *packer) readme(name string) File {
-	text := strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "[", `\[`, "`", "\\`", "\r", " ", "\n", " ")
-	page := fmt.Appendf(nil, "# %s\n\n%s\n\nIt is an MCP server on stdio. Give your client this command:\n\n    npx -y %s\n", name, text.Replace(p.description()), name)
-	for i, need := range p.variables() {
-		if i == 0 {
-			page = append(page, "\n| Variable | Required | Secret | Default | Meaning |\n|---|---|---|---|---|\n"...)
-		}
-		yes := map[bool]string{true: "yes"}
-		page = fmt.Appendf(page, "| %s | %s | %s | %s | %s |\n", text.Replace(need.Name), yes[need.Required], yes[need.Secret], text.Replace(need.Default), text.Replace(need.Description))
+	escape := strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "[", `\[`, "`", "\\`", "\r", " ", "\n", " ").Replace
+	var page bytes.Buffer
+	fmt.Fprintf(&page, "# %s\n\n%s\n\n", name, escape(p.description()))
+	fmt.Fprintf(&page, "It is an MCP server on stdio. Give your client this command:\n\n    npx -y %s\n", name)
+	needs := p.variables()
+	if len(needs) > 0 {
+		page.WriteString("\n| Variable | Required | Secret | Default | Meaning |\n|---|---|---|---|---|\n")
 	}
-	return File{Name: "README.md", Data: page}
+	for _, need := range needs {
+		fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n",
+			escape(need.Name), yesOrBlank(need.Required), yesOrBlank(need.Secret), escape(need.Default), escape(need.Description))
+	}
+	return File{Name: "README.md", Data: page.Bytes()}
+}
+
+func yesOrBlank(holds bool) string {
+	if holds {
+		return "yes"
+	}
+	return ""
 }

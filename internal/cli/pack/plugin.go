@@ -36,27 +36,55 @@ type transport struct {
 // secret, so the server is a remote one, and signing in is left to the client.
 func (p *packer) agentPlugin() ([]File, error) {
 	name := cmp.Or(p.about.PluginName, p.slug())
-	if !regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?$`).MatchString(name) || strings.Contains(name, "--") || strings.Contains(name, "..") {
-		return nil, fmt.Errorf("package.plugin_name: %.80q is not allowed; use at most 64 lower-case letters and digits, with single dots or dashes between them", name)
+	if !isPluginName(name) {
+		return nil, fmt.Errorf("package.plugin_name: %.80q is not allowed; "+
+			"use at most 64 lower-case letters and digits, with single dots or dashes between them", name)
 	}
-	address := p.address()
-	if listen := p.Profiles[0].Server; address == "" && listen.HTTP != "" && listen.TLS.Cert == "" {
-		address = "http://" + net.JoinHostPort("localhost", listen.HTTP[strings.LastIndex(listen.HTTP, ":")+1:]) + "/mcp"
-		p.notef("The plugin points at %s, from server.http; give --url for a hosted server.", address)
-	} else if address == "" {
-		return nil, errors.New("a plugin points at a running server; give its address with --url, such as https://mcp.example.com/mcp, or in package.url")
+	address, err := p.pluginAddress()
+	if err != nil {
+		return nil, err
 	}
 	if err := setting.CheckURL(address); err != nil {
 		return nil, err
 	}
 	p.notef("The plugin holds no credential: each person signs in from their client.")
-	about := p.about
-	return []File{
-		jsonFile("plugin.json", pluginManifest{pluginSchemas + "plugin.schema.json", name, p.Profiles[0].Version, p.description(),
-			person{about.Author}, about.Homepage, about.Repository, about.License, about.Keywords}),
-		jsonFile("mcp.json", map[string]any{
-			"$schema":    pluginSchemas + "mcp.schema.json",
-			"mcpServers": map[string]transport{p.slug(): {Type: "streamable-http", URL: address}},
-		}),
-	}, nil
+	manifest := pluginManifest{
+		Schema:      pluginSchemas + "plugin.schema.json",
+		Name:        name,
+		Version:     p.first().Version,
+		Description: p.description(),
+		Author:      person{Name: p.about.Author},
+		Homepage:    p.about.Homepage,
+		Repository:  p.about.Repository,
+		License:     p.about.License,
+		Keywords:    p.about.Keywords,
+	}
+	servers := map[string]any{
+		"$schema":    pluginSchemas + "mcp.schema.json",
+		"mcpServers": map[string]transport{p.slug(): {Type: "streamable-http", URL: address}},
+	}
+	return []File{jsonFile("plugin.json", manifest), jsonFile("mcp.json", servers)}, nil
+}
+
+func isPluginName(name string) bool {
+	if strings.Contains(name, "--") || strings.Contains(name, "..") {
+		return false
+	}
+	return regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,62}[a-z0-9])?$`).MatchString(name)
+}
+
+// pluginAddress returns where the server is hosted, or else where it listens on this machine.
+func (p *packer) pluginAddress() (string, error) {
+	if address := p.address(); address != "" {
+		return address, nil
+	}
+	server := &p.first().Server
+	if server.HTTP == "" || server.TLS.Cert != "" {
+		return "", errors.New("a plugin points at a running server; " +
+			"give its address with --url, such as https://mcp.example.com/mcp, or in package.url")
+	}
+	port := server.HTTP[strings.LastIndex(server.HTTP, ":")+1:]
+	address := "http://" + net.JoinHostPort("localhost", port) + "/mcp"
+	p.notef("The plugin points at %s, from server.http; give --url for a hosted server.", address)
+	return address, nil
 }

@@ -2,6 +2,7 @@ package pack
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -10,8 +11,17 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-// visitor sees, and may change, one value of a profile. The key has no list indexes, and no switch before it.
-type visitor func(key string, value *yaml.Node)
+// scalar is one value of a profile, as it is written.
+type scalar struct {
+	// key is dotted. It has no list indexes, and no switch before it.
+	key  string
+	node *yaml.Node
+	// previous is the item before it in a list, or nil.
+	previous *yaml.Node
+}
+
+// visitor sees, and may change, a value that is being copied.
+type visitor func(scalar)
 
 // rewrite returns a copy of a profile's file that has only what visit saw: no comments, and no x- keys.
 func rewrite(file profile.Path, visit visitor) (*yaml.Node, error) {
@@ -23,36 +33,56 @@ func rewrite(file profile.Path, visit visitor) (*yaml.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	return copyNode(root, nil, visit), nil
+	return visit.copy(root, nil, nil), nil
 }
 
-func copyNode(n *yaml.Node, keys []string, visit visitor) *yaml.Node {
-	const caseDepth = 3 // switch, the variable, its value
+// copy copies the node at a path of keys, with its aliases and merge keys resolved.
+func (visit visitor) copy(original *yaml.Node, keys []string, previous *yaml.Node) *yaml.Node {
+	// A case of a switch holds the keys of a profile again, below "switch", the variable and its value.
+	const caseDepth = 3
 	if len(keys) == caseDepth && keys[0] == "switch" {
 		keys = nil
 	}
-	n = jsontree.Unalias(n)
-	copied := &yaml.Node{Kind: n.Kind, Tag: n.Tag, Value: n.Value, Line: n.Line}
-	switch n.Kind {
+	original = jsontree.Unalias(original)
+	copied := bare(original)
+	switch original.Kind {
 	case yaml.MappingNode:
-		pairs, _ := jsontree.Pairs(n) // loading the profile has reported any fault
-		for i := 0; i < len(pairs); i += 2 {
-			name := copyNode(pairs[i], nil, func(string, *yaml.Node) {})
-			if len(keys) > 0 || name.Value != "$schema" && !strings.HasPrefix(name.Value, "x-") {
-				copied.Content = append(copied.Content, name, copyNode(pairs[i+1], append(keys, name.Value), visit))
-			}
-		}
+		copied.Content = visit.copyPairs(original, keys)
 	case yaml.SequenceNode:
-		for _, item := range n.Content {
-			copied.Content = append(copied.Content, copyNode(item, keys, visit))
+		var last *yaml.Node
+		for _, item := range original.Content {
+			last = visit.copy(item, keys, last)
+			copied.Content = append(copied.Content, last)
 		}
 	default:
-		if n.Style != 0 || strings.Contains(n.Value, "\n") { // the one style that can hold any text
-			copied.Style = yaml.DoubleQuotedStyle
+		if original.ShortTag() != "!!null" {
+			visit(scalar{key: strings.Join(keys, "."), node: copied, previous: previous})
 		}
-		if n.ShortTag() != "!!null" {
-			visit(strings.Join(keys, "."), copied)
+	}
+	return copied
+}
+
+func (visit visitor) copyPairs(mapping *yaml.Node, keys []string) []*yaml.Node {
+	var copied []*yaml.Node
+	pairs, _ := jsontree.Pairs(mapping) // Loading the profile has reported any fault.
+	for pair := range slices.Chunk(pairs, 2) {
+		name := bare(jsontree.Unalias(pair[0]))
+		isAnnotation := name.Value == "$schema" || strings.HasPrefix(name.Value, "x-")
+		if len(keys) == 0 && isAnnotation {
+			continue
 		}
+		value := visit.copy(pair[1], slices.Concat(keys, []string{name.Value}), nil)
+		copied = append(copied, name, value)
+	}
+	return copied
+}
+
+// bare returns a node without its children, comments and anchor.
+func bare(n *yaml.Node) *yaml.Node {
+	copied := &yaml.Node{Kind: n.Kind, Tag: n.Tag, Value: n.Value, Line: n.Line}
+	needsQuotes := n.Style != 0 || strings.Contains(n.Value, "\n")
+	if n.Kind == yaml.ScalarNode && needsQuotes {
+		copied.Style = yaml.DoubleQuotedStyle // It is the one style that can hold any text.
 	}
 	return copied
 }

@@ -46,8 +46,10 @@ func (j *Judge) IsCredential(key, text string) bool {
 		return true
 	case strings.Contains(key, ".fixed."):
 		return (isWrittenOut(text) && detect.Field(field, text)) || j.holdsShape(text)
-	case strings.HasPrefix(key, "api.session.json.") || strings.HasPrefix(key, "api.session.form."):
+	case isLoginField(key):
 		return (isWrittenOut(text) && detect.WrittenLoginField(field, text)) || j.holdsShape(text)
+	case key == CommandKey && j.holdsCredentialOption(text):
+		return true
 	case KindOf(key) == Secret && key != "server.store":
 		// What stands before a colon is a user's name.
 		return isWrittenOut(text[strings.Index(text, ":")+1:])
@@ -55,6 +57,36 @@ func (j *Judge) IsCredential(key, text string) bool {
 		return j.proseHolds(text)
 	}
 	return j.holdsShape(text)
+}
+
+// IsCredentialOption reports whether a word of a command is a credential, going by the word before it,
+// as hunter2 is after --password.
+func (j *Judge) IsCredentialOption(option, text string) bool {
+	name, isOption := strings.CutPrefix(option, "-")
+	if !isOption || strings.Contains(name, "=") || strings.HasPrefix(text, "-") {
+		return false
+	}
+	text, _ = j.withDefaults(text)
+	return isWrittenOut(text) && detect.Field(strings.TrimPrefix(name, "-"), text)
+}
+
+// holdsCredentialOption judges a word of a command such as --password=hunter2 or PASSWORD=hunter2.
+func (j *Judge) holdsCredentialOption(word string) bool {
+	name, value, _ := strings.Cut(word, "=")
+	return isWrittenOut(value) && detect.Field(strings.TrimLeft(name, "-"), value)
+}
+
+// TakesCredential reports whether what a file supplies to a key must be taken for a credential.
+func TakesCredential(key string) bool {
+	field := key[strings.LastIndex(key, ".")+1:]
+	if isLoginField(key) {
+		return detect.LoginField(field)
+	}
+	return key == CommandKey || KindOf(key) == Secret || detect.Variable(field, "")
+}
+
+func isLoginField(key string) bool {
+	return strings.HasPrefix(key, "api.session.json.") || strings.HasPrefix(key, "api.session.form.")
 }
 
 // withDefaults returns a text as it reads with no variable set, and whether a secret variable has a default in it.

@@ -16,6 +16,9 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
+// CommandKey is the key of the program, with its arguments, that fetches the API's token.
+const CommandKey = "api.command.run"
+
 // Kind is what a key holds.
 type Kind int
 
