@@ -1,3 +1,3 @@
-// Package e2e tests the built binary against real programs: Gitea, nginx, Redis and
-// the official MCP tools. Tests that need one of them carry the build tag e2e.
+// Package e2e tests the built binary against real programs, such as Gitea, Kubernetes, nginx, Chromium
+// and the official MCP tools. Tests that need one of them carry the build tag e2e.
 package e2e

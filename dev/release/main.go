@@ -22,15 +22,18 @@ import (
 
 const (
 	// repository is the library's module, seen from dev.
-	repository = ".."
-	program    = "./cmd/toolgate"
+	repository   = ".."
+	program      = "./cmd/toolgate"
+	allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
 )
 
 func main() {
 	out := flag.String("out", filepath.Join(repository, "dist"), "the folder to write to")
-	platforms := flag.String("platforms", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64", "the platforms to build for")
+	platforms := flag.String("platforms", allPlatforms, "the platforms to build for")
 	flag.Parse()
-	if err := release(strings.TrimPrefix(strings.Join(flag.Args(), " "), "v"), *out, strings.Split(*platforms, ",")); err != nil {
+	// A flag after the version would be ignored. Joined to it, it makes the version fail.
+	number := strings.TrimPrefix(strings.Join(flag.Args(), " "), "v")
+	if err := release(number, *out, strings.Split(*platforms, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
@@ -50,7 +53,7 @@ func release(number, out string, platforms []string) error {
 		if goos == "" || goarch == "" {
 			return fmt.Errorf("%q is no platform; write one such as linux/amd64", platform)
 		}
-		archive, err := build(number, out, target{goos, goarch})
+		archive, err := build(number, out, target{goos: goos, goarch: goarch})
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
@@ -60,13 +63,15 @@ func release(number, out string, platforms []string) error {
 	return pack.Write(out, []pack.File{{Name: "checksums.txt", Data: sums}})
 }
 
+// target is a platform, as Go names it.
 type target struct{ goos, goarch string }
 
 // run runs the go command for the target, and returns what it printed.
 func (t target) run(args ...string) (string, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir = repository
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.goos, "GOARCH="+t.goarch), os.Stderr
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.goos, "GOARCH="+t.goarch)
+	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
 	return string(output), err
 }
@@ -74,26 +79,50 @@ func (t target) run(args ...string) (string, error) {
 // build writes one platform's archive, and leaves its folder beside it for `toolgate pack --binary`.
 func build(number, out string, t target) (pack.File, error) {
 	folder := strings.Join([]string{"toolgate", number, t.goos, t.goarch}, "_")
-	name, compress, extension := "toolgate", pack.Tar, ".tar.gz"
-	if t.goos == "windows" {
-		name, compress, extension = "toolgate.exe", pack.Zip, ".zip"
-	}
-	path := filepath.Join(out, folder, name)
-	if _, err := t.run("build", "-trimpath", "-buildvcs=false", "-ldflags", "-s -w -X "+version.Module+"/internal/version.release="+number, "-o", path, program); err != nil {
-		return pack.File{}, err
-	}
-	executable, buildErr := os.ReadFile(path)
-	licence, licenceErr := os.ReadFile(filepath.Join(repository, "LICENSE"))
-	notices, noticesErr := t.notices()
-	if err := errors.Join(buildErr, licenceErr, noticesErr); err != nil {
-		return pack.File{}, err
-	}
-	files := pack.Within(folder, []pack.File{{Name: name, Data: executable, Executable: true}, {Name: "LICENSE", Data: licence}, {Name: pack.Notices, Data: notices}})
-	archive, err := compress(folder+extension, files)
+	executable, err := t.compile(number, filepath.Join(out, folder))
 	if err != nil {
 		return pack.File{}, err
 	}
-	return archive, pack.Write(out, append(files[1:], archive))
+	licence, err := os.ReadFile(filepath.Join(repository, "LICENSE"))
+	if err != nil {
+		return pack.File{}, err
+	}
+	notices, err := t.notices()
+	if err != nil {
+		return pack.File{}, err
+	}
+	files := pack.Within(folder, []pack.File{
+		executable,
+		{Name: "LICENSE", Data: licence},
+		{Name: pack.Notices, Data: notices},
+	})
+	archive, err := t.compress(folder, files)
+	if err != nil {
+		return pack.File{}, err
+	}
+	return archive, pack.Write(out, append(files, archive))
+}
+
+// compile builds toolgate into a folder, with no symbols and no paths of this machine.
+func (t target) compile(number, folder string) (pack.File, error) {
+	name := "toolgate"
+	if t.goos == "windows" {
+		name += ".exe"
+	}
+	path := filepath.Join(folder, name)
+	linkerFlags := "-s -w -X " + version.Module + "/internal/version.release=" + number
+	if _, err := t.run("build", "-trimpath", "-buildvcs=false", "-ldflags", linkerFlags, "-o", path, program); err != nil {
+		return pack.File{}, err
+	}
+	data, err := os.ReadFile(path)
+	return pack.File{Name: name, Data: data, Executable: true}, err
+}
+
+func (t target) compress(stem string, files []pack.File) (pack.File, error) {
+	if t.goos == "windows" {
+		return pack.Zip(stem+".zip", files)
+	}
+	return pack.Tar(stem+".tar.gz", files)
 }
 
 // notices joins the licence files of every module in the binary, which their terms ask to go with it.
@@ -108,23 +137,35 @@ func (t target) notices() ([]byte, error) {
 		folders[module] = folder
 	}
 	var text []byte
-	isNotice := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`).MatchString
 	for _, module := range slices.Sorted(maps.Keys(folders)) {
-		entries, err := os.ReadDir(folders[module])
+		own, err := noticesOf(module, folders[module])
 		if err != nil {
 			return nil, err
 		}
-		entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.IsDir() || !isNotice(entry.Name()) })
-		if len(entries) == 0 {
+		if own == nil {
 			fmt.Fprintf(os.Stderr, "release: %s has no licence file; add its terms to %s by hand\n", module, pack.Notices)
 		}
-		for _, entry := range entries {
-			data, err := os.ReadFile(filepath.Join(folders[module], entry.Name()))
-			if err != nil {
-				return nil, err
-			}
-			text = fmt.Appendf(text, "==== %s: %s ====\n\n%s\n", module, entry.Name(), data)
+		text = append(text, own...)
+	}
+	return text, nil
+}
+
+func noticesOf(module, folder string) ([]byte, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	noticeName := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
+	var text []byte
+	for _, entry := range entries {
+		if entry.IsDir() || !noticeName.MatchString(entry.Name()) {
+			continue
 		}
+		data, err := os.ReadFile(filepath.Join(folder, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		text = fmt.Appendf(text, "==== %s: %s ====\n\n%s\n", module, entry.Name(), data)
 	}
 	return text, nil
 }

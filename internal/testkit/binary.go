@@ -9,6 +9,7 @@ import (
 	"testing"
 )
 
+// The binary is built once for all the tests of a package.
 var (
 	building sync.Mutex
 	built    string

@@ -1,10 +1,12 @@
-// Package testkit finds what tests need from outside the repository.
+// Package testkit finds what tests need: the checkout, its binary, and things from outside it.
 //
-// A test whose material is missing is skipped, so that `go test ./...` needs
-// only Go. With CI set it fails instead.
+// Only the tests under dev may ask for outside things, so that `go test ./...` needs only Go.
+// A test whose tool is missing is skipped, or fails if CI is set. One that needs the shared
+// folder is always skipped without it, since nothing installs that.
 package testkit
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,7 +34,27 @@ func Root(t testing.TB) string {
 // Shared returns the path of a file in the shared folder beside the repository.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	return need(t, filepath.Join(Root(t), "..", "shared", name))
+	folder := filepath.Join(Root(t), "..", "shared")
+	if _, err := os.Stat(folder); err != nil {
+		recordLeftOut(t)
+		t.Skipf("it needs %s, which is not part of the repository", filepath.Join(folder, name))
+	}
+	return need(t, filepath.Join(folder, name))
+}
+
+// recordLeftOut adds the test's name to the list that .ci/run shows at its end.
+func recordLeftOut(t testing.TB) {
+	t.Helper()
+	name := os.Getenv("TOOLGATE_LEFT_OUT")
+	if name == "" {
+		return
+	}
+	list, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = list.Close() }()
+	fmt.Fprintln(list, t.Name())
 }
 
 // Tools returns the path of something that .ci/install put in the tools folder:
@@ -51,7 +73,9 @@ func NPM(t testing.TB, name string) string {
 // Program returns the path of a program from the tools folder or PATH.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	for _, candidate := range []string{filepath.Join(toolsDir(t), "conda", "bin", name), name, "/usr/sbin/" + name} {
+	// Debian keeps servers in /usr/sbin, which only root has on its PATH.
+	candidates := []string{filepath.Join(toolsDir(t), "conda", "bin", name), name, "/usr/sbin/" + name}
+	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}

@@ -47,7 +47,8 @@ func (a Account) Try(t testing.TB, method, path string, body any) (status int, r
 func (a Account) send(ctx context.Context, method, path string, body any) (status int, reply []byte, err error) {
 	var encoded []byte
 	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return 0, nil, err
 		}
 	}

@@ -31,6 +31,7 @@ type Server struct {
 	ended   chan struct{}
 }
 
+// shared is the instance that the tests of one package use together.
 var shared struct {
 	sync.Mutex
 	wanted bool
@@ -84,13 +85,16 @@ func (s *Server) AddUser(t testing.TB, name string) Account {
 }
 
 func (s *Server) start() (err error) {
-	if s.dir, err = os.MkdirTemp("", "gitea-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "gitea-")
+	if err != nil {
 		return err
 	}
-	if s.owner, err = chooseOwner(); err != nil {
+	s.owner, err = chooseOwner()
+	if err != nil {
 		return err
 	}
-	if s.program, err = s.owner.prepare(s.dir, s.program); err != nil {
+	s.program, err = s.owner.prepare(s.dir, s.program)
+	if err != nil {
 		return err
 	}
 	if err := s.configure(); err != nil {
@@ -99,7 +103,8 @@ func (s *Server) start() (err error) {
 	if _, err := s.run("migrate"); err != nil {
 		return err
 	}
-	if s.Account, err = s.addUser("owner", "--admin"); err != nil {
+	s.Account, err = s.addUser("owner", "--admin")
+	if err != nil {
 		return err
 	}
 	return s.serve()
@@ -146,9 +151,11 @@ func (s *Server) configure() error {
 
 func (s *Server) addUser(name string, flags ...string) (Account, error) {
 	account := Account{URL: s.URL, User: name, Password: "password-of-" + name}
-	_, err := s.run(append([]string{"admin", "user", "create", "--username", name, "--password", account.Password,
-		"--email", name + "@example.com", "--must-change-password=false"}, flags...)...)
-	if err != nil {
+	create := []string{
+		"admin", "user", "create", "--username", name, "--password", account.Password,
+		"--email", name + "@example.com", "--must-change-password=false",
+	}
+	if _, err := s.run(append(create, flags...)...); err != nil {
 		return account, err
 	}
 	output, err := s.run("admin", "user", "generate-access-token", "-u", name, "--scopes", "all", "--raw")
@@ -180,11 +187,13 @@ func (s *Server) serve() error {
 	}
 	defer func() { _ = log.Close() }()
 	web := s.command("web")
-	web.Stdout, web.Stderr = log, log
+	web.Stdout = log
+	web.Stderr = log
 	if err := web.Start(); err != nil {
 		return err
 	}
-	s.web, s.ended = web, make(chan struct{})
+	s.web = web
+	s.ended = make(chan struct{})
 	go func() {
 		_ = web.Wait()
 		close(s.ended)
@@ -200,7 +209,8 @@ func (s *Server) await() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
 	for {
-		if status, _, _ := s.send(ctx, http.MethodGet, "/user", nil); status == http.StatusOK {
+		status, _, _ := s.send(ctx, http.MethodGet, "/user", nil)
+		if status == http.StatusOK {
 			return nil
 		}
 		select {

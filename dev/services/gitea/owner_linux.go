@@ -31,7 +31,7 @@ func chooseOwner() (owner, error) {
 	// Both are decimal on Linux.
 	uid, _ := strconv.ParseUint(nobody.Uid, 10, 32)
 	gid, _ := strconv.ParseUint(nobody.Gid, 10, 32)
-	return owner{nobody.Username, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, nil
+	return owner{name: nobody.Username, other: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, nil
 }
 
 // prepare gives the owner the folder, and returns a path at which it can run

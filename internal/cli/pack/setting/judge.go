@@ -148,6 +148,3 @@ func (j *Judge) Holds(text string) bool { return j.redactor.Text(text) != text }
 
 // HoldsKnown reports whether data holds one of the known values.
 func (j *Judge) HoldsKnown(data []byte) bool { return j.redactor.Leaks(data) }
-
-// NamesSecret reports whether a variable or field of this name holds a secret, whatever its value.
-func (j *Judge) NamesSecret(name string) bool { return detect.Variable(name, "") }
