@@ -150,7 +150,7 @@ func (p *packer) remoteHeaders() []input {
 	var headers []input
 	for _, loaded := range p.server.Profiles {
 		server := &loaded.Server
-		if len(server.Keys) > 0 && server.OAuth.Issuer == "" {
+		if len(server.Keys) > 0 && server.OAuth.Resource == "" {
 			headers = append(headers, input{
 				Name:        "Authorization",
 				Description: "Bearer, a space and your key",

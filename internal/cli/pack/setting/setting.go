@@ -114,12 +114,18 @@ func Needs(profiles []*profile.Profile) []profile.Need {
 			if isUsed && len(need.Settings) == 0 {
 				continue
 			}
+			if p.Env[need.Name].Secret == nil && slices.ContainsFunc(need.Settings, isCommandWord) {
+				// Only the program knows which of its arguments is a password.
+				need.Secret = true
+			}
 			needs = withNeed(needs, need)
 		}
 	}
 	slices.SortFunc(needs, func(a, b profile.Need) int { return strings.Compare(a.Name, b.Name) })
 	return needs
 }
+
+func isCommandWord(key string) bool { return strings.HasPrefix(key, CommandKey) }
 
 func isUnreadOnStdio(key string) bool {
 	return strings.HasPrefix(key, "package.") || profile.IsForHTTP(key)
