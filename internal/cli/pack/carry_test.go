@@ -133,7 +133,7 @@ func TestDocumentTakesSchemasFromBesideItsFolder(t *testing.T) {
 	r.Write(".kube/config.yaml", "get: {operationId: hidden}")
 	r.Write("specs/v1/openapi.yaml", "openapi: 3.1.0\ninfo: {title: t, version: '1'}\n"+
 		"paths: {/tasks: {$ref: ../shared/tasks.yaml}, /b: {$ref: ../../.kube/config.yaml}}")
-	source := r.Write("own.yaml", "api: {spec: specs/v1/openapi.yaml, url: '${API}'}\ntools: [{match: {}}]")
+	source := r.Write("own.yaml", "name: own\napi: {spec: specs/v1/openapi.yaml, url: '${API}'}\ntools: [{match: {}}]")
 	copied, p := carried(t, load(t, source, profile.Options{}))
 	rig.Holds(t, strings.Join(p.notes, "\n"), ".kube/config.yaml", "!state.json")
 	if err := os.RemoveAll(r.Dir); err != nil {
