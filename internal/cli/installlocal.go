@@ -71,9 +71,7 @@ func (in *installer) localEntry(client install.Client, profiles []string) (*inst
 
 // checkFilesExist finds now what would stop the server later, when only the client's log would say so.
 func checkFilesExist(p *profile.Profile) error {
-	namesFile := func(key string) bool { return setting.KindOf(key) == setting.File }
-	clientSuppliesAPart := p.Unset(namesFile) != nil
-	if clientSuppliesAPart {
+	if awaitsPartOfAPath(p) {
 		return nil
 	}
 	for _, file := range slices.Concat([]profile.Path{p.API.Spec, p.Lock}, p.API.Overlays) {
@@ -85,6 +83,12 @@ func checkFilesExist(p *profile.Profile) error {
 		}
 	}
 	return nil
+}
+
+// awaitsPartOfAPath reports whether a file's name has a variable that is unset here, for the client to supply.
+func awaitsPartOfAPath(p *profile.Profile) bool {
+	namesFile := func(key string) bool { return setting.KindOf(key) == setting.File }
+	return p.Unset(namesFile) != nil
 }
 
 // flagKeys returns the profile's key for each flag that stands for one.

@@ -68,7 +68,8 @@ func readResponses(request *jsontree.Node) (tools []offer, results []string) {
 }
 
 func writeResponse(w io.Writer, call *toolCall) {
-	item := jsontree.MustParse(`{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}`)
+	item := jsontree.MustParse(`{"type": "message", "role": "assistant",
+		"content": [{"type": "output_text", "text": "Done."}]}`)
 	if call != nil {
 		item = jsontree.MustParse(`{"type": "function_call"}`)
 		item.Set("call_id", jsontree.NewString(call.id))

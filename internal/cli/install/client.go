@@ -111,9 +111,13 @@ func Clients() []Client {
 			syntax: editor,
 		},
 		{
-			Name:               "codex",
-			Title:              "Codex",
-			location:           location{user: ".codex/config.toml", project: ".codex/config.toml", folderVariable: "CODEX_HOME"},
+			Name:  "codex",
+			Title: "Codex",
+			location: location{
+				user:           ".codex/config.toml",
+				project:        ".codex/config.toml",
+				folderVariable: "CODEX_HOME",
+			},
 			layout:             layout{isTOML: true, servers: "mcp_servers", env: "env", url: "url"},
 			secrets:            byName,
 			filtersEnvironment: true,
@@ -133,9 +137,13 @@ func Clients() []Client {
 			filtersEnvironment: true,
 		},
 		{
-			Name:               "copilot-cli",
-			Title:              "Copilot CLI",
-			location:           location{user: ".copilot/mcp-config.json", project: ".mcp.json", folderVariable: "COPILOT_HOME"},
+			Name:  "copilot-cli",
+			Title: "Copilot CLI",
+			location: location{
+				user:           ".copilot/mcp-config.json",
+				project:        ".mcp.json",
+				folderVariable: "COPILOT_HOME",
+			},
 			layout:             portable,
 			secrets:            byReference,
 			syntax:             shell,

@@ -104,7 +104,8 @@ func (e *Entry) addVariable(v variable) {
 	}
 	if strings.ContainsAny(v.value, e.client.syntax.garbled) {
 		e.unknown[v.Name] = fmt.Errorf("%s would change the value of %s, which holds one of the characters %q; "+
-			"put it in a file, and write ${file:PATH} in place of ${%s}", e.client.Title, v.Name, e.client.syntax.garbled, v.Name)
+			"put it in a file, and write ${file:PATH} in place of ${%s}",
+			e.client.Title, v.Name, e.client.syntax.garbled, v.Name)
 		return
 	}
 	e.refer(v)

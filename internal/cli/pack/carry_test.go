@@ -139,7 +139,8 @@ func TestDocumentTakesSchemasFromBesideItsFolder(t *testing.T) {
 	if err := os.RemoveAll(r.Dir); err != nil {
 		t.Fatal(err)
 	}
-	r.Open(string(copied.Sources[0]))
+	r.Dir = filepath.Dir(string(copied.Sources[0]))
+	r.Open("own.yaml")
 	rig.Holds(t, r.Names(), "list_tasks", "!hidden")
 	if sent := r.Sent("list_tasks", `{"state": "open"}`); sent.Query != "state=open" {
 		t.Errorf("the API got %v", sent)

@@ -145,8 +145,8 @@ func (p *packer) readme(name string) File {
 		page.WriteString("\n| Variable | Required | Secret | Default | Meaning |\n|---|---|---|---|---|\n")
 	}
 	for _, need := range needs {
-		fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n",
-			escape(need.Name), yesOrBlank(need.Required), yesOrBlank(need.Secret), escape(need.Default), escape(need.Description))
+		fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n", escape(need.Name),
+			yesOrBlank(need.Required), yesOrBlank(need.Secret), escape(need.Default), escape(need.Description))
 	}
 	return File{Name: "README.md", Data: page.Bytes()}
 }
