@@ -35,7 +35,7 @@ func FuzzReply(f *testing.F) {
 		})
 		result := r.Call("read", "{}")
 		r.API.Take()
-		rig.Holds(t, result.Text, "!"+key, "!internal error")
+		rig.Holds(t, result.Text, "!"+key, "!a fault of its own")
 		if !utf8.ValidString(result.Text) || strings.Count(result.Text, "</untrusted_api_response>") > 1 {
 			t.Errorf("the result is %q", result.Text)
 		}

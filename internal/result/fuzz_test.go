@@ -36,7 +36,7 @@ func FuzzReadResult(f *testing.F) {
 			"fields": strings.FieldsFunc(fields, func(r rune) bool { return r == ',' }),
 		})
 		out := r.Call("read_result", string(arguments))
-		rig.Holds(t, out.Text, "!internal error")
+		rig.Holds(t, out.Text, "!a fault of its own")
 		if !utf8.ValidString(out.Text) || utf8.RuneCountInString(rig.Fenced(out.Text)) > limit {
 			t.Errorf("the result is %q", out.Text)
 		}
