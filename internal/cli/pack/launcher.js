@@ -40,9 +40,17 @@ function findBuild() {
   }
 }
 
-// A source without a slash is the name of a built-in profile.
-const sources = manifest.toolgate.sources.map((source) => (source.includes("/") ? fileURLToPath(new URL(source, import.meta.url)) : source));
-const server = spawn(findBuild(), ["serve", ...sources, ...manifest.toolgate.flags, ...process.argv.slice(2)], { stdio: "inherit" });
+/**
+ * @param {string} source a packed profile's path, or the name of a built-in one, which has no slash
+ * @returns {string} how toolgate finds it from any folder
+ */
+function locate(source) {
+  return source.includes("/") ? fileURLToPath(new URL(source, import.meta.url)) : source;
+}
+
+const { sources, flags } = manifest.toolgate;
+const args = ["serve", ...sources.map(locate), ...flags, ...process.argv.slice(2)];
+const server = spawn(findBuild(), args, { stdio: "inherit" });
 
 for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"])) {
   process.on(signal, () => server.kill(signal));
