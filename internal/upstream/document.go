@@ -159,18 +159,26 @@ func (r *documentReader) mayFetch(u *url.URL) bool {
 	return r.client.trusts(u)
 }
 
-// open opens a file that the document refers to. No link leads out of the folder that allows it.
+// open opens a file that the document refers to.
 func (r *documentReader) open(u *url.URL) (fs.File, error) {
 	if u.Scheme != "file" {
 		return profile.Path(u.Scheme + ":" + u.Path).Open()
 	}
-	document := localName(r.root)
-	target := localName(u)
+	file, err := OpenPart(r.profile.Sources, localName(r.root), localName(u))
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// OpenPart opens a local file that a document refers to, if a document of these profiles may reach it.
+// No link leads out of the folder that allows it.
+func OpenPart(profiles []profile.Path, document, target string) (*os.File, error) {
 	if name, ok := nameBelow(filepath.Dir(document), target); ok {
 		return os.OpenInRoot(filepath.Dir(document), name)
 	}
 	// Shared schemas often lie beside the document's folder, in a project that has the profile at its top.
-	for _, source := range r.profile.Sources {
+	for _, source := range profiles {
 		folder := filepath.Dir(string(source))
 		_, holdsDocument := nameBelow(folder, document)
 		name, holdsTarget := nameBelow(folder, target)

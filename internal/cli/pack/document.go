@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/upstream"
 )
 
 var errTooLarge = errors.New("the document is too large")
@@ -131,7 +132,7 @@ func (f *partFinder) open(name string) (*os.File, error) {
 	if name == f.document {
 		return os.Open(name) // The profile names it, so it may be a link to anywhere.
 	}
-	return openPart(f.profile.Sources, f.document, name)
+	return upstream.OpenPart(f.profile.Sources, f.document, name)
 }
 
 // queueReferences queues the local files that a value in a file refers to.
