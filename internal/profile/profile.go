@@ -1,9 +1,9 @@
 // Package profile reads the settings that say what an agent may do with an API.
 //
 // The structs here are the one definition of the format: their tags drive the strict
-// reader and the JSON Schema. `key` is the YAML key, `enum` lists its values, `doc`
-// describes it, `secret` marks where a variable's value is a credential, and `guard`
-// marks a setting that must not be blank.
+// reader, the JSON Schema and docs/reference.md. `key` is the YAML key, `enum` lists its
+// values, `doc` describes it, `secret` marks where a variable's value is a credential, and
+// `guard` marks a setting that must not be blank.
 //
 // A profile with an unknown key or a blank guard does not load, and a file never loosens
 // the one that it extends. The package sees no OpenAPI document, so whether an operation
@@ -19,11 +19,11 @@ import (
 
 // Profile is a loaded profile, with its variables expanded and what it extends merged in.
 type Profile struct {
-	Name         string              `key:"name" doc:"The server's name."`
+	Name         string              `key:"name" doc:"The server's name. It must be given."`
 	Description  string              `key:"description" doc:"One sentence for packages and reports."`
 	Version      string              `key:"version" doc:"The profile's own version, for packages."`
 	Instructions string              `key:"instructions" doc:"What the model is told about the server as a whole."`
-	Extends      string              `key:"extends" doc:"A file or built-in name to build on. Its never routes and guards keep holding."`
+	Extends      string              `key:"extends" guard:"" doc:"A file or built-in name to build on. Its never routes and guards keep holding."`
 	Drop         []string            `key:"drop" guard:"" doc:"Names of tools to leave out."`
 	Mode         string              `key:"mode" enum:"auto,list,search" doc:"How tools are offered. auto lists up to 128 and searches above that."`
 	Scripts      string              `key:"scripts" enum:"off,read,write" guard:"" doc:"Which script tools are offered. Default: write in search mode, and read in a list that has room."`
@@ -41,7 +41,7 @@ type Profile struct {
 	Advice       map[string]string   `key:"advice" doc:"A sentence for the model after an error, by status (429) or class (5xx)."`
 	Resources    []Resource          `key:"resources" doc:"Read operations offered as MCP resources."`
 	Prompts      []Prompt            `key:"prompts" doc:"MCP prompts."`
-	Limits       Limits              `key:"limits" doc:"Bounds on sizes."`
+	Limits       Limits              `key:"limits" doc:"Bounds on sizes, counts and times."`
 	Server       Server              `key:"server" doc:"How toolgate itself is served. Of several profiles, one may have this."`
 	Package      Package             `key:"package" doc:"What toolgate pack writes about the server."`
 	Switch       Switch              `key:"switch" doc:"Further settings, chosen by a variable's value."`
@@ -75,7 +75,7 @@ func (p Place) String() string {
 type Variable struct {
 	Description string  `key:"description" doc:"Shown in errors, docs and packages."`
 	Default     *string `key:"default" doc:"The value when the variable is unset or blank."`
-	Secret      *bool   `key:"secret" doc:"Whether the value is removed from replies and logs. By default it is when a header or credential uses it."`
+	Secret      *bool   `key:"secret" doc:"Whether the value is removed from replies and logs. Default: from its name, and where it is used."`
 	Required    bool    `key:"required" doc:"Refuse a blank value too."`
 	Pattern     string  `key:"pattern" doc:"A regular expression for the whole value. Another value is refused, or logged and replaced if there is a default."`
 }

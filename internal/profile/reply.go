@@ -7,7 +7,7 @@ type ReplySettings struct {
 	Fields       []string      `key:"fields" doc:"The reply's fields to show by default. read_result gives the rest."`
 	Result       Result        `key:"result" doc:"How a successful reply is shaped, after secrets are removed."`
 	Paging       Paging        `key:"paging" doc:"Where a reply names its next page, if toolgate does not find it."`
-	StreamFor    time.Duration `key:"stream_for" doc:"How long a streamed reply is read, whether or not it goes quiet."`
+	StreamFor    time.Duration `key:"stream_for" doc:"How long a streamed reply is read, whether or not it goes quiet. Default: 9s, or less when it goes quiet."`
 	OutputSchema bool          `key:"output_schema" doc:"Advertise the reply's schema, and return structuredContent."`
 }
 
@@ -20,6 +20,6 @@ type Result struct {
 
 // Paging ties a cursor in the reply to the argument that takes it.
 type Paging struct {
-	Cursor   string `key:"cursor" doc:"A JSONPath to the next page's cursor."`
+	Cursor   string `key:"cursor" doc:"A JSONPath to the next page's cursor or URL."`
 	Argument string `key:"argument" doc:"The argument that takes it."`
 }

@@ -41,10 +41,10 @@ type Tool struct {
 // Guards restrict what a tool sends. Names may go into objects and through arrays with dots.
 type Guards struct {
 	Omit      []string          `key:"omit" guard:"" doc:"Parameters and body fields that are neither offered nor sent. A plain name holds at every depth."`
-	Only      []string          `key:"only" doc:"Omit all but these and the path's parameters."`
+	Only      []string          `key:"only" doc:"Omit all but these, the fixed ones and the path's parameters."`
 	Fixed     *jsontree.Node    `key:"fixed" guard:"" doc:"Values that are always sent and never offered."`
 	Arguments *jsontree.Node    `key:"arguments" guard:"" doc:"JSON Schema keywords laid over the document's, by name. required may be true or false."`
-	Confirm   bool              `key:"confirm" guard:"" doc:"Ask the person before each call."`
+	Confirm   bool              `key:"confirm" guard:"" doc:"Ask the person in the client before each call."`
 	Approve   bool              `key:"approve" guard:"" doc:"Have a person approve each call outside the client, where the agent cannot answer."`
 	Lookup    map[string]Lookup `key:"lookup" doc:"Reads that toolgate makes first. Rules see each reply as a variable of that name."`
 	Rules     []Rule            `key:"rules" doc:"Conditions on each call. The strictest outcome wins."`
