@@ -17,6 +17,8 @@ func (s *scanner) valueAfter(m mention) (candidate, bool) {
 		return s.comparedValue(m, operator)
 	case startsAt(text, operator, "=>"), startsAt(text, operator, ":="), startsAt(text, operator, "?="):
 		return s.assignedValue(m, operator, operator+2)
+	case startsAt(text, operator, "<- "):
+		return s.quotedValue(m, operator+len("<- "), asQuoted)
 	case b == '=':
 		return s.assignedValue(m, operator, operator+1)
 	case b == ':':
@@ -25,9 +27,11 @@ func (s *scanner) valueAfter(m mention) (candidate, bool) {
 		return s.quotedValue(m, skip(text, operator+1, isBlank), asArgument)
 	case b == '(' && operator == m.end: // setPassword("x")
 		return s.argumentValue(m, operator+1)
-	case b == '<':
+	case startsAt(text, operator, "</t"), startsAt(text, operator, "</d"):
 		return s.cellValue(m, operator)
-	case operator > m.after:
+	case isLineEnd(b):
+		return s.valueBelowHeading(m, operator)
+	case operator > m.after, b == '<', startsAt(text, operator, wideColon):
 		return s.neighbourValue(m, operator)
 	}
 	return candidate{}, false
@@ -38,6 +42,9 @@ func (s *scanner) literalOfDeclaration(m mention) (open int, ok bool) {
 	const longestType = 40
 	text := s.text[:min(len(s.text), m.end+longestType)]
 	start := skip(text, m.end, func(b byte) bool { return isIn(b, "?: ") })
+	if startsAt(text, start, "As ") { // Visual Basic writes `name As String`.
+		start += len("As ")
+	}
 	end := skip(text, start, func(b byte) bool { return isIdentifierByte(b) || isIn(b, "[]<>&*?'") })
 	if startsAt(text, end, " | ") {
 		end = skip(text, end+len(" | "), isLetter)
@@ -77,8 +84,7 @@ func (s *scanner) comparedValue(m mention, operator int) (candidate, bool) {
 }
 
 func (s *scanner) argumentValue(m mention, at int) (candidate, bool) {
-	name := s.text[m.at:m.end]
-	name = name[bytes.LastIndexByte(name, '.')+1:]
+	name := lastField(s.text[m.at:m.end])
 	isSetter := beginsWithAny(name, [][]byte{[]byte("set"), []byte("with")})
 	if !isSetter && !m.role.has(memorized) {
 		m.role = possible // The argument of getSecret("x") is a name.
@@ -118,7 +124,9 @@ func (s *scanner) assignedValue(m mention, operator, at int) (candidate, bool) {
 	if bytes.HasSuffix(bytes.ToLower(name), []byte("string")) && byteAt(text, c.end) == ';' {
 		c.end = settingEnd(text, at) // A connection string has semicolons of its own.
 	}
-	if c.syntax == asSetting && isVariableReference(text[c.at:c.end], m.role) {
+	value := text[c.at:c.end]
+	isAlias := contains(value, ".") && bytes.Equal(lastField(value), name) // Key = crypto.Key
+	if isAlias || c.syntax == asSetting && isVariableReference(value, m.role) {
 		return candidate{}, false
 	}
 	return c, c.at < c.end
@@ -151,16 +159,23 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 	text := s.text
 	at := colon + 1
 	for _, emphasisEnd := range []string{"**", "__", "*", "_", "</b>", "</strong>"} {
-		if startsAt(text, at, emphasisEnd) && byteAt(text, at+len(emphasisEnd)) == ' ' {
+		if startsAt(text, at, emphasisEnd) && isSpace(byteAt(text, at+len(emphasisEnd))) {
 			at += len(emphasisEnd)
 		}
 	}
 	isSpaced := isBlank(byteAt(text, at))
 	isPlainKey := colon == m.end && isBlank(byteAt(text, colon+1))
-	if m.isQuoted {
-		at = skipToValue(text, at)
-	} else {
-		at = skip(text, at, isBlank)
+	at = skip(text, at, isBlank)
+	if isLineEnd(byteAt(text, at)) {
+		// JSON may go on in the next line, but what follows `if name == "password":` is a statement.
+		below := skipToValue(text, at)
+		if !m.isQuoted || !isQuote(byteAt(text, below)) && !isDigit(byteAt(text, below)) {
+			return s.valueBelow(m, at)
+		}
+		at = below
+	}
+	if startsAt(text, at, "<code>") {
+		return s.neighbourValue(m, at)
 	}
 	before := lineBefore(text, m.at)
 	switch {

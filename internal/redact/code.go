@@ -59,34 +59,75 @@ func isCodeLine(line []byte) bool {
 	line = bytes.TrimSpace(line)
 	line = line[skip(line, 0, func(b byte) bool { return isBlank(b) || b == '+' || b == '-' }):]
 	first, rest := firstWord(line)
-	switch last := lastByte(line); {
-	case len(line) == 0, line[0] == '{', line[0] == '[':
-		return false // These may be JSON.
-	case line[0] == '"' && last == ',':
-		return hasVariableAsValue(first, rest)
-	case isIn(line[0], "('") && last == ',':
+	switch {
+	case len(line) == 0:
+		return false
+	case isMinified(line):
 		return true
-	case startsAt(line, 0, "//"), startsAt(line, 0, "/*"), startsAt(line, 0, `"""`), startsAt(line, 0, ">>> "):
+	case isIn(line[0], "{["):
+		return false // This may be JSON.
+	case line[0] == '"' && lastByte(line) == ',':
+		return hasComputedValue(first, rest)
+	case beginsComment(line), assignsVariable(line):
 		return true
-	case isLower(line[0]) && vocabulary().keywords.has(first):
-		return !isIn(byteAt(rest, 0), "=:") && !isProse(rest)
-	case last == ';':
+	case isLower(line[0]) && vocabulary().keywords.has(first) && !isIn(byteAt(rest, 0), "=:"):
+		return !isProse(rest)
+	}
+	return endsLikeCode(line)
+}
+
+// isMinified reports whether a line packs several blocks or calls together, as in `f({a:1});g()`.
+func isMinified(line []byte) bool {
+	const fewestJoints = 2
+	joints := 0
+	for _, joint := range []string{"({", "})", "){", "};", "=>{"} {
+		joints += bytes.Count(line, []byte(joint))
+	}
+	return joints >= fewestJoints && !contains(line, "{{")
+}
+
+func beginsComment(line []byte) bool {
+	return startsAt(line, 0, "//") || startsAt(line, 0, "/*") || startsAt(line, 0, `"""`) || startsAt(line, 0, ">>> ")
+}
+
+// assignsVariable knows the assignments that no file of settings has: `$a = b` and `a["b"] = c`.
+func assignsVariable(line []byte) bool {
+	target, _, isAssignment := bytes.Cut(line, []byte(" = "))
+	if !isAssignment || some(target, isSpace) {
+		return false
+	}
+	isItem := lastByte(target) == ']' && isQuote(byteAt(target, len(target)-2))
+	return isItem || byteAt(target, 0) == '$'
+}
+
+// endsLikeCode judges a line by its last mark and what leads up to it.
+func endsLikeCode(line []byte) bool {
+	first, rest := firstWord(line)
+	switch lastByte(line) {
+	case ';':
 		return contains(line, " = ") || contains(line, ")") || contains(line, ": ")
-	case last == ',':
+	case ',':
 		isMember := isIdentifier(bytes.TrimRight(first, ":,")) && !some(rest, isSpace)
-		return isMember || hasCall(line) || isKeywordArgument(line)
-	case last == '{', last == ':':
-		return hasCall(line) || contains(line, ") {") || contains(line, " == ")
-	case last == '(', last == ')':
+		return isMember || isIn(line[0], "('") || hasCall(line) || isKeywordArgument(line)
+	case '{', ':':
+		return hasCall(line) || contains(line, ") {") || contains(line, " == ") || isCondition(first, rest)
+	case '(', ')':
 		return hasCall(line)
 	}
 	return contains(line, " := ") || contains(line, "self.")
 }
 
-// hasVariableAsValue tells `"password": check_password,` in a program from a member in JSON.
-func hasVariableAsValue(key, value []byte) bool {
+// isCondition tells `if token is not None:` from "if you have lost your token:".
+func isCondition(first, rest []byte) bool {
+	return string(first) == "if" && (!isProse(rest) || contains(rest, " None"))
+}
+
+// hasComputedValue tells `"password": check_password,` and `"label": _("Key"),` in a program from members in JSON.
+func hasComputedValue(key, value []byte) bool {
 	value = bytes.TrimSuffix(value, []byte(","))
-	return lastByte(key) == ':' && isIdentifier(value) && !vocabulary().settings.has(value)
+	isVariable := isIdentifier(value) && !vocabulary().settings.has(value)
+	isCallOrTuple := lastByte(value) == ')'
+	return lastByte(key) == ':' && (isVariable || isCallOrTuple)
 }
 
 // isProse tells "return the key to the desk" from "return key".
@@ -125,28 +166,42 @@ func isExpression(value []byte, inCode bool) bool {
 	if isDigit(name[0]) {
 		isGrammarRule := len(name) == 1 && startsAt(rest, 0, "*") && !isGenerated(value) // token = 1*char
 		isArithmetic := inCode && isNumber(name) && startsAt(rest, 0, " ")
-		return isGrammarRule || isArithmetic
+		isMinifiedFlag := start > 0 && len(name) == 1 && (len(rest) == 0 || isIn(rest[0], ",;})")) // secrets:!1
+		return isGrammarRule || isArithmetic || isMinifiedFlag
 	}
 	receiver, _, isDotted := bytes.Cut(name, []byte("."))
 	switch {
 	case isDotted && vocabulary().receivers.has(receiver):
 		return true
-	case isDotted && startsAt(rest, 0, "(") && !isGenerated(name[bytes.LastIndexByte(name, '.')+1:]):
+	case isDotted && startsAt(rest, 0, "(") && !isGenerated(lastField(name)):
 		return true // This calls a method, even if its class has a name such as Ed25519PrivateKey.
 	case hasGeneratedPart(name):
 		return false
 	case isIn(byteAt(rest, 0), "(["):
 		mayBeCall := isDotted || isPronounceable(name) || !isGenerated(value)
 		return isCall(name, rest) || inCode && mayBeCall
-	case startsAt(rest, 0, " = "), startsAt(rest, 0, " | "), startsAt(rest, 0, " || "), startsAt(rest, 0, " ?? "):
+	case beginsWithOperator(rest):
 		return true
 	case !inCode:
 		return isDotted && (len(rest) == 0 || isIn(rest[0], ";,")) && namesField(name)
 	}
 	isOperand := start > 0 || isDotted || len(rest) > 0 && !isIn(rest[0], "!@#$%^&*")
-	first, _ := firstWord(value)
-	return isOperand && !isGenerated(first) && !endsInLongNumber(bytes.TrimRight(first, ",;"))
+	operand := value[:skip(value, 0, func(b byte) bool { return !isSpace(b) && !isIn(b, ",;") })]
+	return isOperand && !isGenerated(operand) && !endsInLongNumber(operand)
 }
+
+// beginsWithOperator reports whether what follows a name makes it a part of an expression.
+func beginsWithOperator(rest []byte) bool {
+	for _, operator := range []string{" = ", " | ", " || ", " ?? ", "::"} {
+		if startsAt(rest, 0, operator) {
+			return true
+		}
+	}
+	return false
+}
+
+// lastField returns the c of a.b.c.
+func lastField(name []byte) []byte { return name[bytes.LastIndexByte(name, '.')+1:] }
 
 // dottedNameEnd returns the end of a name such as a.b.c. In JavaScript, one with a dot may also have a "$".
 func dottedNameEnd(value []byte, start int) int {
@@ -168,8 +223,7 @@ func hasGeneratedPart(name []byte) bool {
 
 // namesField reports whether a dotted name ends in a field that is named like a secret, as user.password does.
 func namesField(name []byte) bool {
-	field := name[bytes.LastIndexByte(name, '.')+1:]
-	r := classify(field, &RuleSet{})
+	r := classify(lastField(name), &RuleSet{})
 	return r.has(secret|paging) && !r.has(scalarOnly) && !some(name, isDigit)
 }
 
@@ -180,13 +234,14 @@ func isCall(name, brackets []byte) bool {
 		return false
 	}
 	inside := brackets[1:]
-	if len(inside) == 0 || isQuote(inside[0]) || contains(name, ".") || contains(name, "_") {
+	isLiteral := isQuote(byteAt(inside, literalStart(inside, 0)))
+	if len(inside) == 0 || isLiteral || contains(name, ".") || contains(name, "_") {
 		return true
 	}
-	end := skip(inside, 0, func(b byte) bool { return isLetter(b) || isIn(b, "_., ") })
+	end := skip(inside, 0, func(b byte) bool { return isLetter(b) || isIn(b, "_., [") })
 	holdsOnlyNames := len(bytes.Trim(inside[end:], ")],;")) == 0
 	hasSeveralArguments := contains(inside[:end], ", ")
-	isGenericType := startsAt(inside, end, "] ")
+	isGenericType := startsAt(inside, end, "] ") || startsAt(inside, end, "], ") // Union[List[str], int]
 	return holdsOnlyNames || hasSeveralArguments || isGenericType
 }
 

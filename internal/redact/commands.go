@@ -25,11 +25,23 @@ func (s *scanner) findCommandOptions() {
 	text := s.text
 	for at := indexFrom(text, 0, " -"); at < len(text); at = indexFrom(text, at+1, " -") {
 		for _, option := range secretOptions() {
-			if startsAt(text, at+1, option.name) && option.isUsedAt(text, at) {
-				s.weighOption(option, at+1+len(option.name))
+			if end, ok := option.endAt(text, at+1); ok && option.isUsedAt(text, at) {
+				s.weighOption(option, end)
 			}
 		}
 	}
+}
+
+// endAt returns the end of the option, if it stands at an offset. One that takes a login may close a group, as in -su.
+func (o secretOption) endAt(text []byte, at int) (end int, ok bool) {
+	if startsAt(text, at, o.name) {
+		return at + len(o.name), true
+	}
+	if o.form != "login" || len(o.name) != len("-u") {
+		return 0, false
+	}
+	end = skip(text, at+1, isLetter)
+	return end, text[end-1] == o.name[1] && byteAt(text, end) == ' '
 }
 
 // isUsedAt reports whether one of the option's programs is named earlier in the same command.
@@ -51,7 +63,8 @@ func (o secretOption) isUsedAt(text []byte, at int) bool {
 func (s *scanner) weighOption(option secretOption, at int) {
 	text := s.text
 	isSeparate := isIn(byteAt(text, at), " =")
-	if isSeparate == (option.form == "attached") {
+	mayBeAttached := option.form == "attached" || option.form == "login" && len(option.name) == len("-u")
+	if isSeparate && option.form == "attached" || !isSeparate && !mayBeAttached {
 		return
 	}
 	if isSeparate {

@@ -59,8 +59,12 @@ func (w *workspace) apply(text []byte) []byte {
 	}
 	out := make([]byte, 0, size)
 	copied := 0
+	hasMarkers := contains(text, Marker)
 	for _, c := range w.cuts {
-		at, end := widenToMarkers(text, int(c.at), int(c.end))
+		at, end := int(c.at), int(c.end)
+		if hasMarkers {
+			at, end = widenToMarkers(text, at, end)
+		}
 		if at >= copied {
 			out = append(out, text[copied:at]...)
 			out = w.appendReplacement(out, c)
@@ -129,6 +133,8 @@ func shift(cuts []cut, by int) {
 
 // A span is a part of a text.
 type span struct{ at, end int }
+
+func (s span) of(text []byte) []byte { return text[s.at:s.end] }
 
 // spare takes back the cuts from first on that lie in values which the profile keeps.
 func (w *workspace) spare(first int, text []byte, values []span) {

@@ -109,11 +109,11 @@ func startsTag(text []byte, at int) bool {
 
 // startsPair reports whether name=value begins at an offset.
 func startsPair(text []byte, at int) bool {
-	const longestName = 64
+	const longestKey = 64
 	if startsAt(text, at, "amp;") {
 		at += len("amp;")
 	}
-	name := text[:min(len(text), at+longestName)]
+	name := text[:min(len(text), at+longestKey)]
 	end := skip(name, at, func(b byte) bool { return isNameByte(b) || isIn(b, "%[]$") })
 	return end > at && byteAt(text, end) == '='
 }

@@ -29,6 +29,9 @@ func beginsData(text []byte, at int) bool {
 // keyBefore returns the key of a value in JSON that has lost its beginning, or the variable that it is assigned to.
 func keyBefore(j *judge, value int) key {
 	text := j.scanner.text
+	if value == 0 && j.scanner.name.has(headersKey) { // A map of headers is often stored as a string.
+		return key{role: j.scanner.name & (headersKey | naming)}
+	}
 	operator := skipBack(text, 0, value, isSpace) - 1
 	end := skipBack(text, 0, operator, isBlank)
 	switch byteAt(text, operator) {

@@ -139,7 +139,10 @@ func (r *jsonReader) offset() int { return len(r.out) + r.at - r.copied }
 
 // readValue reads the value of a key. For an item, nearest is the role of its list's key.
 func (r *jsonReader) readValue(name key, nearest role) bool {
-	first := r.peek()
+	first := byteAt(r.body, r.at)
+	if first <= ' ' {
+		first = r.peek()
+	}
 	at := r.offset()
 	o := r.judge.outline
 	switch first {
@@ -157,7 +160,9 @@ func (r *jsonReader) readValue(name key, nearest role) bool {
 		r.addEmptyCell(name, at)
 		return r.readWord("false")
 	case 't':
-		o.add(name, asLiteral, at, at+len("true"))
+		if name.end == 0 || name.role.has(secrecyFlag|schemaWord) { // Other flags say nothing about secrets.
+			o.add(name, asLiteral, at, at+len("true"))
+		}
 		return r.readWord("true")
 	}
 	digits := r.body[r.at:numberEnd(r.body, r.at)]
@@ -190,10 +195,8 @@ func (r *jsonReader) readContainer(name key, bracket byte, nearest role) bool {
 	o.push(name, containerSyntax(bracket), r.offset(), r.offset())
 	r.at++
 	closing := closingBracket(bracket)
-	for count := 0; r.peek() != closing; count++ {
-		if count > 0 && !r.take(',') {
-			return false
-		}
+	hasMore := r.peek() != closing
+	for hasMore {
 		if o.isFull() {
 			r.judge.scanner.text = r.output()
 			r.judge.makeRoom()
@@ -201,39 +204,56 @@ func (r *jsonReader) readContainer(name key, bracket byte, nearest role) bool {
 		if !r.readMember(bracket, nearest) {
 			return false
 		}
+		hasMore = r.comesNext(',') || r.peek() == ','
+		if hasMore {
+			r.at++
+		}
+	}
+	if !r.comesNext(closing) {
+		return false
 	}
 	r.at++
 	o.pop()
 	return true
 }
 
+// comesNext reports whether a byte is the very next one. Compact JSON is read without calls to peek so.
+func (r *jsonReader) comesNext(b byte) bool { return r.at < len(r.body) && r.body[r.at] == b }
+
 func (r *jsonReader) readMember(bracket byte, nearest role) bool {
 	if bracket == '[' {
 		return r.readValue(key{}, nearest)
 	}
-	if r.peek() != '"' {
+	if !r.comesNext('"') && r.peek() != '"' {
 		return false
 	}
-	at := r.offset() + 1
-	content, escaped, ok := r.readString()
-	if !ok {
-		return false
+	name := key{at: r.offset() + 1}
+	var content []byte
+	var escaped, ok bool
+	if expected := r.work.names.expectedKey(r.body[r.at+1:]); expected != nil {
+		content = r.body[r.at+1:][:len(expected.text)]
+		name.role = expected.role
+		r.at += len(content) + len(`""`)
+	} else {
+		content, escaped, ok = r.readString()
+		if !ok {
+			return false
+		}
+		name.role = r.work.names.roleOfKey(content)
 	}
-	name := key{at, at + len(content), r.work.names.role(content)}
+	name.end = name.at + len(content)
 	if name.role.has(endsPath) {
 		r.judge.scanner.text = r.output()
 		name.role = r.judge.roleByPath(name)
 	}
 	if escaped || r.mayEcho || name.role.has(suspicious) {
-		r.scanString(content, at, escaped, identifier)
+		r.scanString(content, name.at, escaped, identifier)
 	}
-	return r.take(':') && r.readValue(name, name.role)
-}
-
-func (r *jsonReader) take(b byte) bool {
-	found := r.peek() == b
+	if !r.comesNext(':') && r.peek() != ':' {
+		return false
+	}
 	r.at++
-	return found
+	return r.readValue(name, name.role)
 }
 
 // readString returns what stands between the quotes in the output. The compact form
@@ -287,18 +307,24 @@ func plainEnd(text []byte, at int) int {
 // scanString finds the secrets in the content of a JSON string that starts at offset in the output.
 func (r *jsonReader) scanString(content []byte, offset int, escaped bool, name role) {
 	w := r.work
-	found := signsIn(content)
+	found := signEscape // The other signs are looked for once the string is decoded.
+	if !escaped {
+		found = signsIn(content)
+	}
 	mayBeFile := !found.has(signGap|signColon) && !name.has(paging|identifier|kept) && beginsBase64Text(content)
 	if found == 0 && !r.mayEcho && !mayBeFile {
 		return
 	}
 	first := len(w.cuts)
 	w.allow(content)
-	s := scanner{work: w, text: content}
+	s := scanner{work: w, text: content, name: name}
 	isSignedCursor := name.has(paging) && startsAt(content, 0, jwtPrefix) && all(content, isNameByte)
 	if !escaped || !s.scanDecoded(0, len(content), backslashes()) {
 		if r.mayEcho {
 			w.cutOwn(content)
+		}
+		if escaped {
+			found = signsIn(content)
 		}
 		if !isSignedCursor {
 			s.follow(found)

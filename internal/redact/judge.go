@@ -1,10 +1,6 @@
 package redact
 
-import (
-	"bytes"
-
-	"github.com/toolgate-mcp/toolgate/internal/words"
-)
+import "bytes"
 
 // A judge decides from an outline which name each value stands under, and has its scanner weigh the value.
 type judge struct {
@@ -20,7 +16,7 @@ type context struct {
 	isRecord  bool // the value, or each of its items, is an object of a secret kind
 	fromStore bool // the route says that the value is a secret, perhaps in an envelope
 	isSpared  bool
-	columns   []role // the value is a list of rows
+	columns   []role // those of the table whose rows the value may hold
 	hint      Hint
 }
 
@@ -95,6 +91,9 @@ func (j *judge) visit(i int32, in context) {
 	switch n.syntax {
 	case asArray:
 		j.visitItems(i, in)
+		if n.role.has(headersKey) && !n.role.has(kept) {
+			j.visitHeaderList(i)
+		}
 	case asObject:
 		j.visitMembers(i, in)
 	default:
@@ -137,7 +136,11 @@ func (j *judge) visitItems(list int32, in context) {
 			}
 			continue
 		}
-		j.visit(at, j.contextOfItem(at, in, announced))
+		item := j.contextOfItem(at, in, announced)
+		if nodes[at].syntax == asObject {
+			item.columns = columns
+		}
+		j.visit(at, item)
 		announced = j.announcedBy(list, at)
 	}
 }
@@ -153,16 +156,18 @@ func (j *judge) ownColumns(list int32) (columns []role, heading int32) {
 	if j.outline.isWhole(n) {
 		heading = first
 	}
-	return j.factsOf(list, false).columns, heading
+	return j.factsOf(list).columns, heading
 }
 
 func (j *judge) contextOfItem(i int32, in context, announced role) context {
 	n := &j.outline.nodes[i]
 	switch {
 	case in.name.has(total):
-	case n.syntax == asObject && in.name.has(plural) && j.factsOf(i, false).names.has(naming|identifier):
+	case n.syntax == asObject && in.name.has(plural) && j.factsOf(i).names.has(naming|identifier):
 		in.name = 0
 		in.isRecord = true
+	case n.isScalar() && !in.name.has(secret) && in.name != 0 && all(j.value(n), isLetter):
+		in.name = 0 // A list such as password_fields holds names.
 	case n.isScalar() && in.name.has(listsNames) && secretsName().Match(j.value(n)):
 		in.name = 0
 	case n.isScalar() && in.name == 0 && !startsAt(j.value(n), 0, "--"):
@@ -219,7 +224,8 @@ func (j *judge) visitMembers(i int32, in context) {
 	if !in.name.has(secret) {
 		in.name = 0 // A name that proves little says nothing about what lies below it.
 	}
-	p := parent{role: nodes[i].role, context: in, facts: j.factsOf(i, in.name != 0)}
+	p := parent{role: nodes[i].role, context: in}
+	j.learnFacts(i, in.name != 0, &p.facts)
 	p.facts.isRecord = p.facts.isRecord || in.isRecord
 	if in.hint != nil {
 		for _, name := range in.hint.Names() {
@@ -227,23 +233,47 @@ func (j *judge) visitMembers(i int32, in context) {
 		}
 	}
 	// In most objects only a member's own name can make it a secret, so the others are passed over quickly.
-	isUnmarked := in.name == 0 && in.hint == nil && !in.fromStore
-	isOrdinary := isUnmarked && !p.role.has(headersKey) && !p.facts.hidesMore(&facts{})
+	isUnmarked := in.name == 0 && !in.fromStore
+	isOrdinary := isUnmarked && !p.holdsHeaders() && !p.facts.hidesMore(&facts{})
 	for at := i + 1; at < nodes[i].next; at = nodes[at].next {
 		n := &nodes[at]
-		if isOrdinary && !n.role.has(secret|possible|spared) && n.next == at+1 {
+		var hint Hint
+		if in.hint != nil {
+			hint = in.hint.Field(j.name(n))
+		}
+		isPlainScalar := !n.role.has(secret|possible|spared) && n.next == at+1
+		if isOrdinary && isPlainScalar && (hint == nil || !hint.Secret()) {
 			continue
 		}
 		member := j.contextOfMember(n, &p)
-		if in.hint != nil {
-			member.hint = in.hint.Field(j.name(n))
+		member.hint = hint
+		if p.facts.secretFields != nil && n.role.has(payload) {
+			member.hint = listedHint{paths: p.facts.secretFields, described: hint}
 		}
-		if !n.role.has(columnsKey) {
-			member.columns = p.facts.columns
+		member.columns = p.columnsFor(n)
+		isRow := nodes[i].keyEnd == 0 && in.columns != nil // {"cells": ["ada", "x"]}
+		if isRow && n.role.has(rowsKey) && n.syntax == asArray && member.name == 0 {
+			j.visitRow(at, in.columns, member)
+			continue
 		}
 		j.visit(at, member)
 	}
 }
+
+// columnsFor returns the columns of the table whose rows a member may hold. They are
+// named beside it, or beside an envelope such as "result".
+func (p *parent) columnsFor(n *node) []role {
+	switch {
+	case n.role.has(columnsKey):
+		return nil
+	case p.facts.columns == nil && p.role.has(rowsKey):
+		return p.context.columns
+	}
+	return p.facts.columns
+}
+
+// holdsHeaders reports whether an object maps headers to their values. One named "header" is mostly something else.
+func (p *parent) holdsHeaders() bool { return p.role.has(headersKey) && !p.role.has(naming) }
 
 // contextOfMember applies the rules for a member of an object. The first rule that fits decides.
 func (j *judge) contextOfMember(n *node, p *parent) context {
@@ -269,7 +299,7 @@ func (j *judge) contextOfMember(n *node, p *parent) context {
 		return context{name: p.facts.valueName}
 	case above != 0 && !j.describesSecret(n, p):
 		return context{name: above &^ (listsNames | memorized | label), inherited: true}
-	case p.role.has(headersKey) && !isPlainHeader(j.name(n)):
+	case p.holdsHeaders() && !isPlainHeader(j.name(n)):
 		return context{name: possible}
 	case n.role.has(possible) && n.isScalar():
 		return context{name: n.role, isRecord: p.facts.isRecord && n.role.has(someKey)}
@@ -310,6 +340,8 @@ func adjustToParent(n *node, parentKey role) role {
 	switch {
 	case parentKey.has(paging) && n.role.has(bareToken):
 		return 0
+	case parentKey.has(packagesKey) && n.isScalar():
+		return 0
 	case parentKey.has(errorsKey):
 		return n.role | complaint
 	case parentKey.has(headersKey):
@@ -320,10 +352,6 @@ func adjustToParent(n *node, parentKey role) role {
 		return 0
 	}
 	return n.role
-}
-
-func isPlainHeader(name []byte) bool {
-	return vocabulary().plainHeaders.hasAny(words.Split(string(name)))
 }
 
 // describesSecret reports whether a member under a secret's name only tells about the secret.

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"regexp"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -76,8 +77,13 @@ func isNotation(value []byte) bool {
 		}
 	}
 	hasManyMarks := marks >= 3 && 5*marks > len(value)
-	hasCharacterClass := contains(value, "A-Z") && contains(value, "]") || contains(value, `\w+`)
-	return hasManyMarks || hasCharacterClass
+	isAnchored := byteAt(value, 0) == '^' && lastByte(value) == '$'
+	if marks == 0 {
+		return false
+	}
+	hasRange := contains(value, "A-Z") || contains(value, "a-z") || contains(value, "0-9")
+	hasCharacterClass := hasRange && contains(value, "]") || contains(value, `\w+`)
+	return hasManyMarks || isAnchored || hasCharacterClass
 }
 
 func firstWord(value []byte) (first, rest []byte) {
@@ -132,6 +138,9 @@ func isAbsent(value []byte) bool {
 
 func isMask(value []byte) bool {
 	const shortestRun = 3
+	if first := byteAt(value, 0); isAlphanumeric(first) && toLower(first) != 'x' {
+		return false
+	}
 	if len(bytes.Trim(value, "*•")) == 0 {
 		return true
 	}
@@ -169,6 +178,7 @@ var (
 	versionRange = lazyRegexp(`^((\^|~|[<>]=?|[=~]=|v)? ?` + // an operator
 		`\d{1,4}(\.(\d{1,4}|x|\*)){1,2}(-[a-z]+[.\d]*)?` + // a version
 		`( |, ?| \|\| | - |$))+$|^[\^~]\d{1,3}$`)
+	ticker      = lazyRegexp(`^([a-z]{1,3}|\d)?[A-Z]{2,5}(\.[a-z])?$`) // ETH, stETH, 1INCH, USDC.e
 	timestamp   = lazyRegexp(`^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)?$`)
 	uuid        = lazyRegexp(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 	secretsName = lazyRegexp(`^([A-Z]+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+|[a-z]+([_./-][a-z]+)+|[a-z]+([A-Z][a-z]{2,})+)$`)
@@ -204,14 +214,16 @@ func isVersionRange(value []byte) bool {
 }
 
 func isTicker(value []byte) bool {
-	const shortest, longest = 2, 5
-	return len(value) >= shortest && len(value) <= longest && all(value, isUpper)
+	return len(value) <= len("wstETH") && ticker().Match(value)
+}
+
+func isTimestamp(value []byte) bool {
+	return byteAt(value, len("2031")) == '-' && isDigit(value[0]) && timestamp().Match(value)
 }
 
 func isPictograph(value []byte) bool {
-	const firstEmoji = 0x1F000
 	r, size := utf8.DecodeRune(value)
-	return r >= firstEmoji && size == len(value)
+	return size == len(value) && r != utf8.RuneError && unicode.Is(unicode.So, r)
 }
 
 func isColour(value []byte) bool {
@@ -250,7 +262,7 @@ func isGenerated(value []byte) bool {
 		return false
 	}
 	value = value[:min(len(value), longestLook)]
-	if isDigit(value[0]) && value[4] == '-' && timestamp().Match(value) {
+	if isTimestamp(value) {
 		return false
 	}
 	t := textureOf(value)

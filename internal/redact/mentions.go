@@ -2,6 +2,9 @@ package redact
 
 import "bytes"
 
+// wideColon is the colon of Chinese and Japanese text.
+const wideColon = "："
+
 // A mention is a name in free text that may be followed by a secret.
 type mention struct {
 	at, end int
@@ -21,6 +24,7 @@ func (s *scanner) findNamedValues() {
 			continue
 		}
 		m := s.mentionAt(start, end)
+		s.findLoginArgument(m)
 		if !m.role.has(secret | possible | announcer | spared) {
 			continue
 		}
@@ -66,7 +70,10 @@ func (s *scanner) mentionAt(start, end int) mention {
 	closesName := func(b byte) bool { return isAnyQuote(b) || b == ']' || b == '*' }
 	m.after = skip(text[:min(len(text), end+mostClosers)], end, closesName)
 	m.isQuoted = isQuote(byteAt(text, end))
-	if !isIn(byteAt(text, m.after), ":=?,()[< \t") {
+	if !isIn(byteAt(text, m.after), ":=?,()[< \t\r\n") && !startsAt(text, m.after, wideColon) {
+		return m
+	}
+	if m.isQuoted && isScopedType(text[max(0, start-len("::")):end]) {
 		return m
 	}
 	m.role = s.work.names.role(text[start:end])

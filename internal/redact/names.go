@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/words"
@@ -53,10 +54,13 @@ const (
 	paging
 	errorsKey
 	headersKey
-	columnsKey  // names the columns of the rows beside it
-	keysList    // lists the names in a store of secrets
-	someKey     // ends in "key", and so may hold one
-	secretsList // a kind such as SecretList
+	packagesKey     // its members are named after packages
+	columnsKey      // names the columns of the rows beside it, or holds what does
+	rowsKey         // holds the rows of a table, or the cells of a row
+	secretFieldsKey // lists the fields of a payload that are secret
+	keysList        // lists the names in a store of secrets
+	someKey         // ends in "key", and so may hold one
+	secretsList     // a kind such as SecretList
 
 	endsPath   // the last step of a path in the rules, so the names above it decide
 	suspicious // the name's own text needs scanning
@@ -72,7 +76,8 @@ func rolesByName() map[string]role {
 		"secrecyFlag": secrecyFlag, "identifier": identifier, "descriptive": descriptive, "schemaWord": schemaWord,
 		"displayName": displayName, "location": location, "webKeyType": webKeyType, "webKeyPart": webKeyPart,
 		"paging": paging, "errorsKey": errorsKey, "headersKey": headersKey, "columnsKey": columnsKey,
-		"keysList": keysList, "someKey": someKey,
+		"keysList": keysList, "someKey": someKey, "packagesKey": packagesKey, "rowsKey": rowsKey,
+		"secretFieldsKey": secretFieldsKey,
 	}
 }
 
@@ -85,44 +90,6 @@ func (r role) ifSecret() role {
 		return r
 	}
 	return 0
-}
-
-// A nameCache remembers the roles of names, since replies repeat them.
-type nameCache struct {
-	rules *RuleSet
-	known map[string]*knownName
-	last  *knownName
-}
-
-type knownName struct {
-	text string
-	role role
-	next *knownName // what came after this name last time; records repeat their order too
-}
-
-func newNameCache(rules *RuleSet) nameCache {
-	return nameCache{rules: rules, known: map[string]*knownName{}, last: &knownName{}}
-}
-
-func (c *nameCache) role(name []byte) role {
-	const longestName, mostKnown = 256, 8192
-	if len(name) > longestName {
-		return c.role(name[len(name)-longestName:]) | suspicious
-	}
-	found := c.last.next
-	if found == nil || found.text != string(name) {
-		found = c.known[string(name)]
-	}
-	if found == nil {
-		if len(c.known) >= mostKnown {
-			*c = newNameCache(c.rules)
-		}
-		found = &knownName{text: string(name), role: classify(name, c.rules)}
-		c.known[found.text] = found
-	}
-	c.last.next = found
-	c.last = found
-	return found.role
 }
 
 // classify works out the roles of a name as it is written, which may be with escapes.
@@ -156,6 +123,9 @@ func builtInRole(name, folded string, parts []string) role {
 	if name == "PASS" { // This is a verdict in the logs of tests.
 		return 0
 	}
+	if isScopedType([]byte(name)) {
+		return 0
+	}
 	if listed, ok := strings.CutSuffix(folded, "list"); ok {
 		if r, _ := roleByEnding(listed, parts); r.has(secret) {
 			return secretsList
@@ -178,6 +148,16 @@ func builtInRole(name, folded string, parts []string) role {
 		found |= label
 	}
 	return found
+}
+
+// isScopedType tells the type Cloud::Users::AccessKey from the setting mysql::root_password.
+func isScopedType(name []byte) bool {
+	scope := bytes.LastIndex(name, []byte("::"))
+	if scope < 0 {
+		return false
+	}
+	last := name[scope+len("::"):]
+	return isUpper(byteAt(last, 0)) && some(last, isLower)
 }
 
 // roleByEnding looks a name up, and then again without each ending that does not change its meaning.
@@ -222,7 +202,11 @@ func roleByInnerWord(name string, parts []string) role {
 	if len(parts) < 2 || v.facts.hasAny(parts) {
 		return 0
 	}
-	if v.inner.hasAny(parts) || isVariableName([]byte(name)) && v.innerInVariables.hasAny(parts) {
+	isVariable := isVariableName([]byte(name))
+	if isVariable && slices.Contains(parts, "password") {
+		return possible | memorized
+	}
+	if v.inner.hasAny(parts) || isVariable && v.innerInVariables.hasAny(parts) {
 		return possible
 	}
 	if parts[len(parts)-1] == "key" {

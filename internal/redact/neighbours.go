@@ -17,7 +17,10 @@ func (s *scanner) neighbourValue(m mention, at int) (candidate, bool) {
 	case m.role.has(memorized) && isLower(name[0]) && len(lineBefore(text, m.at)) == 0 && isLastWord(text, at):
 		written = asArgument // This is a directive of a settings file.
 	default:
-		at = skipLinkingWords(text, at)
+		at = skipLink(text, at)
+		if isLineEnd(byteAt(text, at)) {
+			return s.valueBelow(m, at)
+		}
 	}
 	isKeyword := isVariableName(name) && m.role.has(memorized|announcer)
 	if m.role.has(announcer) {
@@ -56,9 +59,6 @@ func isLastWord(text []byte, at int) bool {
 func (s *scanner) cellValue(m mention, at int) (candidate, bool) {
 	const longestCell = 200
 	text := s.text[:min(len(s.text), at+longestCell)]
-	if !startsAt(text, at, "</t") && !startsAt(text, at, "</d") {
-		return candidate{}, false
-	}
 	open := skip(text, min(at+len("</td>"), len(text)), isSpace)
 	if !startsAt(text, open, "<td>") && !startsAt(text, open, "<dd>") {
 		return candidate{}, false
@@ -84,7 +84,6 @@ func (s *scanner) findFallback(m mention) {
 		isLoginPair := m.role.has(login) && startsAt(before, 0, "=(") && lastByte(before) == ','
 		if isLoginPair || leadsToLiteral(before) {
 			s.weigh(candidate{at: at + 1, end: closingQuote(s.text, at), name: possible, syntax: asQuoted})
-			return
 		}
 	}
 }
@@ -96,20 +95,99 @@ func leadsToLiteral(between []byte) bool {
 			return true
 		}
 	}
-	between = bytes.TrimSpace(between)
-	return string(between) == "=" || string(between) == "= ("
+	// The literal may be wrapped, as in `key = ("x")` and `key = Buffer.from("x")`.
+	wrapper, isAssigned := bytes.CutPrefix(bytes.TrimSpace(between), []byte("="))
+	callee, isWrapped := bytes.CutSuffix(bytes.TrimSpace(wrapper), []byte("("))
+	if isWrapped && len(callee) > 0 {
+		return isAssigned && vocabulary().wrappers.has(callee)
+	}
+	return isAssigned && len(callee) == 0
 }
 
-func skipLinkingWords(text []byte, at int) int {
-	const mostWords = 2
-	for range mostWords {
-		end := skip(text, at, isLetter)
-		if !vocabulary().links.has(text[at:end]) || !isIn(byteAt(text, end), " :") {
-			break
-		}
-		at = skip(text, end+1, isBlank)
+// findLoginArgument weighs the last argument of a call such as login("ada", "x").
+func (s *scanner) findLoginArgument(m mention) {
+	const reach = 200
+	if byteAt(s.text, m.end) != '(' || !vocabulary().loginCalls.has(lastField(s.text[m.at:m.end])) {
+		return
+	}
+	arguments, _ := readTuple(s.text[:min(len(s.text), m.end+reach)], m.end, nil)
+	if len(arguments) < 2 {
+		return
+	}
+	last := arguments[len(arguments)-1]
+	if isQuote(byteAt(s.text, last.at-1)) && byteAt(s.text, last.end+1) == ')' {
+		s.weigh(candidate{at: last.at, end: last.end, name: secret | memorized, syntax: asArgument})
+	}
+}
+
+// valueBelowHeading reads the value under a Markdown heading that ends in its name.
+func (s *scanner) valueBelowHeading(m mention, lineEnd int) (candidate, bool) {
+	before := bytes.TrimLeft(lineBefore(s.text, m.at), "+-")
+	isHeading := startsAt(before, 0, "#") || bytes.HasSuffix(before, []byte("**"))
+	if !isHeading {
+		return candidate{}, false
+	}
+	return s.valueBelow(m, lineEnd)
+}
+
+// valueBelow reads a word that stands alone on the next line with content, perhaps in a fenced block.
+func (s *scanner) valueBelow(m mention, at int) (candidate, bool) {
+	const reach = 1000
+	text := s.text[:min(len(s.text), at+reach)]
+	isMarginByte := func(b byte) bool { return isSpace(b) || isIn(b, "+>") }
+	c := candidate{at: skip(text, at, isMarginByte), name: m.role, syntax: asNeighbour}
+	if startsAt(text, c.at, "```") || startsAt(text, c.at, "~~~") {
+		c.at = skip(text, lineEnd(text, c.at), isMarginByte)
+		c.syntax = asArgument
+	}
+	c.end = skip(text, c.at, isNotSpace)
+	isAlone := skip(text, c.end, isBlank) == lineEnd(text, c.end)
+	word := withoutEmphasis(text, span{c.at, c.end})
+	c.at, c.end = word.at, word.end
+	value := text[c.at:c.end]
+	isEntry := lastByte(value) == ':' || contains(bytes.TrimRight(value, "="), "=")
+	if len(value) == 0 || !isAlone || isEntry || isIn(value[0], `"'<{`) || m.role.has(spared|announcer) {
+		return candidate{}, false
+	}
+	return c, !isResourceName(value) && !s.isInCode(c.at)
+}
+
+// skipLink skips what leads from a name to its value in a sentence, as in "the password is now x",
+// "Password for ada: x", "API key → x" and "<b>Token</b>: <code>x</code>".
+func skipLink(text []byte, at int) int {
+	const mostParts = 3
+	at = skipQualifier(text, at)
+	for range mostParts {
+		at = skip(text, linkPartEnd(text, at), isBlank)
 	}
 	return at
+}
+
+// linkPartEnd returns the end of one linking word, mark or inline tag, or at if there is none.
+func linkPartEnd(text []byte, at int) int {
+	for _, mark := range []string{": ", wideColon, "- ", "– ", "— ", "-> ", "→ ", "</b>", "</strong>", "<code>"} {
+		if startsAt(text, at, mark) {
+			return at + len(mark)
+		}
+	}
+	end := skip(text, at, isLetter)
+	if vocabulary().links.has(text[at:end]) && isIn(byteAt(text, end), " :") {
+		return end + 1
+	}
+	return at
+}
+
+// skipQualifier skips a few words that say whose secret a label means: "(staging):" or "for ada:".
+func skipQualifier(text []byte, at int) int {
+	const longest = 40
+	if !startsAt(text, at, "(") && !startsAt(text, at, "for ") {
+		return at
+	}
+	end := skip(text[:min(len(text), at+longest)], at, func(b byte) bool { return isNameByte(b) || isIn(b, " ()@") })
+	if byteAt(text, end) != ':' || !isSpace(byteAt(text, end+1)) {
+		return at
+	}
+	return skip(text, end+1, isBlank)
 }
 
 // isResourceName reports whether a word in a sentence is a name, a path or an address, such as db-token-x7k2p.

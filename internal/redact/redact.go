@@ -23,26 +23,6 @@ import (
 // Marker stands where a secret was.
 const Marker = "[toolgate:redacted]"
 
-// Hint is what the API's document says about a value; nil means nothing.
-type Hint interface {
-	Secret() bool           // format: password, or writeOnly
-	Names() []string        // the names of the value's schemas
-	Field(name []byte) Hint // nil when unknown; name is valid only during the call
-	Item() Hint             // nil when unknown
-}
-
-// FromSecretStore returns the hint for a reply whose route says that it gives a secret.
-// described is what its schema says, and may be nil.
-func FromSecretStore(described Hint) Hint { return storeHint{described} }
-
-// A storeHint stands only at the top of a reply, where the judge takes it apart.
-type storeHint struct{ described Hint }
-
-func (h storeHint) Secret() bool      { return h.described != nil && h.described.Secret() }
-func (h storeHint) Names() []string   { return nil }
-func (h storeHint) Field([]byte) Hint { return nil }
-func (h storeHint) Item() Hint        { return nil }
-
 // Format is what a body turned out to be.
 type Format int
 

@@ -111,6 +111,8 @@ type scanner struct {
 	work *workspace
 	text []byte
 	hint Hint
+	// name is the role of the key whose value the text is, if it is a JSON string.
+	name role
 	// isData says that the text is known to be a document of data, and so has no source code.
 	isData bool
 	// outer is the longer text that this one is a decoded part of, if any, and outerAt its place there.
@@ -135,7 +137,8 @@ func (s *scanner) scan() {
 // format: a log line holds JSON, and an XML element a URL.
 func (s *scanner) follow(found signs) {
 	first := len(s.work.cuts)
-	if found.has(signShape) {
+	hasStem := found.has(signShape|signsOfNames) && nextStem(s.text, 0) < len(s.text)
+	if found.has(signShape) && hasStem {
 		s.findShapes()
 	}
 	if found.has(signDashes) {
@@ -148,7 +151,7 @@ func (s *scanner) follow(found signs) {
 		s.findURLPasswords()
 		s.findDSNPasswords()
 	}
-	if found.has(signsOfNames) && s.mayNameSecret(found) {
+	if found.has(signsOfNames) && (hasStem || s.mayHaveOtherNames(found)) {
 		s.followNames(found)
 	}
 	if found.has(signEscape) {
@@ -159,12 +162,12 @@ func (s *scanner) follow(found signs) {
 	s.work.spare(first, s.text, s.spared)
 }
 
-// mayNameSecret reports whether the lexers that go by names could find anything.
-func (s *scanner) mayNameSecret(found signs) bool {
-	if s.hint != nil || s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket) {
+// mayHaveOtherNames reports whether a name without a stem could mark a secret in the text.
+func (s *scanner) mayHaveOtherNames(found signs) bool {
+	if s.hint != nil || s.name.has(headersKey) {
 		return true
 	}
-	return nextStem(s.text, 0) < len(s.text)
+	return s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket)
 }
 
 func (s *scanner) followNames(found signs) {
@@ -181,10 +184,14 @@ func (s *scanner) followNames(found signs) {
 	if found.has(signTag) {
 		s.read(readXML)
 		s.scanCharacterData()
+		s.findHTMLTables()
 	}
 	if found.has(signBar) {
-		s.findDrawnTables()
+		s.findDrawnTables("|")
+		s.findDrawnTables("│")
 	}
+	s.findPlainTables()
+	s.findSQLRows()
 	if looksDelimited(s.text) {
 		s.read(readDelimited)
 	}
@@ -208,7 +215,7 @@ func (s *scanner) read(lexer func(*judge)) {
 
 // scanInner scans text that was decoded from the part at outerAt, or cuts it whole once the budget is spent.
 func (s *scanner) scanInner(text []byte, outerAt int) {
-	inner := scanner{work: s.work, text: text, outer: s.outer, outerAt: s.outerAt}
+	inner := scanner{work: s.work, text: text, name: s.name, outer: s.outer, outerAt: s.outerAt}
 	if s.outer == nil && len(text) < len(s.text)/2 {
 		inner.outer = s.text
 		inner.outerAt = outerAt

@@ -130,10 +130,16 @@ func (s *scanner) cutShape(at int, candidates []shape) int {
 func (s *shape) matches(body []byte) bool {
 	const shortestJWTHeader = 10
 	switch {
-	case len(body) < s.shortest:
+	case len(body) < s.shortest, isBlankToFill(body):
 		return false
 	case s.prefix == jwtPrefix:
 		return bytes.IndexByte(body, '.') >= shortestJWTHeader && bytes.Count(body, []byte(".")) >= 2
 	}
 	return !s.isGenerated || isKeyMaterial(body)
+}
+
+// isBlankToFill reports whether a manual has put words such as HOOK_ID/HOOK_TOKEN, or a mask, in a token's place.
+func isBlankToFill(body []byte) bool {
+	isCapitals := all(body, func(b byte) bool { return isUpper(b) || isIn(b, "_/") })
+	return isCapitals && contains(body, "_") || isMask(body)
 }

@@ -53,6 +53,8 @@ var signTable = sync.OnceValue(func() *[1 << 16]signs {
 			mark(e.mark, b, signEscape)
 		}
 	}
+	mark("│"[0], "│"[1], signBar)
+	mark(wideColon[0], wideColon[1], signColon)
 	mark('-', '-', signDashes)
 	mark(' ', '-', signOption)
 	mark('"', ',', signBracket) // JavaScript's objects begin with a bare key.

@@ -5,8 +5,9 @@ import (
 	"sync"
 )
 
-// A stemIndex finds the parts of names in vocabulary/stems.txt. It looks at three letters at a time:
-// the low five bits of a letter are the same in both cases, so three letters are a number of 15 bits.
+// A stemIndex finds the parts of names in vocabulary/stems.txt, and the prefixes of known tokens. Text
+// with neither is not worth lexing. The index looks at three letters at a time: the low five
+// bits of a letter are the same in both cases, so three letters are a number of 15 bits.
 type stemIndex struct {
 	// group gives, for each such number, the place in groups of the stems that begin so, or 0.
 	group  [1 << 15]uint8
@@ -25,17 +26,24 @@ var stems = sync.OnceValue(func() *stemIndex {
 	index := &stemIndex{groups: make([][][]byte, 1)}
 	for _, s := range readSections("stems.txt") {
 		for _, stem := range s.entries {
-			triple := addLetter(addLetter(addLetter(0, stem[0]), stem[1]), stem[2])
-			if index.group[triple] == 0 {
-				index.group[triple] = uint8(len(index.groups))
-				index.groups = append(index.groups, nil)
-			}
-			group := index.group[triple]
-			index.groups[group] = append(index.groups[group], []byte(stem))
+			index.add(stem)
 		}
+	}
+	for _, known := range shapes() {
+		index.add(known.prefix)
 	}
 	return index
 })
+
+func (x *stemIndex) add(stem string) {
+	triple := addLetter(addLetter(addLetter(0, stem[0]), stem[1]), stem[2])
+	if x.group[triple] == 0 {
+		x.group[triple] = uint8(len(x.groups))
+		x.groups = append(x.groups, nil)
+	}
+	group := x.group[triple]
+	x.groups[group] = append(x.groups[group], []byte(stem))
+}
 
 // nextStem returns the offset of the first stem from an offset on, or the end of the text.
 func nextStem(text []byte, from int) int {

@@ -36,7 +36,7 @@ func (s *scanner) cutUserInfo(start, end int) {
 		user += len(Marker)
 	}
 	colon := indexFrom(s.text[:end], user, ":")
-	if colon < end {
+	if colon < end && !vocabulary().exampleLogins.has(s.text[start:end]) {
 		s.cutPassword(colon+1, end)
 	}
 	const shortestPassword = 16

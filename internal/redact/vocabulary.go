@@ -71,9 +71,11 @@ type wordLists struct {
 	// For values.
 	settings, types, placeholders, complaints wordSet
 	schemes, schemaTypes, secretTypes         wordSet
+	exampleLogins                             wordSet
 
 	// For the text around values.
 	grammar, links, keywords, receivers wordSet
+	wrappers, loginCalls                wordSet
 }
 
 var vocabulary = sync.OnceValue(func() *wordLists {
@@ -111,6 +113,9 @@ var vocabulary = sync.OnceValue(func() *wordLists {
 		links:            sets["links"],
 		keywords:         sets["keywords"],
 		receivers:        sets["receivers"],
+		exampleLogins:    sets["example-logins"],
+		wrappers:         sets["wrappers"],
+		loginCalls:       sets["login-calls"],
 	}
 })
 

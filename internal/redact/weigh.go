@@ -75,7 +75,7 @@ func (s *scanner) isSecret(c candidate) bool {
 	case !c.name.has(secret) && c.name.has(onlyInText):
 		return s.isKeyInText(c)
 	case !c.name.has(secret):
-		return isSurelyGenerated(value) && !s.isProgramText(c)
+		return (isSurelyGenerated(withoutScheme(value)) || s.isChosenPassword(c)) && !s.isProgramText(c)
 	case c.name.has(login):
 		return isLogin(value) || isKeyMaterial(value) && !s.isProgramText(c)
 	case isNumber(value):
@@ -109,6 +109,24 @@ func (s *scanner) isKeyInText(c candidate) bool {
 		return false
 	}
 	return !c.syntax.isUnquoted() || !s.isInCode(c.at)
+}
+
+// withoutScheme drops a word such as "Key" before a credential, as headers have it.
+func withoutScheme(value []byte) []byte {
+	first, rest := firstWord(value)
+	if len(rest) > 0 && isUpper(first[0]) && all(first, isLetter) {
+		return rest
+	}
+	return value
+}
+
+// isChosenPassword reports whether a variable such as DB_PASSWORD_EU holds something like "Summer2031!".
+func (s *scanner) isChosenPassword(c candidate) bool {
+	value := s.text[c.at:c.end]
+	if !c.name.has(memorized) || c.syntax == asNeighbour || !isLetter(value[0]) || bytes.ContainsAny(value, " ./:_-") {
+		return false
+	}
+	return lookOf(value) >= looksMixed && !s.isInCode(c.at)
 }
 
 // isSurelyGenerated is the test for a value whose name proves little.
@@ -155,16 +173,18 @@ func isOtherThing(value []byte, name role) bool {
 	switch {
 	case name.has(memorized):
 		return false
-	case name.has(ambiguous) && (isColour(value) || isPictograph(value) || startsAt(value, 0, `\U`)):
+	case isPictograph(value), name.has(ambiguous) && (isColour(value) || startsAt(value, 0, `\U`)):
 		return true
 	case name.has(uuidIsID) && uuid().Match(value):
 		return true
 	case name.has(tradable) && (isTicker(value) || name.has(counted) && isPlainName(value)):
 		return true
+	case name.has(bareToken) && isTicker(value) && len(value) <= len("USDC"): // Five letters could be a one-time code.
+		return true
 	case name.has(header) && !name.has(plural) && objectID().Match(value):
 		return true
 	}
-	return isVersionRange(value) || isLink(value) && picture().Match(value)
+	return isVersionRange(value) || isTimestamp(value) || isLink(value) && picture().Match(value)
 }
 
 // isComplaint reports whether a value is what an API says about a field that it rejects.

@@ -42,6 +42,9 @@ func (r *yamlReader) readLine(line int) int {
 	if r.isDiff && isIn(text[line], "+- ") && !startsAt(text, line, "---\n") {
 		content++
 	}
+	if startsAt(text, content, "> ") { // Markdown and mail quote a file so.
+		content += len("> ")
+	}
 	at := skip(text, content, isBlank)
 	end := lineEnd(text, at)
 	switch {
