@@ -8,7 +8,7 @@ import (
 
 const (
 	raisedRate = "1000000"
-	// issueTool is GitHub's operation that gets an issue. The benchmark's own document has it too.
+	// issueTool is the operation of the benchmark's own document that gets an issue.
 	issueTool = "issues_get"
 	// credential is made up. Only the loopback API sees it.
 	credential = "b3nch-7c41e09a52d8f6"
@@ -105,7 +105,7 @@ func (b *bench) fastMCP(document string) program {
 		args:      []string{testkit.Tools(b, "fastmcp/bin/python"), "-c", fastMCPScript, document, b.api.URL},
 		env:       []string{"FASTMCP_CHECK_FOR_UPDATES=off", "FASTMCP_LOG_LEVEL=ERROR"},
 		listen:    func(port string) []string { return []string{port} },
-		issueTool: "issuesget",
+		issueTool: issueTool,
 	}
 }
 
