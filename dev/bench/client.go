@@ -86,13 +86,12 @@ func (c *client) ask(method string, params object) json.RawMessage {
 	}
 }
 
-// tools returns the tool list as compact JSON, and fails if it has fewer tools than it should.
-func (c *client) tools(least int) []byte {
+// tools asks for the tool list, and fails if it has fewer tools than it should.
+func (c *client) tools(least int) {
 	list := decode[struct{ Tools json.RawMessage }](c.ask("tools/list", object{})).Tools
 	if got := len(decode[[]struct{}](list)); got < least {
 		failf("%s lists %d tools; want %d: %s", c.server.program.name, got, least, c.server.endOfLog())
 	}
-	return list
 }
 
 // call returns the text of a call that must succeed.

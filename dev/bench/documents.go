@@ -44,8 +44,6 @@ func readDocument(path string) *jsontree.Node {
 	return must(jsontree.ParseFile(must(os.ReadFile(path)), jsontree.MaxDepth))
 }
 
-func sizeOf(path string) int { return int(must(os.Stat(path)).Size()) }
-
 // operation is one of a document, as read without toolgate's OpenAPI reader.
 type operation struct {
 	node *jsontree.Node

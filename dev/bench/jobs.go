@@ -34,13 +34,12 @@ func replaySearchJobs(b *bench) {
 
 func replayListJobs(b *bench) {
 	const (
-		fewTokens     = 600
-		timesAsCheap  = 10
-		releaseColumn = "The earlier release's tokens"
+		fewTokens    = 600
+		timesAsCheap = 10
 	)
 	columns := []any{"On Kubernetes and Prefect, in list mode", "Turns", "Tokens"}
 	if b.release != "" {
-		columns = append(columns, releaseColumn)
+		columns = append(columns, "The earlier release's tokens")
 	}
 	table(columns...)
 	for _, service := range []string{"kubernetes", "prefect"} {
