@@ -253,3 +253,25 @@ func mustCompile(t *testing.T, text string) {
 		t.Fatalf("%s: %v", text, err)
 	}
 }
+
+func TestAnOverlayChangesOnlyOneOfTheParametersThatAreWrittenAlike(t *testing.T) {
+	const item = `{"get":{"parameters":[{"name":"top","in":"query","schema":{"type":"integer"}}]}}`
+	source := inMemory(`{"openapi":"3.0.3","paths":{"/a":` + item + `,"/b":` + item + `,"/c":` + item + `}}`)
+	bound, err := overlay.Parse("bound", []byte(`{"overlay":"1.0.0","actions":[
+		{"target":"$.paths['/b'].get.parameters[0].schema","update":{"maximum":3}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	source.Overlays = []*overlay.Overlay{bound}
+	d, err := Load(source)
+	if err != nil || len(d.Operations) != 3 {
+		t.Fatal(err)
+	}
+	for _, op := range d.Operations {
+		in, err := op.Inputs("")
+		isBounded := strings.Contains(arguments(in), `"maximum":3`)
+		if isBounded != (op.Path == "/b") || err != nil {
+			t.Errorf("%s: got %s, %v", op, arguments(in), err)
+		}
+	}
+}

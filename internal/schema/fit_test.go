@@ -217,3 +217,18 @@ func TestFindAndEdit(t *testing.T) {
 		t.Error("found a field that no variant has")
 	}
 }
+
+func TestALongArrayIsConvertedAndFaultedAtEachPlace(t *testing.T) {
+	s := Standalone(jsontree.MustParse(`{"items":{"properties":{"n":{"type":"integer"}}}}`))
+	around := func(item string) string {
+		return "[" + strings.Repeat(`{"n":1},`, 2500) + item + strings.Repeat(`,{"n":1}`, 2500) + "]"
+	}
+	fitted, faults := s.Fit("list", jsontree.MustParse(around(`{"n":"7"}`)), AsBody)
+	if fitted.String() != around(`{"n":7}`) || faults != nil {
+		t.Errorf("the one string did not become a number in its place; faults: %q", faults)
+	}
+	_, faults = s.Fit("list", jsontree.MustParse(around(`{"n":"x"}`)), AsBody)
+	if len(faults) != 1 || !strings.HasPrefix(faults[0], "list[2500].n:") {
+		t.Errorf("got %q, want one fault at list[2500].n", faults)
+	}
+}

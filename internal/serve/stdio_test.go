@@ -63,7 +63,7 @@ func TestLongArgumentsArriveWhole(t *testing.T) {
 		`{"arguments":{"n":2},"name":"create","arguments":` + long + `}`,
 	} {
 		client.Ask("tools/call", params)
-		if sent := s.API.Take(); len(sent) != 1 || string(sent[0].Body) != long {
+		if sent := s.API.Take(); len(sent) != 1 || sent[0].Body != long {
 			t.Errorf("%.60s did not send its arguments once and whole", params)
 		}
 	}
