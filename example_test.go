@@ -19,6 +19,7 @@ func garden() http.Handler {
 		_, _ = fmt.Fprint(w, `{"openapi":"3.1.0","paths":{"/beds/{id}":{"get":{"operationId":"getBed"},"delete":{"operationId":"clearBed"}}}}`)
 	})
 	mux.HandleFunc("/beds/{id}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"id": %q, "password": "hunter22"}`, r.PathValue("id"))
 	})
 	return mux

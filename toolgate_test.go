@@ -60,9 +60,10 @@ func TestLibraryKeepsTheGuards(t *testing.T) {
 // TestImportsGoOneWay holds the packages to the order of the stages.
 func TestImportsGoOneWay(t *testing.T) {
 	order := strings.Fields(`profiles version tuning disk origin browser media words plain jsontree memory jq field route overlay schema
-		openapi redact credential/detect profile tool tool/tooltest files screen search signature secrecy store store/storetest audit telemetry
-		credential access request gate upstream paging reply result restore policy budget confirm approval approval/page script script/sandbox lock gateway serve
-		cli/pack/setting cli/draft cli/check cli/report cli/install cli/pack cli/demo cli`)
+		openapi redact credential/detect profile tool tool/tooltest files screen search secrecy store store/storetest audit telemetry
+		credential access request gate upstream paging signature reply result restore policy budget confirm approval approval/page script script/sandbox lock gateway
+		authserver authserver/authtest serve
+		cli/setting cli/pack/setting cli/draft cli/check cli/report cli/install cli/pack cli/demo cli`)
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...").Output()
 	if err != nil {
 		t.Fatal(err)

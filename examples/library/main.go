@@ -32,6 +32,7 @@ func run(ctx context.Context) error {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, document) })
 	api.HandleFunc("GET /beds/3", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprint(w, `{"id": 3, "crop": "beans", "valveToken": "h7Kq2mVx9"}`)
 	})
 

@@ -32,7 +32,7 @@ type Status struct {
 	DecidedBy string    `json:"decided_by,omitempty"`
 	Decided   time.Time `json:"decided,omitzero"`
 	Note      string    `json:"note,omitempty"`
-	// IsSpent says that a call has taken the decision.
+	// IsSpent says that a call has taken the decision, or has withdrawn the request.
 	IsSpent bool `json:"spent,omitempty"`
 }
 

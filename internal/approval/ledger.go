@@ -36,6 +36,8 @@ type entry struct {
 	// Fingerprint is the same for identical requests of one caller.
 	Fingerprint string `json:"fingerprint"`
 	Credential  string `json:"credential"`
+	// Grounds are those that the person is shown. A repeat of the call does not change them.
+	Grounds []string `json:"grounds,omitempty"`
 }
 
 type storedDetails struct {
@@ -55,6 +57,11 @@ func (l *ledger) find(matches func(*entry) bool) *entry {
 		return l.Entries[i]
 	}
 	return nil
+}
+
+// standing returns the request with this fingerprint that still counts, or nil.
+func (l *ledger) standing(fingerprint string, now time.Time) *entry {
+	return l.find(func(e *entry) bool { return e.Fingerprint == fingerprint && e.counts(now) })
 }
 
 func (l *ledger) byID(id string) *entry {

@@ -96,12 +96,12 @@ func (q *Queue) open(ctx context.Context, request confirm.Request) (item Item, i
 	if len(request.Shown) > largestRequest {
 		return Item{}, false, errors.New("a person must approve this call, and at over 1 MB it is too large to review; split it")
 	}
-	key := digest(q.Server, request.Account)[:ledgerKeyLength]
-	fingerprint := digest(request.Caller, request.Tool, request.Exact)
+	key := q.ledgerKey(request.Account)
+	fingerprint := fingerprintOf(request)
 	item.Details = detailsOf(request)
 	isFull := false
 	err = q.updateLedger(ctx, key, func(l *ledger, now time.Time) error {
-		if same := l.find(func(e *entry) bool { return e.Fingerprint == fingerprint && e.counts(now) }); same != nil {
+		if same := l.standing(fingerprint, now); same != nil {
 			item.Status = same.Status
 			return store.ErrUnchanged
 		}
@@ -112,7 +112,12 @@ func (q *Queue) open(ctx context.Context, request confirm.Request) (item Item, i
 		isNew = true
 		id := key + strings.ToLower(rand.Text()[:randomLength])
 		item.Status = Status{ID: id, State: Open, Created: now, Expires: now.Add(q.Settings.Expire)}
-		l.Entries = append(l.Entries, &entry{Status: item.Status, Fingerprint: fingerprint, Credential: request.Credential})
+		l.Entries = append(l.Entries, &entry{
+			Status:      item.Status,
+			Fingerprint: fingerprint,
+			Credential:  request.Credential,
+			Grounds:     request.Grounds,
+		})
 		return nil
 	})
 	if err != nil {
@@ -123,10 +128,46 @@ func (q *Queue) open(ctx context.Context, request confirm.Request) (item Item, i
 			"which is the limit (server.approvals.open); wait until they are decided", q.Settings.Open)
 	}
 	if item.State == Open {
-		// A repeat writes them again, so that the person sees what its lookups found.
-		err = q.putDetails(ctx, item)
+		err = q.keepDetails(ctx, item)
 	}
 	return item, isNew, err
+}
+
+func (q *Queue) ledgerKey(account string) string { return digest(q.Server, account)[:ledgerKeyLength] }
+
+func fingerprintOf(request confirm.Request) string {
+	return digest(request.Caller, request.Tool, request.Exact)
+}
+
+// Withdraw is for a call that no longer needs a person, as when its budget has room again. It takes
+// back an identical request that is still open. It reports whether one has been decided instead,
+// which the call must then heed. describe is called only if the account has asked for anything.
+func (q *Queue) Withdraw(ctx context.Context, account string, describe func() confirm.Request) (isDecided bool, err error) {
+	key := q.ledgerKey(account)
+	l, err := q.readLedger(ctx, key)
+	if err != nil {
+		return false, unavailable(err)
+	}
+	if len(l.Entries) == 0 {
+		return false, nil
+	}
+	fingerprint := fingerprintOf(describe())
+	if l.standing(fingerprint, time.Now()) == nil {
+		return false, nil
+	}
+	err = q.updateLedger(ctx, key, func(l *ledger, now time.Time) error {
+		same := l.standing(fingerprint, now)
+		isDecided = same != nil && same.State != Open
+		if same == nil || isDecided {
+			return store.ErrUnchanged
+		}
+		same.IsSpent = true
+		return nil
+	})
+	if err != nil {
+		return false, unavailable(err)
+	}
+	return isDecided, nil
 }
 
 func detailsOf(request confirm.Request) Details {
@@ -140,12 +181,16 @@ func detailsOf(request confirm.Request) Details {
 	}
 }
 
-func (q *Queue) putDetails(ctx context.Context, item Item) error {
-	data, err := json.Marshal(storedDetails{Format: storedFormat, Details: item.Details})
+// keepDetails stores a request's details unless it has some: they must not change under a person's eyes.
+func (q *Queue) keepDetails(ctx context.Context, item Item) error {
+	err := q.Store.Update(ctx, detailsBucket, item.ID, func(old []byte) ([]byte, time.Duration, error) {
+		if old != nil {
+			return nil, 0, store.ErrUnchanged
+		}
+		data, err := json.Marshal(storedDetails{Format: storedFormat, Details: item.Details})
+		return data, q.storedFor(), err
+	})
 	if err != nil {
-		return err
-	}
-	if err := q.Store.Put(ctx, detailsBucket, item.ID, data, q.storedFor()); err != nil {
 		return unavailable(err)
 	}
 	return nil
@@ -175,17 +220,19 @@ func (q *Queue) await(ctx context.Context, id string) (Status, error) {
 	return Status{State: Open}, nil
 }
 
-var errExpired = errors.New("the request for approval has expired; make the call afresh to ask again")
+var errExpired = errors.New("the request for approval has expired or was withdrawn; make the call afresh to ask again")
 
 // spend takes a decision for one call. Every call that waited hears of a rejection, and only one gets an approval.
 func (q *Queue) spend(ctx context.Context, decided Status) (confirm.Acceptance, error) {
 	isFirst := false
+	var grounds []string
 	err := q.updateLedger(ctx, ledgerKeyOf(decided.ID), func(l *ledger, now time.Time) error {
 		e := l.byID(decided.ID)
 		if e == nil || !e.counts(now) {
 			return store.ErrUnchanged
 		}
 		isFirst = true
+		grounds = e.Grounds
 		e.IsSpent = true
 		return nil
 	})
@@ -197,7 +244,7 @@ func (q *Queue) spend(ctx context.Context, decided Status) (confirm.Acceptance, 
 	case !isFirst:
 		return confirm.Acceptance{}, errors.New("an identical call has used the approval; check its result before you ask again")
 	}
-	return confirm.Acceptance{By: decided.DecidedBy}, nil
+	return confirm.Acceptance{By: decided.DecidedBy, Grounds: grounds}, nil
 }
 
 func ledgerKeyOf(id string) string { return id[:min(len(id), ledgerKeyLength)] }

@@ -34,18 +34,15 @@ func (c Client) Ask(ctx context.Context, request Request) (Acceptance, error) {
 	if c.Answer == nil || c.Answer.State == "" {
 		return Acceptance{}, c.question(ctx, request)
 	}
-	return Acceptance{}, c.judgeAnswer(ctx, request)
-}
-
-func (c Client) judgeAnswer(ctx context.Context, request Request) error {
 	// The ticket is spent on a no as well, so that the same state cannot come back with a yes.
-	if err := c.Tickets.redeem(ctx, c.Answer.State, request); err != nil {
-		return err
+	grounds, err := c.Tickets.redeem(ctx, c.Answer.State, request)
+	if err != nil {
+		return Acceptance{}, err
 	}
 	if !c.Answer.Accepted {
-		return errors.New("the user did not confirm the call; do not try another way")
+		return Acceptance{}, errors.New("the user did not confirm the call; do not try another way")
 	}
-	return nil
+	return Acceptance{Grounds: grounds}, nil
 }
 
 func (c Client) question(ctx context.Context, request Request) error {

@@ -26,6 +26,8 @@ type Request struct {
 	// Summary says what the request means, in the words of the profile's ask, and Reasons why a person is needed.
 	Summary string
 	Reasons []string
+	// Grounds name the guards behind those reasons. A yes covers no others.
+	Grounds []string
 	// Changes are the fields that an edit would change, where its target was read first.
 	Changes []Change
 }
@@ -41,6 +43,8 @@ type Change struct {
 type Acceptance struct {
 	// By names them, if toolgate knows who they are.
 	By string
+	// Grounds are those of the request as the person saw it, which may have been in an earlier call.
+	Grounds []string
 }
 
 // Asker is a way to reach a person.

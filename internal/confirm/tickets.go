@@ -1,11 +1,13 @@
 package confirm
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -37,30 +39,35 @@ func storeKey(ticket string) string { return "confirm " + ticket }
 func (t *Tickets) issue(ctx context.Context, request Request) (string, error) {
 	expiry := time.Now().Add(answerWithin).Unix()
 	ticket := strconv.FormatInt(expiry, 10) + "-" + rand.Text()
-	if err := t.Open.Put(ctx, request.Account, storeKey(ticket), []byte{1}, answerWithin); err != nil {
+	grounds, _ := json.Marshal(request.Grounds) // plain text
+	if err := t.Open.Put(ctx, request.Account, storeKey(ticket), grounds, answerWithin); err != nil {
 		return "", fmt.Errorf("a confirmation cannot be recorded: %w; try again later", err)
 	}
 	return ticket + ":" + t.sign(ticket, request), nil
 }
 
-// redeem spends the ticket of a state. It fails unless that was issued for this request and is still open.
-func (t *Tickets) redeem(ctx context.Context, state string, request Request) error {
+// redeem spends the ticket of a state, and returns the grounds on which it was issued. It fails
+// unless the ticket is for this request and is still open.
+func (t *Tickets) redeem(ctx context.Context, state string, request Request) ([]string, error) {
 	ticket, signature, _ := strings.Cut(state, ":")
 	if !hmac.Equal([]byte(signature), []byte(t.sign(ticket, request))) {
-		return ErrForeignState
+		return nil, ErrForeignState
 	}
 	if hasExpired(ticket) {
-		return errors.New("the confirmation has expired; make the call afresh to ask again")
+		return nil, errors.New("the confirmation has expired; make the call afresh to ask again")
 	}
-	wasOpen, err := t.Open.Take(ctx, storeKey(ticket))
-	if err != nil {
-		return fmt.Errorf("the confirmation cannot be checked: %w; try again later", err)
+	stored, readErr := t.Open.Get(ctx, storeKey(ticket))
+	wasOpen, takeErr := t.Open.Take(ctx, storeKey(ticket))
+	if err := cmp.Or(readErr, takeErr); err != nil {
+		return nil, fmt.Errorf("the confirmation cannot be checked: %w; try again later", err)
 	}
 	if !wasOpen {
-		return errors.New("the confirmation has been used, or the server has restarted; " +
+		return nil, errors.New("the confirmation has been used, or the server has restarted; " +
 			"check whether the call was done before you ask again")
 	}
-	return nil
+	var grounds []string
+	err := json.Unmarshal(stored, &grounds)
+	return grounds, err
 }
 
 func hasExpired(ticket string) bool {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/approval"
+	"github.com/toolgate-mcp/toolgate/internal/budget"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/openapi"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
@@ -19,17 +21,38 @@ import (
 type question struct {
 	request confirm.Request
 	action  policy.Action
+	// costs are what the request would take from the budgets of account.
+	costs   []policy.Cost
+	account budget.Account
 }
 
 // grant is a person's yes: a confirmation, or an approval by someone who is named.
 type grant struct {
 	action policy.Action
 	by     string
+	// grounds are the guards that they were told of.
+	grounds []string
+}
+
+// covers reports whether the person's yes is enough for what some guards need: it was given
+// in a way at least as strict, and they had been told of each of those guards.
+func (g grant) covers(needed policy.Action, grounds ...string) bool {
+	if needed == policy.Allow {
+		return true
+	}
+	isStrictEnough := needed != policy.Refuse && g.action != policy.Refuse && policy.Strictest(g.action, needed) == g.action
+	isNew := func(ground string) bool { return !slices.Contains(g.grounds, ground) }
+	return isStrictEnough && !slices.ContainsFunc(grounds, isNew)
 }
 
 // askPerson succeeds if a person has accepted this very request.
 func (x *exchange) askPerson(ctx context.Context, req *request.Request, ruled *ruling) (grant, error) {
-	q := question{request: x.describeForPerson(x.withMarks(req), ruled), action: ruled.Action}
+	q := question{
+		request: x.describeForPerson(req, ruled),
+		action:  ruled.Action,
+		costs:   ruled.Costs,
+		account: x.budgetAccount(),
+	}
 	var granted grant
 	var err error
 	if x.relay != nil {
@@ -52,7 +75,7 @@ func (x *exchange) ask(ctx context.Context, q question) (grant, error) {
 		return grant{}, err
 	}
 	acceptance, err := asker.Ask(ctx, q.request)
-	return grant{action: action, by: acceptance.By}, err
+	return grant{action: action, by: acceptance.By, grounds: acceptance.Grounds}, err
 }
 
 // askerFor returns the way to a person for an action, and what their yes then amounts to.
@@ -73,6 +96,7 @@ func (x *exchange) askerFor(action policy.Action) (confirm.Asker, policy.Action,
 
 func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confirm.Request {
 	const longestSummary = 500
+	req = x.withMarks(req)
 	text := x.asText(req)
 	described := confirm.Request{
 		Caller:     x.call.Caller.ID,
@@ -84,6 +108,7 @@ func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confir
 		// One line, so that an API's text in it cannot pose as a request.
 		Summary: plain.Clip(strings.Join(strings.Fields(x.forPerson(x.redactor.Message(ruled.Summary))), " "), longestSummary),
 		Reasons: ruled.Reasons,
+		Grounds: ruled.Grounds,
 	}
 	method := x.tool.Operation.Method
 	if ruled.target != nil && method != http.MethodDelete {

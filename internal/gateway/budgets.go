@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,69 +25,79 @@ func credentialOf(c *access.Caller) string {
 }
 
 func (x *exchange) budgetAccount() budget.Account {
-	name := fmt.Sprintf("%q %q", x.tool.API.Profile.Name, credentialOf(x.call.Caller))
+	name := strconv.Quote(x.tool.API.Profile.Name) + " " + strconv.Quote(credentialOf(x.call.Caller))
 	return budget.Account{Store: x.services.Stores.State, Name: name}
 }
 
-// checkBudgets makes a ruling as strict as the budgets without room say. It charges nothing.
-func (x *exchange) checkBudgets(ctx context.Context, ruled *ruling) error {
-	if len(ruled.Costs) == 0 || ruled.Action == policy.Refuse {
-		return nil
-	}
-	shortfalls, err := x.budgetAccount().Check(ctx, costsOf(ruled, policy.Allow))
-	ruled.addShortfalls(shortfalls)
-	return err
-}
-
-// charge takes a call's costs from its budgets. If one has no room, and what a person granted
-// does not cover that, it takes nothing and makes the ruling stricter.
-func (x *exchange) charge(ctx context.Context, ruled *ruling, granted policy.Action) (*budget.Receipt, error) {
-	if len(ruled.Costs) == 0 {
+// checkBudgets returns the budgets that have no room for some costs. It charges nothing.
+func checkBudgets(ctx context.Context, account budget.Account, costs []policy.Cost) ([]budget.Shortfall, error) {
+	if len(costs) == 0 {
 		return nil, nil
 	}
-	receipt, shortfalls, err := x.budgetAccount().Charge(ctx, costsOf(ruled, granted))
-	ruled.addShortfalls(shortfalls)
-	return receipt, err
+	return account.Check(ctx, ledgerCosts(costs, grant{}))
 }
 
-func costsOf(ruled *ruling, granted policy.Action) []budget.Cost {
-	costs := make([]budget.Cost, len(ruled.Costs))
-	for i, cost := range ruled.Costs {
-		b := cost.Budget
-		most, _ := new(big.Rat).SetString(b.Max.Text()) // the profile has checked it
-		costs[i] = budget.Cost{
-			// Its limit is no part of its name, so changing that forgets no spending.
-			Budget:    fmt.Sprintf("%q %q %s", slices.Sorted(slices.Values(b.Tools)), b.Sum, b.Per),
+// charge takes a call's costs from its budgets. If one has no room, and a person has not
+// allowed going over it, it takes nothing and returns those budgets.
+func (x *exchange) charge(ctx context.Context, costs []policy.Cost, granted grant) (*budget.Receipt, []budget.Shortfall, error) {
+	if len(costs) == 0 {
+		return nil, nil, nil
+	}
+	return x.budgetAccount().Charge(ctx, ledgerCosts(costs, granted))
+}
+
+func ledgerCosts(costs []policy.Cost, granted grant) []budget.Cost {
+	converted := make([]budget.Cost, len(costs))
+	for i, cost := range costs {
+		most, _ := new(big.Rat).SetString(cost.Budget.Max.Text()) // the profile has checked it
+		converted[i] = budget.Cost{
+			Budget:    budgetName(cost.Budget),
 			Amount:    cost.Amount,
 			Max:       most,
-			Per:       b.Per,
-			MayExceed: covers(granted, cost.Else),
+			Per:       cost.Budget.Per,
+			MayExceed: granted.covers(cost.Else, budgetGround(cost.Budget)),
 		}
 	}
-	return costs
+	return converted
 }
 
+// budgetName leaves the limit out, so that changing that forgets no spending.
+func budgetName(b *profile.Budget) string {
+	return fmt.Sprintf("%q %q %s", slices.Sorted(slices.Values(b.Tools)), b.Sum, b.Per)
+}
+
+func budgetGround(b *profile.Budget) string { return budgetName(b) + " " + b.Max.Text() }
+
+// addShortfalls makes a ruling as strict as the budgets without room say.
 func (r *ruling) addShortfalls(shortfalls []budget.Shortfall) {
 	for _, shortfall := range shortfalls {
 		cost := r.Costs[shortfall.Index]
 		r.Action = policy.Strictest(r.Action, cost.Else)
 		r.Reasons = append(r.Reasons, overBudget(cost.Budget, shortfall.RoomAt))
 		r.Rules = append(r.Rules, "the budget at "+cost.Budget.At.String())
+		r.Grounds = append(r.Grounds, budgetGround(cost.Budget))
 	}
 }
 
 func overBudget(b *profile.Budget, roomAt time.Time) string {
-	measure := b.Max.Text() + " calls"
-	if b.Sum != "" {
-		measure = b.Max.Text() + " in " + b.Sum
-	}
-	reason := fmt.Sprintf("This is over the budget of %s per %s for %s", measure, brief(b.Per), strings.Join(b.Tools, ", "))
+	reason := "This is over " + describeBudget(b)
 	if roomAt.IsZero() {
 		return reason + " all by itself."
 	}
 	roomAt = roomAt.Truncate(time.Second).Add(time.Second)
 	return fmt.Sprintf("%s. There is room again in %s, at %s.",
 		reason, brief(time.Until(roomAt).Round(time.Second)), roomAt.UTC().Format(time.RFC3339))
+}
+
+func describeBudget(b *profile.Budget) string {
+	measure := b.Max.Text() + " calls"
+	switch {
+	case b.Sum != "":
+		measure = b.Max.Text() + " in " + b.Sum
+	case b.Max.Text() == "1":
+		measure = "1 call"
+	}
+	return fmt.Sprintf("the budget of %s per %s for %s", measure, brief(b.Per), strings.Join(b.Tools, ", "))
 }
 
 // brief writes 1h for 1h0m0s.

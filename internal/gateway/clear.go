@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/budget"
+	"github.com/toolgate-mcp/toolgate/internal/confirm"
 	"github.com/toolgate-mcp/toolgate/internal/gate"
 	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/request"
@@ -39,19 +40,27 @@ func (x *exchange) clear(ctx context.Context, req *request.Request) (*ruling, *b
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := x.heedEarlierQuestion(ctx, req, ruled); err != nil {
+		return nil, nil, err
+	}
+
 	// A call that needs nobody is charged at once. Any other holds no budget while a person thinks.
 	var receipt *budget.Receipt
+	var shortfalls []budget.Shortfall
 	if ruled.Action == policy.Allow {
-		receipt, err = x.charge(ctx, ruled, policy.Allow)
+		receipt, shortfalls, err = x.charge(ctx, ruled.Costs, grant{})
 	} else {
-		err = x.checkBudgets(ctx, ruled)
+		shortfalls, err = checkBudgets(ctx, x.budgetAccount(), ruled.Costs)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, err
-	case ruled.Action == policy.Allow:
+	}
+	ruled.addShortfalls(shortfalls)
+
+	switch ruled.Action {
+	case policy.Allow:
 		return ruled, receipt, nil
-	case ruled.Action == policy.Refuse:
+	case policy.Refuse:
 		return nil, nil, gate.Refusal(ruled.Reasons)
 	}
 	granted, err := x.askPerson(ctx, req, ruled)
@@ -61,28 +70,47 @@ func (x *exchange) clear(ctx context.Context, req *request.Request) (*ruling, *b
 	return x.clearWith(ctx, req, granted)
 }
 
+// heedEarlierQuestion keeps a person in a ruling that would no longer ask them, if they have
+// answered for this request already. Otherwise a no would be lost when a budget frees up.
+func (x *exchange) heedEarlierQuestion(ctx context.Context, req *request.Request, ruled *ruling) error {
+	if ruled.Action != policy.Allow || !x.tool.MayAskAPerson() {
+		return nil
+	}
+	if x.answer != nil {
+		ruled.Action = policy.Confirm
+		return nil
+	}
+	describe := func() confirm.Request { return x.describeForPerson(req, ruled) }
+	isDecided, err := x.gateway.approvalQueue().Withdraw(ctx, x.account, describe)
+	if isDecided {
+		ruled.Action = policy.Approve
+	}
+	return err
+}
+
 // clearWith judges a request again after a person's yes, since its target and the budgets may have changed meanwhile.
 func (x *exchange) clearWith(ctx context.Context, req *request.Request, granted grant) (*ruling, *budget.Receipt, error) {
 	ruled, err := x.rule(ctx, req)
 	if err != nil {
 		return nil, nil, err
 	}
-	var receipt *budget.Receipt
-	if covers(granted.action, ruled.Action) {
-		receipt, err = x.charge(ctx, ruled, granted.action)
+	if !granted.covers(ruled.Action, ruled.Grounds...) {
+		return nil, nil, ruled.outgrownGrant()
 	}
-	if err != nil {
-		return nil, nil, err
+	receipt, shortfalls, err := x.charge(ctx, ruled.Costs, granted)
+	if shortfalls != nil {
+		ruled.addShortfalls(shortfalls)
+		return nil, nil, ruled.outgrownGrant()
 	}
-	if !covers(granted.action, ruled.Action) { // a budget without room makes the ruling stricter
-		return nil, nil, append(gate.Refusal{"things have changed since the person was asked"}, ruled.Reasons...)
-	}
-	return ruled, receipt, nil
+	return ruled, receipt, err
 }
 
-// covers reports whether what a person granted is enough for what a rule or budget needs.
-func covers(granted, needed policy.Action) bool {
-	return needed != policy.Refuse && policy.Strictest(granted, needed) == granted
+// outgrownGrant is the refusal of a request that needs more than a person said yes to.
+func (r *ruling) outgrownGrant() gate.Refusal {
+	if r.Action == policy.Refuse {
+		return r.Reasons
+	}
+	return append(gate.Refusal{"things have changed since the person was asked; repeat the call to ask again"}, r.Reasons...)
 }
 
 // wasNeverSent reports whether a call that failed certainly did not reach the API.
@@ -109,16 +137,18 @@ func (x *exchange) previewRuling(ctx context.Context, req *request.Request) ([]s
 	if err != nil {
 		return nil, err
 	}
-	if err := x.checkBudgets(ctx, ruled); err != nil {
+	shortfalls, err := checkBudgets(ctx, x.budgetAccount(), ruled.Costs)
+	if err != nil {
 		return nil, err
 	}
-	grounds := slices.Concat(ruled.Reasons, ruled.Rules)
+	ruled.addShortfalls(shortfalls)
+	explanation := slices.Concat(ruled.Reasons, ruled.Rules)
 	switch ruled.Action {
 	case policy.Refuse:
-		return nil, gate.Refusal(grounds)
+		return nil, gate.Refusal(explanation)
 	case policy.Allow:
 		return []string{"The rules and budgets allow this call."}, nil
 	}
-	lines := append([]string{"A person must " + ruled.Action.String() + " this call."}, grounds...)
+	lines := append([]string{"A person must " + ruled.Action.String() + " this call."}, explanation...)
 	return []string{strings.Join(lines, "\n- ")}, nil
 }

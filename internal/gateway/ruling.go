@@ -50,7 +50,7 @@ func (x *exchange) rule(ctx context.Context, req *request.Request) (*ruling, err
 }
 
 func (x *exchange) lookUp(ctx context.Context, lookup policy.Lookup, t *Tool, req *request.Request) (*looked, error) {
-	arguments, err := lookup.Arguments(req)
+	arguments, err := lookup.Arguments(req, x.policyCaller())
 	if err != nil {
 		return nil, err
 	}

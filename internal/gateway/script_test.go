@@ -106,6 +106,8 @@ func TestScriptGivesItsValue(t *testing.T) {
 		{"atob and btoa keep bytes", `return btoa(atob("/w==")) + new TextDecoder().decode(new TextEncoder().encode("é"))`, "/w==é"},
 		{"Buffer converts", `return Buffer.from(Buffer.from("é").toString("base64"), "base64").toString("utf-8")`, "é"},
 		{"maps and sets are not empty objects", `return [new Map([["a", 1]]), new Set([2])]`, `[{"a":1},[2]]`},
+		{"nor are iterators", `return {k: new Map([["a", 1]]).keys()}`, `{"k":["a"]}`},
+		{"a locale is no radix", `return (1234.5).toLocaleString("en-US")`, "1234.5"},
 		{"a timer fires", `return await new Promise(done => setTimeout(() => done(7), 1))`, "7"},
 		{"a cleared one does not", `let n = 0; clearTimeout(setTimeout(() => n++)); await new Promise(d => setTimeout(d, 5)); return n`, "0"},
 		{"the tools can be listed", `return Object.keys(tools).includes("create_note")`, "false"},
@@ -161,6 +163,7 @@ func TestScriptFailureSaysWhereAndWhat(t *testing.T) {
 		{"endless recursion", "const f = () => f();\nf()", 0, []string{"recursion"}},
 		{"an endless wait", "await new Promise(() => {})", 0, []string{"nothing will settle"}},
 		{"bytes that are no text", `fromBase64("/w==")`, 0, []string{"at line 1", "not UTF-8"}},
+		{"data that is no text", `await tools.create_note({title: toBase64({a: 1})})`, 0, []string{"at line 1", "JSON.stringify"}},
 		{"printing survives", "console.log('so far', {a: 1}); throw {code: 7}", 0, []string{`so far {"a":1}`, `code`}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -185,6 +188,21 @@ func TestForgottenAwaitLosesNoWrite(t *testing.T) {
 		t.Errorf("%d requests, and the result %q", got, out.Text)
 	}
 	rig.Holds(t, out.Text, "await missing", "2 writes")
+}
+
+func TestWriteBehindATimerIsNotLost(t *testing.T) {
+	r := openScripts(t, "")
+	out := r.Call("run_write_script", asCode(`["a", "b"].forEach(title => setTimeout(() => tools.create_note({title}), 5)); return "done"`))
+	if got := len(r.API.Take()); out.IsError || got != 2 {
+		t.Errorf("%d requests, and the result %q", got, out.Text)
+	}
+	rig.Holds(t, out.Text, "await")
+}
+
+func TestRedirectedWriteCountsAsUnknown(t *testing.T) {
+	r := openScripts(t, "")
+	r.API.Answer(rig.JSON(302, "", "Location", "/notes/1"))
+	rig.Holds(t, r.Call("run_write_script", asCode(`await tools.create_note({title: "a"})`)).Text, "1 write is unknown", "!no write")
 }
 
 func TestScriptCannotHideAnUnknownOutcome(t *testing.T) {

@@ -20,9 +20,10 @@ import (
 // scriptHost makes one script's calls. Each is a call of its own on the one path, with the
 // rights of whoever ran the script. It is safe for concurrent use.
 type scriptHost struct {
-	gateway *Gateway
-	// caller is as their latest request showed them.
-	caller atomic.Pointer[access.Caller]
+	// gateway and caller are those of the call that attends the script. A script that has waited
+	// for a person goes on under the profile and the rights as they now are.
+	gateway atomic.Pointer[Gateway]
+	caller  atomic.Pointer[access.Caller]
 	// id and name are those of the call that started the script.
 	id, name string
 	reach    scriptReach
@@ -37,7 +38,6 @@ type scriptHost struct {
 
 func newScriptHost(x *exchange, reach scriptReach) *scriptHost {
 	h := &scriptHost{
-		gateway:   x.gateway,
 		id:        x.record.id(),
 		name:      x.call.Name,
 		reach:     reach,
@@ -45,16 +45,22 @@ func newScriptHost(x *exchange, reach scriptReach) *scriptHost {
 		questions: make(chan question),
 		answers:   make(chan scriptAnswer),
 	}
-	h.caller.Store(x.call.Caller)
+	h.bindTo(x)
 	return h
+}
+
+func (h *scriptHost) bindTo(x *exchange) {
+	h.gateway.Store(x.gateway)
+	h.caller.Store(x.call.Caller)
 }
 
 // toolNames returns the tools that the script can call.
 func (h *scriptHost) toolNames() []string {
+	g := h.gateway.Load()
 	var names []string
-	for _, t := range h.gateway.Tools {
+	for _, t := range g.Tools {
 		needed := reachNeededBy(t)
-		if needed <= h.reach && needed <= h.gateway.reachOf(t.API) && mayUse(h.caller.Load(), t.Tool) {
+		if needed <= h.reach && needed <= g.reachOf(t.API) && mayUse(h.caller.Load(), t.Tool) {
 			names = append(names, t.Name)
 		}
 	}
@@ -63,13 +69,13 @@ func (h *scriptHost) toolNames() []string {
 
 // find returns the tool of this name, if the script may call it.
 func (h *scriptHost) find(name string) (*Tool, error) {
-	caller := h.caller.Load()
-	t := h.gateway.findFor(caller, name)
+	g, caller := h.gateway.Load(), h.caller.Load()
+	t := g.findFor(caller, name)
 	if t == nil {
-		return nil, h.gateway.unknownTool(caller, name)
+		return nil, g.unknownTool(caller, name)
 	}
 	needed := reachNeededBy(t)
-	if needed > h.gateway.reachOf(t.API) {
+	if needed > g.reachOf(t.API) {
 		return nil, fmt.Errorf("the operator's profile does not let a script call %s; call it by itself", name)
 	}
 	if needed > h.reach {
@@ -80,7 +86,7 @@ func (h *scriptHost) find(name string) (*Tool, error) {
 
 // Call makes one of the script's calls.
 func (h *scriptHost) Call(ctx context.Context, call script.Call, out script.Output) error {
-	if own := h.gateway.findOwnForScript(call.Tool); own != nil && !call.All {
+	if own := h.gateway.Load().findOwnForScript(call.Tool); own != nil && !call.All {
 		return h.callOwn(ctx, own, call, out)
 	}
 	if call.All {
@@ -132,10 +138,35 @@ func (h *scriptHost) callEveryPage(ctx context.Context, call script.Call, out sc
 // replyUser takes the successful reply of a script's call. Its error is thrown in the script.
 type replyUser func(*exchange, *reply.Reply) error
 
+// errReloaded ends a call that waited for a person under an earlier version of the profile.
+var errReloaded = errors.New("the profile was reloaded while a person was asked, so the call is judged again")
+
 // invoke makes one request, and hands a successful reply to use while its memory is still counted.
-func (h *scriptHost) invoke(ctx context.Context, call script.Call, output script.Output, use replyUser) error {
-	x := h.newExchange(call)
-	x.relay = func(q question) (grant, error) { return h.hold(call, output, q) }
+func (h *scriptHost) invoke(ctx context.Context, call script.Call, out script.Output, use replyUser) error {
+	var accepted *heldCall
+	for {
+		x := h.newExchange(call)
+		x.relay = func(q question) (grant, error) {
+			if accepted != nil && accepted.question.request.Exact == q.request.Exact {
+				return accepted.answer.grant, nil
+			}
+			held := &heldCall{number: call.Number, question: q}
+			if err := h.hold(held, out); err != nil {
+				return grant{}, err
+			}
+			if h.gateway.Load() != x.gateway {
+				accepted = held
+				return grant{}, errReloaded
+			}
+			return held.answer.grant, nil
+		}
+		if err := h.attempt(ctx, x, call, use); !errors.Is(err, errReloaded) {
+			return err
+		}
+	}
+}
+
+func (h *scriptHost) attempt(ctx context.Context, x *exchange, call script.Call, use replyUser) error {
 	var thrown error
 	out := x.supervise(ctx, func(ctx context.Context) Result {
 		invocation := h.invokeNamed(ctx, x, call)
@@ -151,6 +182,9 @@ func (h *scriptHost) invoke(ctx context.Context, call script.Call, output script
 		return Result{Outcome: invocation.Outcome, Status: invocation.Reply.Status}
 	})
 	h.journal.noteEnd(x, out)
+	if errors.Is(out.Cause, errReloaded) {
+		return errReloaded
+	}
 	if out.Cause != nil {
 		return errors.New(call.Tool + ": " + out.Text)
 	}
@@ -173,7 +207,7 @@ func (h *scriptHost) invokeNamed(ctx context.Context, x *exchange, call script.C
 }
 
 func (h *scriptHost) newExchange(call script.Call) *exchange {
-	x := h.gateway.newExchange(&Call{Caller: h.caller.Load(), Name: call.Tool, Arguments: call.Arguments})
+	x := h.gateway.Load().newExchange(&Call{Caller: h.caller.Load(), Name: call.Tool, Arguments: call.Arguments})
 	x.record.script = h.id
 	return x
 }
@@ -201,8 +235,11 @@ func apiErrorOf(toolName string, r *reply.Reply) *script.APIError {
 	}
 }
 
-// mayHaveChangedData reports whether a write that ended so may have been done. An error of
-// the server's own, unlike a refusal, does not say that it was not.
+// mayHaveChangedData reports whether a write that ended so may have been done. Only a 4xx says
+// that it was not: a redirect or an error of the server's own leaves that open.
 func mayHaveChangedData(out Result) bool {
-	return out.Outcome == audit.OK || out.Outcome == audit.Unknown || out.Status >= 500
+	if out.Outcome == audit.APIError {
+		return out.Status/100 != 4
+	}
+	return out.Outcome == audit.OK || out.Outcome == audit.Unknown
 }

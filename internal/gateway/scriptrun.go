@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/audit"
@@ -39,6 +40,7 @@ func (x *exchange) runScript(ctx context.Context, code string, reach scriptReach
 // the call that started it while it waits for a person.
 type scriptRun struct {
 	host *scriptHost
+	slot *scriptSlot
 	stop context.CancelCauseFunc
 	// done is closed when ended or err is set.
 	done  chan struct{}
@@ -57,21 +59,21 @@ func (x *exchange) startScript(ctx context.Context, code string, reach scriptRea
 	if err := x.waitForSlot(ctx, limits.Time); err != nil {
 		return nil, err
 	}
-	releaseSlot := func() { x.services.scriptSlots.Release(x.account) }
+	slot := &scriptSlot{account: x.account, pool: x.services.scriptSlots}
 
 	// The code of a script that may write is on the disk before any of its writes is.
 	if reach == reachesWrites {
 		if err := x.announce(audit.Started); err != nil {
-			releaseSlot()
+			slot.release()
 			return nil, err
 		}
 	}
 	ctx, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	host := newScriptHost(x, reach)
-	run := &scriptRun{host: host, stop: stop, done: make(chan struct{})}
+	run := &scriptRun{host: host, slot: slot, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(run.done)
-		defer releaseSlot()
+		defer slot.release()
 		defer stop(nil)
 		run.ended, run.err = script.Run(ctx, script.Script{Code: code, Tools: host.toolNames(), Limits: limits}, host)
 	}()
@@ -80,15 +82,19 @@ func (x *exchange) startScript(ctx context.Context, code string, reach scriptRea
 
 // attend stays with a script until it ends, or until it waits for a person who does not answer at once.
 func (x *exchange) attend(ctx context.Context, key string, run *scriptRun) Result {
-	run.host.caller.Store(x.call.Caller)
-	defer context.AfterFunc(ctx, func() { run.stop(context.Cause(ctx)) })()
-	for run.awaitQuestion() {
+	run.host.bindTo(x)
+	for run.awaitQuestion(ctx) {
+		if err := x.markWaiting(ctx, key, run); err != nil {
+			run.answer(grant{}, err)
+			continue
+		}
 		granted, err := x.ask(ctx, *run.question)
 		if isA[*confirm.Question](err) {
 			err = run.countRound(err)
 		}
-		if isUnanswered(err) {
-			return x.leaveWaiting(ctx, key, run, err)
+		// A client that gives up while a person thinks may repeat the call, so the script is kept then too.
+		if isUnanswered(err) || (err != nil && ctx.Err() != nil) {
+			return x.leaveWaiting(key, run, err)
 		}
 		run.answer(granted, err)
 	}
@@ -111,7 +117,8 @@ func (r *scriptRun) countRound(question error) error {
 }
 
 // awaitQuestion returns true when the script has a question, and false when it has ended.
-func (r *scriptRun) awaitQuestion() bool {
+// If the context ends first, it stops the script.
+func (r *scriptRun) awaitQuestion(ctx context.Context) bool {
 	select {
 	case <-r.done:
 		return false
@@ -124,9 +131,12 @@ func (r *scriptRun) awaitQuestion() bool {
 	case q := <-r.host.questions:
 		r.question = &q
 		return true
+	case <-ctx.Done():
+		r.stop(context.Cause(ctx))
+		<-r.done
 	case <-r.done:
-		return false
 	}
+	return false
 }
 
 func (r *scriptRun) answer(granted grant, err error) {
@@ -143,4 +153,30 @@ func (x *exchange) waitForSlot(ctx context.Context, longest time.Duration) error
 	ctx, cancel := context.WithTimeoutCause(ctx, longest, busy)
 	defer cancel()
 	return x.services.scriptSlots.Take(ctx, x.account)
+}
+
+// scriptSlot is a script's place among those that run, or among those that have come to wait for a person.
+type scriptSlot struct {
+	account string
+
+	mu   sync.Mutex
+	pool *script.Slots // nil once released
+}
+
+// moveTo takes a place in another pool, if that has one, and gives the present one back.
+func (s *scriptSlot) moveTo(pool *script.Slots) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pool == nil || s.pool == pool || !pool.TryTake(s.account) {
+		return
+	}
+	s.pool.Release(s.account)
+	s.pool = pool
+}
+
+func (s *scriptSlot) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pool.Release(s.account)
+	s.pool = nil
 }

@@ -62,8 +62,9 @@ func (x *exchange) findWaitingScript(ctx context.Context, key string) (*scriptRu
 	if data != nil {
 		var mark waitingMark
 		_ = json.Unmarshal(data, &mark) // any mark refuses
-		return nil, fmt.Errorf("this script is not started over: it came to wait for a person after %s, and is held by "+
-			"another call or replica, or was lost in a restart. Repeat the call, or check what was done and send a script for the rest",
+		return nil, fmt.Errorf("this script is not started over: it came to wait for a person after %s. If another call or "+
+			"replica holds it, a repeat will reach it. If you are told this again, it was lost in a restart: "+
+			"check what was done, and send a different script for the rest",
 			counted(mark.Writes, "write"))
 	}
 	if x.call.Answer != nil {
@@ -72,15 +73,21 @@ func (x *exchange) findWaitingScript(ctx context.Context, key string) (*scriptRu
 	return nil, nil
 }
 
-// leaveWaiting ends this call, and keeps its script for the repeat.
-func (x *exchange) leaveWaiting(ctx context.Context, key string, run *scriptRun, unanswered error) Result {
-	writes := run.host.journal.writeCount()
-	mark, _ := json.Marshal(waitingMark{Format: 1, Writes: writes})
-	if err := x.services.Stores.State.Put(ctx, waitingBucket, key, mark, rememberedFor); err != nil {
-		run.answer(grant{}, fmt.Errorf("the script cannot be kept while a person decides: %w", err))
-		return x.attend(ctx, key, run)
+// markWaiting records that a script has come to need a person. That is done before anyone is
+// asked, since from then on its call may be repeated at any moment.
+func (x *exchange) markWaiting(ctx context.Context, key string, run *scriptRun) error {
+	mark, _ := json.Marshal(waitingMark{Format: 1, Writes: run.host.journal.writeCount()})
+	if err := x.services.Stores.State.Put(context.WithoutCancel(ctx), waitingBucket, key, mark, rememberedFor); err != nil {
+		return fmt.Errorf("the script cannot be kept while a person decides: %w", err)
 	}
 	run.hasWaited = true
+	run.slot.moveTo(x.services.waitingSlots)
+	return nil
+}
+
+// leaveWaiting ends this call, and keeps its script for the repeat.
+func (x *exchange) leaveWaiting(key string, run *scriptRun, unanswered error) Result {
+	writes := run.host.journal.writeCount()
 	x.services.waitingScripts.put(key, run)
 	if isA[*confirm.Question](unanswered) {
 		return x.fail(unanswered)

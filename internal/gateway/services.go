@@ -37,12 +37,14 @@ type Services struct {
 	// Origin holds nil until a server that listens on HTTP sets where, such as http://127.0.0.1:8080.
 	Origin atomic.Pointer[string]
 
-	traces         *telemetry.Traces
-	kept           *result.Kept
-	tokens         *credential.Cache
-	tickets        *confirm.Tickets
-	limiter        *limiter
-	scriptSlots    *script.Slots
+	traces      *telemetry.Traces
+	kept        *result.Kept
+	tokens      *credential.Cache
+	tickets     *confirm.Tickets
+	limiter     *limiter
+	scriptSlots *script.Slots
+	// waitingSlots are for the scripts that wait for a person, so that they keep no other from running.
+	waitingSlots   *script.Slots
 	waitingScripts waitingScripts
 	localPage      page.Local
 	// notifying counts the webhook posts on their way.
@@ -60,9 +62,10 @@ type Services struct {
 func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	const acceptedBytes = 32 << 20
 	s := &Services{
-		Memory:      memory.NewBudget(server.HeldBytes),
-		scriptSlots: script.NewSlots(server.ScriptsAtOnce),
-		accepted:    store.NewMemoryCache(acceptedBytes),
+		Memory:       memory.NewBudget(server.HeldBytes),
+		scriptSlots:  script.NewSlots(server.ScriptsAtOnce),
+		waitingSlots: script.NewSlots(2 * server.ScriptsAtOnce),
+		accepted:     store.NewMemoryCache(acceptedBytes),
 	}
 	s.learn(nil)
 	s.Log = telemetry.Cleaning(log, s.Clean)

@@ -45,7 +45,11 @@ func (e evaluation) applyRule(r rule, v *Verdict) {
 	if reason == "" {
 		reason = fmt.Sprintf("The call does not meet the operator's rule at %s.", r.At)
 	}
-	v.note(actionOf(r.Else), reason, described)
+	action := actionOf(r.Else)
+	v.note(action, reason, described)
+	if v.Action == action {
+		v.Grounds = append(v.Grounds, r.Require)
+	}
 }
 
 func (e evaluation) costs(budgets []budget, v *Verdict) []Cost {

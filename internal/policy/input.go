@@ -76,7 +76,7 @@ type Lookup struct {
 }
 
 // Arguments returns the arguments for the lookup's tool, from the request that is to be judged.
-func (l Lookup) Arguments(r *request.Request) (*jsontree.Node, error) {
+func (l Lookup) Arguments(r *request.Request, caller Caller) (*jsontree.Node, error) {
 	arguments := jsontree.NewObject()
 	for _, name := range slices.Sorted(maps.Keys(l.sources)) {
 		source := l.sources[name]
@@ -86,7 +86,7 @@ func (l Lookup) Arguments(r *request.Request) (*jsontree.Node, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.programs)) {
 		// The program's own time limit bounds it, and it reads nothing but the request.
-		value, err := l.programs[name].Run(context.Background(), inputOf(r, Caller{}), nil)
+		value, err := l.programs[name].Run(context.Background(), inputOf(r, caller), nil)
 		if err != nil {
 			return nil, fmt.Errorf("the lookup %s cannot get its argument %s from this call", l.Name, name)
 		}

@@ -202,7 +202,7 @@ func TestALookupGetsTheValuesThatLeave(t *testing.T) {
 			`{"extra":{"owner":"ada"}}`, `{"customer":"ada"}`},
 	} {
 		s := compile(t, refund("rules: [{require: $target.open}], "+tt.settings))
-		got, err := s.policy.Lookups()[0].Arguments(s.build(t, tt.arguments))
+		got, err := s.policy.Lookups()[0].Arguments(s.build(t, tt.arguments), policy.Caller{})
 		if err != nil || got.String() != tt.want {
 			t.Errorf("%s: got %s, %v; want %s", tt.name, got, err, tt.want)
 		}

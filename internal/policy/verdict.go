@@ -57,6 +57,8 @@ type Verdict struct {
 	Reasons []string
 	// Rules are the guards that led to the action, each rule with its place and program.
 	Rules []string
+	// Grounds are the programs of the broken rules among those. Unlike a place, a program is the same on every replica.
+	Grounds []string
 	// Summary is what ask gave. It may hold what a lookup read, so it is for a person only.
 	Summary string
 	// Costs are what the call takes from each of the tool's budgets, if it is sent.

@@ -37,6 +37,12 @@ func (s *Slots) Take(ctx context.Context, account string) error {
 	}
 }
 
+// TryTake takes a slot if one is free now. If it does, [Slots.Release] must follow.
+func (s *Slots) TryTake(account string) bool {
+	isTaken, _ := s.tryTake(account)
+	return isTaken
+}
+
 func (s *Slots) tryTake(account string) (isTaken bool, freed <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -23,6 +23,8 @@ type engine struct {
 	script script.Script
 	// These are the helpers' forms of JSON.stringify. The first refuses a number that JSON would get wrong.
 	encodeArguments, encodeResult goja.Callable
+	// hasTimers tells whether a timer has neither fired nor been cleared.
+	hasTimers goja.Callable
 
 	// main is the promise of the script's function.
 	main    *goja.Promise
@@ -80,11 +82,7 @@ func (e *engine) endTurn() script.Message {
 	if e.main.State() == goja.PromiseStateRejected {
 		return e.fail(e.failureOf(e.main.Result()))
 	}
-	hasReturned := e.main.State() == goja.PromiseStateFulfilled
-	if line, isCalling := e.firstPendingCall(); hasReturned && isCalling {
-		// The calls are made all the same, or a forgotten await would lose a write.
-		e.slips.noteUnawaited(line)
-	} else if hasReturned {
+	if e.main.State() == goja.PromiseStateFulfilled && !e.hasWorkLeft() {
 		return e.finish()
 	}
 	if len(e.pending) == 0 {
@@ -93,6 +91,21 @@ func (e *engine) endTurn() script.Message {
 	message := script.Message{Requests: e.requests}
 	e.requests = nil
 	return message
+}
+
+// hasWorkLeft reports whether a script that has returned still has a call or a timer pending,
+// and warns of it. That work is done all the same, or a forgotten await would lose a write.
+func (e *engine) hasWorkLeft() bool {
+	if line, isCalling := e.firstPendingCall(); isCalling {
+		e.slips.noteUnawaited(line)
+		return true
+	}
+	hasTimers, err := e.hasTimers(goja.Undefined())
+	if err != nil || !hasTimers.ToBoolean() {
+		return false
+	}
+	e.slips.warn("The script returned before a timer had fired, so that was waited for; is an await or a clearTimeout missing?")
+	return true
 }
 
 func (e *engine) finish() script.Message {

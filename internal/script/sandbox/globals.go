@@ -33,12 +33,13 @@ func (e *engine) install(console *console) error {
 		return err
 	}
 	install, _ := goja.AssertFunction(function)
-	encoders, err := install(goja.Undefined(), e.vm.ToValue(host))
+	given, err := install(goja.Undefined(), e.vm.ToValue(host))
 	if err != nil {
 		return err
 	}
-	e.encodeArguments, _ = goja.AssertFunction(encoders.ToObject(e.vm).Get("encodeArguments"))
-	e.encodeResult, _ = goja.AssertFunction(encoders.ToObject(e.vm).Get("encodeResult"))
+	e.encodeArguments, _ = goja.AssertFunction(given.ToObject(e.vm).Get("encodeArguments"))
+	e.encodeResult, _ = goja.AssertFunction(given.ToObject(e.vm).Get("encodeResult"))
+	e.hasTimers, _ = goja.AssertFunction(given.ToObject(e.vm).Get("hasTimers"))
 	return nil
 }
 

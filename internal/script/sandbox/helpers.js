@@ -28,6 +28,19 @@
     return value === undefined ? parse(text, reviver) : value;
   };
 
+  // Without Intl, the engine takes a locale for a radix.
+  Number.prototype.toLocaleString = function () {
+    return String(this);
+  };
+
+  /**
+   * Reports whether a value is an iterator, such as that of map.keys().
+   * @param {unknown} value
+   */
+  function isIterator(value) {
+    return typeof value === "object" && value !== null && Symbol.iterator in value && "next" in value;
+  }
+
   /**
    * Gives a plain value for each that JSON.stringify would write as {}.
    * @param {string} _key
@@ -37,7 +50,7 @@
   function plain(_key, value) {
     if (value instanceof Promise) return plain(_key, host.settled(value));
     if (value instanceof Map) return Object.fromEntries(value);
-    if (value instanceof Set) return [...value];
+    if (value instanceof Set || isIterator(value)) return [.../** @type {Iterable<unknown>} */ (value)];
     if (value instanceof Error) return { message: value.message, .../** @type {object} */ (value) };
     return value;
   }
@@ -90,12 +103,16 @@
 
   class Buffer extends Uint8Array {
     /**
-     * @param {string | ArrayLike<number>} source
+     * Anything but text or bytes is refused, since it would give an empty or a wrong file.
+     * @param {unknown} source
      * @param {unknown} encoding
      */
     static from(source, encoding = "utf8") {
-      if (typeof source !== "string") return new Buffer(source);
-      return new Buffer(host.toBytes(source, String(encoding)));
+      if (typeof source === "string") return new Buffer(host.toBytes(source, String(encoding)));
+      if (source instanceof ArrayBuffer) return new Buffer(source);
+      if (source instanceof Uint8Array) return new Buffer(source);
+      if (Array.isArray(source) && source.every(Number.isInteger)) return new Buffer(source);
+      throw new TypeError(`text or bytes are needed, not ${source === null ? "null" : typeof source}; for data, use JSON.stringify first`);
     }
 
     toString(encoding = "utf8") {
@@ -112,11 +129,11 @@
     Buffer,
     toBase64: (/** @type {string} */ text) => Buffer.from(text).toString("base64"),
     fromBase64: (/** @type {string} */ text) => Buffer.from(text, "base64").toString(),
-    btoa: (/** @type {string} */ text) => Buffer.from(String(text), "latin1").toString("base64"),
+    btoa: (/** @type {string} */ text) => Buffer.from(text, "latin1").toString("base64"),
     atob: (/** @type {string} */ text) => Buffer.from(text, "base64").toString("latin1"),
     TextEncoder: class {
       encode(text = "") {
-        return new Uint8Array(host.toBytes(text, "utf8"));
+        return Buffer.from(text);
       }
     },
     TextDecoder: class {
@@ -146,5 +163,6 @@
   return {
     encodeArguments: (/** @type {unknown} */ value) => stringify(value, exact),
     encodeResult: (/** @type {unknown} */ value) => stringify(value, shown),
+    hasTimers: () => timers.size > 0,
   };
 });
