@@ -174,8 +174,9 @@ func (s *Server) Call(ctx context.Context, name string, arguments any) (Result, 
 	return Result{Text: out.Text, IsError: out.IsError, Status: out.Status, Image: out.Image, ImageType: out.ImageType}, nil
 }
 
-// Handler returns MCP over streamable HTTP at any path that ends in /mcp, with /health, /ready, /metrics
-// and OAuth metadata. Its callers are the profile's server.keys and server.oauth; with none, it answers only loopback.
+// Handler returns MCP over streamable HTTP at any path that ends in /mcp, with /health, /ready, /metrics,
+// /approvals and OAuth metadata. Its callers are the profile's server.keys and server.oauth; with none,
+// it answers only loopback.
 func (s *Server) Handler() (http.Handler, error) { return s.handler() }
 
 // Serve speaks MCP to one client on a pair of streams, such as standard input and output, until in or the context ends.
