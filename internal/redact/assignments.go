@@ -125,11 +125,19 @@ func (s *scanner) assignedValue(m mention, operator, at int) (candidate, bool) {
 		c.end = settingEnd(text, at) // A connection string has semicolons of its own.
 	}
 	value := text[c.at:c.end]
-	isAlias := contains(value, ".") && bytes.Equal(lastField(value), name) // Key = crypto.Key
-	if isAlias || c.syntax == asSetting && isVariableReference(value, m.role) {
+	if isAlias(name, value) || c.syntax == asSetting && isVariableReference(value, m.role) {
 		return candidate{}, false
 	}
 	return c, c.at < c.end
+}
+
+// isAlias knows `SigningKey = crypto.SigningKey`, and `lib.Token = Token$1` as bundlers write it.
+func isAlias(name, value []byte) bool {
+	original, _, isRenamed := bytes.Cut(value, []byte("$"))
+	if isRenamed {
+		return contains(name, ".") && bytes.Equal(lastField(name), original)
+	}
+	return contains(value, ".") && bytes.Equal(lastField(value), name)
 }
 
 // isArgumentList reports whether name=value stands among the arguments of a call.

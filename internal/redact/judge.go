@@ -111,7 +111,8 @@ func (j *judge) visitScalar(n *node, in context) (isRemoved bool) {
 		s.spared = append(s.spared, span{c.at, c.end})
 		return false
 	}
-	if (in.isRecord || in.fromStore) && !c.name.has(secret) && isKeyMaterial(j.value(n)) {
+	isInSecretObject := in.isRecord || in.fromStore
+	if isInSecretObject && !c.name.has(secret) && isKeyMaterial(j.value(n)) {
 		c.name = secret | total | implied
 	}
 	return c.name != 0 && s.weigh(c)
@@ -159,22 +160,33 @@ func (j *judge) ownColumns(list int32) (columns []role, heading int32) {
 	return j.factsOf(list).columns, heading
 }
 
+// contextOfItem returns the name that an item takes from its list, or else from the item before it.
 func (j *judge) contextOfItem(i int32, in context, announced role) context {
 	n := &j.outline.nodes[i]
+	mayBeRecord := n.syntax == asObject && in.name.has(plural)
 	switch {
 	case in.name.has(total):
-	case n.syntax == asObject && in.name.has(plural) && j.factsOf(i).names.has(naming|identifier):
+	case mayBeRecord && j.factsOf(i).names.has(naming|identifier): // "apiKeys": [{"name": "ci"}]
 		in.name = 0
 		in.isRecord = true
-	case n.isScalar() && !in.name.has(secret) && in.name != 0 && all(j.value(n), isLetter):
-		in.name = 0 // A list such as password_fields holds names.
-	case n.isScalar() && in.name.has(listsNames) && secretsName().Match(j.value(n)):
+	case !n.isScalar():
+	case in.name == 0:
+		if !startsAt(j.value(n), 0, "--") {
+			in.name = announced
+		}
+	case isListedName(j.value(n), in.name):
 		in.name = 0
-	case n.isScalar() && in.name == 0 && !startsAt(j.value(n), 0, "--"):
-		in.name = announced
 	}
 	in.inherited = true
 	return in
+}
+
+// isListedName knows the names in "secrets": ["DEPLOY_KEY"] and password_fields = ["AdminPassword"].
+func isListedName(value []byte, list role) bool {
+	if !list.has(secret) {
+		return all(value, isLetter) && textureOf(value).percentInWords() >= 80
+	}
+	return list.has(listsNames) && secretsName().Match(value)
 }
 
 // visitRow judges each cell under the name of its column.
@@ -202,8 +214,10 @@ func (j *judge) announcedBy(list, item int32) role {
 	}
 	value := j.value(n)
 	isOption := byteAt(value, 0) == '-'
-	isPair := item == list+1 && nodes[list].next == item+2 && nodes[list].keyEnd == 0 && nodes[list].serial == 0
-	if !isOption && !isPair || !all(value, isNameByte) {
+	isFirstOfTwo := item == list+1 && nodes[list].next == item+2 && nodes[list].serial == 0
+	isPair := isFirstOfTwo && nodes[list].keyEnd == 0
+	mayAnnounce := isOption || isPair
+	if !mayAnnounce || !all(value, isNameByte) {
 		return 0
 	}
 	if !isOption && nodes[item+1].isScalar() && isPlainName(j.value(&nodes[item+1])) {
@@ -278,6 +292,11 @@ func (p *parent) holdsHeaders() bool { return p.role.has(headersKey) && !p.role.
 // contextOfMember applies the rules for a member of an object. The first rule that fits decides.
 func (j *judge) contextOfMember(n *node, p *parent) context {
 	above := p.context.name
+	isStoreContent := p.context.fromStore && n.role.has(payload|keysList) && !n.role.has(naming)
+	holdsRecords := p.facts.listsRecords && n.syntax == asArray
+	isRecordContent := p.facts.isRecord && n.role.has(payload) && !holdsRecords
+	// A sibling's name that proves little must not weaken a secret's name above.
+	isNamedBySibling := n.role.has(valued) && p.facts.valueName != 0 && (above == 0 || p.facts.valueName.has(secret))
 	switch {
 	case n.role.has(kept):
 		return context{isSpared: n.role.has(spared)}
@@ -285,31 +304,31 @@ func (j *judge) contextOfMember(n *node, p *parent) context {
 		return context{name: above}
 	case n.role.has(total):
 		return context{name: n.role}
-	case p.context.fromStore && n.role.has(payload|keysList) && !n.role.has(naming):
+	case isStoreContent: // "data" in the reply to GET /secrets/db
 		return contextInStore(n, above)
-	case p.facts.isRecord && n.role.has(payload) && (!p.facts.listsRecords || n.syntax != asArray):
+	case isRecordContent: // "data" beside "kind": "Secret"
 		return j.contextOfPayload(n, p)
-	case p.facts.names.has(webKeyType) && n.role.has(webKeyPart):
+	case p.facts.names.has(webKeyType) && n.role.has(webKeyPart): // "d" beside "kty"
 		return context{name: secret}
-	case above != 0 && n.role.has(scalarOnly|header):
+	case above != 0 && n.role.has(scalarOnly|header): // "auth" inside "credentials"
 		return context{name: secret, inherited: true}
 	case n.role.has(secret):
 		return context{name: adjustToParent(n, p.role)}
-	case n.role.has(valued) && p.facts.valueName != 0 && (above == 0 || p.facts.valueName.has(secret)):
+	case isNamedBySibling: // "value" beside "name": "DB_PASSWORD"
 		return context{name: p.facts.valueName}
-	case above != 0 && !j.describesSecret(n, p):
+	case above != 0 && !j.describesSecret(n, p): // "current" inside "secret"
 		return context{name: above &^ (listsNames | memorized | label), inherited: true}
 	case p.holdsHeaders() && !isPlainHeader(j.name(n)):
 		return context{name: possible}
 	case n.role.has(possible) && n.isScalar():
 		return context{name: n.role, isRecord: p.facts.isRecord && n.role.has(someKey)}
 	}
-	isRecord := p.facts.isRecord || p.context.fromStore
+	// No name marks the member, but in an object of a secret kind a long random string still goes.
+	isRecordScalar := (p.facts.isRecord || p.context.fromStore) && n.isScalar()
 	if n.role.has(descriptive | identifier | naming | paging) {
-		return context{isRecord: isRecord && n.role.has(someKey) && n.isScalar()}
+		return context{isRecord: isRecordScalar && n.role.has(someKey)}
 	}
-	holdsRecords := p.facts.listsRecords && n.syntax == asArray || n.role.has(secretsList)
-	return context{isRecord: holdsRecords || isRecord && n.isScalar()}
+	return context{isRecord: isRecordScalar || holdsRecords || n.role.has(secretsList)}
 }
 
 // contextInStore judges the content of a reply from a store of secrets. At the top, "data" may
@@ -338,17 +357,17 @@ func (j *judge) contextOfPayload(n *node, p *parent) context {
 // adjustToParent returns what a secret's name means inside an object with the given key.
 func adjustToParent(n *node, parentKey role) role {
 	switch {
-	case parentKey.has(paging) && n.role.has(bareToken):
+	case parentKey.has(paging) && n.role.has(bareToken): // "pagination": {"token": "abc"}
 		return 0
-	case parentKey.has(packagesKey) && n.isScalar():
+	case parentKey.has(packagesKey) && n.isScalar(): // "dependencies": {"cookie": "latest"}
 		return 0
 	case parentKey.has(errorsKey):
 		return n.role | complaint
 	case parentKey.has(headersKey):
 		return n.role &^ header
-	case n.role.has(header) && !n.role.has(plural) && n.syntax == asObject:
+	case n.role.has(header) && !n.role.has(plural) && n.syntax == asObject: // "authorization": {"amount": 5}
 		return 0
-	case n.role.has(scalarOnly) && !n.isScalar():
+	case n.role.has(scalarOnly) && !n.isScalar(): // "auth": {"method": "oauth2"}
 		return 0
 	}
 	return n.role
@@ -361,12 +380,15 @@ func (j *judge) describesSecret(n *node, p *parent) bool {
 		return true
 	case n.role.has(identifier) && bytes.EqualFold(j.name(n), []byte("id")):
 		// Some APIs make the id of a token the token itself.
-		return n.isScalar() && (!p.context.name.has(bareToken|tradable) || !isKeyMaterial(j.value(n)))
+		mayBeToken := p.context.name.has(bareToken|tradable) && isKeyMaterial(j.value(n))
+		return n.isScalar() && !mayBeToken
 	case n.role.has(naming) && n.role.has(payload):
 		return n.isScalar() && j.selectsEntry(n, p)
 	case !p.facts.isDefinition || n.role.has(valued|payload):
 		return false
-	case !n.isScalar() || n.syntax == asLiteral || startsAt(j.name(n), 0, "x-"):
+	}
+	// What remains is a member of a setting's definition, which only a word with digits or symbols could give away.
+	if !n.isScalar() || n.syntax == asLiteral || startsAt(j.name(n), 0, "x-") {
 		return true
 	}
 	return some(j.value(n), isSpace) || isPlainName(j.value(n))

@@ -50,17 +50,19 @@ func lookOfCredential(value []byte) look {
 
 func lookOfWord(value []byte) look {
 	const shortestMixed = 6
+	isShort := len(value) < shortestMixed
 	switch {
 	case isGenerated(value):
 		return looksGenerated
 	case isNotation(value):
 		return looksPhrase
 	case !some(value, isDigit):
-		if len(value) >= shortestMixed && some(value, isLetter) && bytes.ContainsAny(value, "!@#$^&") {
+		hasSymbolsForDigits := !isShort && some(value, isLetter) && bytes.ContainsAny(value, "!@#$^&") // "p@ssword"
+		if hasSymbolsForDigits {
 			return looksNumbered
 		}
 		return looksWord
-	case len(value) < shortestMixed, isIdentifier(value) && !endsInLongNumber(value):
+	case isShort, isIdentifier(value) && !endsInLongNumber(value):
 		return looksNumbered
 	}
 	return looksMixed
@@ -76,11 +78,11 @@ func isNotation(value []byte) bool {
 			marks++
 		}
 	}
-	hasManyMarks := marks >= 3 && 5*marks > len(value)
-	isAnchored := byteAt(value, 0) == '^' && lastByte(value) == '$'
 	if marks == 0 {
 		return false
 	}
+	hasManyMarks := marks >= 3 && 5*marks > len(value)
+	isAnchored := value[0] == '^' && lastByte(value) == '$' || startsAt(value, 0, "/^[")
 	hasRange := contains(value, "A-Z") || contains(value, "a-z") || contains(value, "0-9")
 	hasCharacterClass := hasRange && contains(value, "]") || contains(value, `\w+`)
 	return hasManyMarks || isAnchored || hasCharacterClass
@@ -153,7 +155,8 @@ func isPlaceholder(value []byte) bool {
 	if len(value) > longest || some(value, isDigit) || some(value, isSpace) {
 		return false
 	}
-	for word := range bytes.FieldsFuncSeq(value, func(r rune) bool { return r == '_' || r == '-' || r == '[' || r == ']' }) {
+	isSeparator := func(r rune) bool { return r == '_' || r == '-' || r == '[' || r == ']' }
+	for word := range bytes.FieldsFuncSeq(value, isSeparator) {
 		if vocabulary().placeholders.has(word) {
 			return true
 		}
@@ -192,8 +195,10 @@ func lazyRegexp(source string) func() *regexp.Regexp {
 // isPlainName reports whether a value is a short name without digits, such as that of a column or a file.
 func isPlainName(value []byte) bool {
 	const longest = 24
-	return len(value) > 0 && len(value) <= longest && all(value, func(b byte) bool { return isLetter(b) || isIn(b, "_./-") })
+	return len(value) > 0 && len(value) <= longest && all(value, isPlainNameByte)
 }
+
+func isPlainNameByte(b byte) bool { return isLetter(b) || isIn(b, "_./-") }
 
 func isNumber(value []byte) bool {
 	const longestDigits = 40
@@ -232,8 +237,8 @@ func isColour(value []byte) bool {
 
 // isFilePath reports whether a value is a path such as /run/secrets/db.
 func isFilePath(value []byte) bool {
-	isWords := all(value, func(b byte) bool { return isLetter(b) || isIn(b, "/._-") })
-	return value[0] == '/' && bytes.Count(value, []byte("/")) >= 2 && isWords && !isGenerated(value)
+	isInFolder := value[0] == '/' && bytes.Count(value, []byte("/")) >= 2
+	return isInFolder && all(value, isPlainNameByte) && !isGenerated(value)
 }
 
 func isLink(value []byte) bool {
@@ -267,15 +272,16 @@ func isGenerated(value []byte) bool {
 	}
 	t := textureOf(value)
 	// The limits were chosen with dev/bench/secrets, on names in real source code.
-	switch {
-	case t.changes >= 3 && t.percentInWords() < 60:
-		return true
-	case t.changes >= 6 && t.alphanumerics < 3*t.changes, t.changes >= 8 && t.alphanumerics < 4*t.changes:
-		return true
-	case t.changes >= 2 && len(value) >= longRun && all(value, func(b byte) bool { return isLower(b) || isDigit(b) }):
+	isLong := len(value) >= longRun
+	isJumbled := t.changes >= 3 && t.percentInWords() < 60           // Hq4tW9bK
+	hasTinyPieces := t.changes >= 6 && t.alphanumerics < 3*t.changes // ab1Co2Di3Eu4
+	hasManyPieces := t.changes >= 8 && t.alphanumerics < 4*t.changes
+	if isJumbled || hasTinyPieces || hasManyPieces {
 		return true
 	}
-	return len(value) >= longRun && t.percentInWords() < 40 && all(value, isAlphanumeric) && some(value, isLetter)
+	isHexOrBase36 := t.changes >= 2 && all(value, func(b byte) bool { return isLower(b) || isDigit(b) })
+	isUnpronounceable := t.percentInWords() < 40 && all(value, isAlphanumeric) && some(value, isLetter)
+	return isLong && (isHexOrBase36 || isUnpronounceable)
 }
 
 // A texture counts what tells random text from names.

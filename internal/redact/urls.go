@@ -47,7 +47,9 @@ func (s *scanner) cutUserInfo(start, end int) {
 
 func (s *scanner) cutPassword(at, end int) {
 	password := s.text[at:end]
-	if isAbsent(password) || isMask(password) || isTemplate(password) || isNotation(password) && contains(password, `\`) {
+	isStandIn := isAbsent(password) || isMask(password) || isTemplate(password) || vocabulary().placeholders.has(password)
+	isPattern := isNotation(password) && contains(password, `\`)
+	if isStandIn || isPattern {
 		return
 	}
 	// Manuals and comments show the form of a URL with the words "user:password".

@@ -50,7 +50,7 @@ func (s *scanner) weigh(c candidate) bool {
 	return true
 }
 
-// unquotedEnd leaves out the words that follow a value: a remark, or the rest of a statement.
+// unquotedEnd leaves out a remark that follows a value, as in "password: Hq4tW9bK (change it in May)".
 func (s *scanner) unquotedEnd(c candidate) int {
 	value := s.text[c.at:c.end]
 	first, rest := firstWord(value)
@@ -58,13 +58,17 @@ func (s *scanner) unquotedEnd(c candidate) int {
 		return c.end
 	}
 	first = bytes.TrimRight(first, ",;.")
+	if string(first) == Marker {
+		return c.at + len(first)
+	}
 	isRemark := !isAlphanumeric(rest[0]) || isSentence(rest)
-	if string(first) == Marker || isRemark && lookOfWord(first) >= looksMixed && !isExpression(value, false) {
+	if isRemark && lookOfWord(first) >= looksMixed && !isExpression(value, false) {
 		return c.at + len(first)
 	}
 	return c.end
 }
 
+// isSecret asks less of a value the more its name proves. The first rule that fits decides.
 func (s *scanner) isSecret(c candidate) bool {
 	value := s.text[c.at:c.end]
 	switch {
@@ -75,7 +79,8 @@ func (s *scanner) isSecret(c candidate) bool {
 	case !c.name.has(secret) && c.name.has(onlyInText):
 		return s.isKeyInText(c)
 	case !c.name.has(secret):
-		return (isSurelyGenerated(withoutScheme(value)) || s.isChosenPassword(c)) && !s.isProgramText(c)
+		isConvincing := isSurelyGenerated(withoutScheme(value)) || s.isChosenPassword(c)
+		return isConvincing && !s.isProgramText(c)
 	case c.name.has(login):
 		return isLogin(value) || isKeyMaterial(value) && !s.isProgramText(c)
 	case isNumber(value):
@@ -123,7 +128,8 @@ func withoutScheme(value []byte) []byte {
 // isChosenPassword reports whether a variable such as DB_PASSWORD_EU holds something like "Summer2031!".
 func (s *scanner) isChosenPassword(c candidate) bool {
 	value := s.text[c.at:c.end]
-	if !c.name.has(memorized) || c.syntax == asNeighbour || !isLetter(value[0]) || bytes.ContainsAny(value, " ./:_-") {
+	isOneWord := isLetter(value[0]) && !bytes.ContainsAny(value, " ./:_-")
+	if !c.name.has(memorized) || c.syntax == asNeighbour || !isOneWord {
 		return false
 	}
 	return lookOf(value) >= looksMixed && !s.isInCode(c.at)
@@ -132,31 +138,42 @@ func (s *scanner) isChosenPassword(c candidate) bool {
 // isSurelyGenerated is the test for a value whose name proves little.
 func isSurelyGenerated(value []byte) bool {
 	const shortest = 12
-	if len(value) < shortest || value[0] == '/' && bytes.Count(value, []byte("/")) > 2 || contains(value, "://") {
+	if len(value) < shortest {
 		return false
 	}
-	return isGenerated(value) && !bytes.ContainsAny(value, `\,`) || isKeyMaterial(value)
+	isPath := value[0] == '/' && bytes.Count(value, []byte("/")) > 2
+	if isPath || contains(value, "://") {
+		return false
+	}
+	isListOrEscaped := bytes.ContainsAny(value, `\,`)
+	return isKeyMaterial(value) || !isListOrEscaped && isGenerated(value)
 }
 
+// isSecretNumber tells a PIN or a one-time code from a count, a flag and a program's constant.
 func (s *scanner) isSecretNumber(c candidate) bool {
 	const shortestCode, shortestInCode = 4, 6
 	value := s.text[c.at:c.end]
 	isString := c.syntax == asData || c.syntax == asQuoted
+	isInProgram := c.syntax == asArgument || c.syntax != asData && s.isInCode(c.at)
 	switch {
-	case c.name.has(counted), c.syntax == asNeighbour:
+	case c.name.has(counted), c.syntax == asNeighbour: // "max_tokens: 4096", "token 12 is unknown"
 		return false
-	case c.syntax == asArgument, c.syntax != asData && s.isInCode(c.at):
-		return len(value) >= shortestInCode && all(value, isDigit) && !c.inherited && (isString || c.name.has(memorized))
-	case isString && !c.name.has(listsNames):
+	case isInProgram: // otp = "123456"
+		isLongCode := len(value) >= shortestInCode && all(value, isDigit)
+		isMeantAsSecret := isString || c.name.has(memorized)
+		return isLongCode && isMeantAsSecret && !c.inherited
+	case isString && !c.name.has(listsNames): // "token": "12", but not "cookie": "1.2"
 		return c.name.has(memorized) || !isVersionRange(value)
-	case contains(value, "x"):
+	case contains(value, "x"): // A short number in hex is a mask of bits.
 		return len(value) > len("-0xffffffff")
 	case c.name.has(memorized) && !c.name.has(plural):
 		return len(value) > 1 // 0 and 1 are flags.
 	case !all(value, isDigit):
 		return false
-	case c.syntax == asSetting && !s.isData && s.isConstant(c):
+	case c.syntax == asSetting && !s.isData && s.isConstant(c): // SYS_SECRET = 447
 		return len(value) >= shortestInCode
+	case c.syntax == asSetting && byteAt(s.text, c.end) == ',': // "FLOW_TOKEN": 15,
+		return len(value) >= shortestCode
 	case c.syntax.isUnquoted() && !c.name.has(plural|header):
 		return len(value) > 1 // Text does not tell a number from a string.
 	}
@@ -170,21 +187,32 @@ func (s *scanner) isConstant(c candidate) bool {
 
 // isOtherThing reports whether a value shows that its name has another meaning here.
 func isOtherThing(value []byte, name role) bool {
-	switch {
-	case name.has(memorized):
-		return false
-	case isPictograph(value), name.has(ambiguous) && (isColour(value) || startsAt(value, 0, `\U`)):
-		return true
-	case name.has(uuidIsID) && uuid().Match(value):
-		return true
-	case name.has(tradable) && (isTicker(value) || name.has(counted) && isPlainName(value)):
-		return true
-	case name.has(bareToken) && isTicker(value) && len(value) <= len("USDC"): // Five letters could be a one-time code.
-		return true
-	case name.has(header) && !name.has(plural) && objectID().Match(value):
+	if name.has(memorized) {
+		return false // People choose anything as a password.
+	}
+	isThemeColour := name.has(ambiguous) && isColour(value)
+	isEmoji := isPictograph(value) || name.has(ambiguous) && startsAt(value, 0, `\U`)
+	isPicture := isLink(value) && picture().Match(value)
+	if isThemeColour || isEmoji || isPicture {
 		return true
 	}
-	return isVersionRange(value) || isTimestamp(value) || isLink(value) && picture().Match(value)
+	return isRecordID(value, name) || isCurrency(value, name) || isVersionRange(value) || isTimestamp(value)
+}
+
+// isRecordID knows "card_token": UUID where routes take such ids, and "authorization": "auth_1JVX".
+func isRecordID(value []byte, name role) bool {
+	if name.has(uuidIsID) && uuid().Match(value) {
+		return true
+	}
+	return name.has(header) && !name.has(plural) && objectID().Match(value)
+}
+
+// isCurrency knows "fromToken": "ETH", and the words in a list such as "stop_tokens".
+func isCurrency(value []byte, name role) bool {
+	if name.has(bareToken) {
+		return len(value) <= len("USDC") && isTicker(value) // Five letters could be a one-time code.
+	}
+	return name.has(tradable) && (isTicker(value) || name.has(counted) && isPlainName(value))
 }
 
 // isComplaint reports whether a value is what an API says about a field that it rejects.
@@ -193,9 +221,10 @@ func (s *scanner) isComplaint(c candidate) bool {
 		return false
 	}
 	value := s.text[c.at:c.end]
-	if isSentence(value) && some(value, isSpace) || c.name.has(complaint) && some(value, isSpace) {
+	if some(value, isSpace) && (c.name.has(complaint) || isSentence(value)) {
 		return true
 	}
+	// The reason may be a code, such as "too_short".
 	for word := range bytes.FieldsFuncSeq(value, func(r rune) bool { return r == ' ' || r == '_' || r == '.' }) {
 		if vocabulary().complaints.has(word) {
 			return true
@@ -204,7 +233,7 @@ func (s *scanner) isComplaint(c candidate) bool {
 	return false
 }
 
-// isProgramText reports whether a value is a type, an expression or a template, which a program replaces with the secret.
+// isProgramText reports whether a value is a type, an expression or a template, and so not yet the secret.
 func (s *scanner) isProgramText(c candidate) bool {
 	if c.syntax == asData || c.syntax == asLiteral {
 		return false
@@ -230,29 +259,34 @@ func (s *scanner) isProgramText(c candidate) bool {
 func (s *scanner) looksSecretEnough(c candidate) bool {
 	value := s.text[c.at:c.end]
 	if c.syntax == asData || c.syntax == asLiteral {
-		if some(value, isSpace) {
-			return lookOf(value) != looksEmpty && !s.isCaption(value)
-		}
-		return !vocabulary().settings.has(value) && !isMask(value) && !isPlaceholder(value)
+		return s.holdsSomething(value)
 	}
 	found := lookOf(value)
+	isSmallWord := c.syntax == asWord && vocabulary().grammar.has(value) // "pass --password to be asked"
 	switch {
-	case found == looksEmpty:
+	case found == looksEmpty, isFilePath(value), isSmallWord:
 		return false
-	case isFilePath(value), c.syntax == asWord && vocabulary().grammar.has(value):
-		return false
-	case c.syntax == asNeighbour:
-		return c.name.has(memorized) && found >= looksMixed && some(value, isLetter) || isSurelyGenerated(value)
-	case c.inherited && s.isInCode(c.at):
+	case c.syntax == asNeighbour: // "the password is Summer2031!"
+		isPassword := c.name.has(memorized) && found >= looksMixed && some(value, isLetter)
+		return isPassword || isSurelyGenerated(value)
+	case c.inherited && s.isInCode(c.at): // tokens = {"root": "if"}
 		return c.syntax == asQuoted && isSurelyGenerated(value)
 	case found >= looksMixed:
 		return true
-	case c.syntax == asArgument:
+	case c.syntax == asArgument: // setPassword("hunter2")
 		return found == looksNumbered && c.name.has(memorized) && !some(value, isSpace)
 	case s.isInCode(c.at):
 		return found >= s.leastLookInCode(c)
 	}
 	return found >= s.leastLookInText(c)
+}
+
+// holdsSomething judges a value of a data format, where anything goes but a flag, a stand-in or a caption.
+func (s *scanner) holdsSomething(value []byte) bool {
+	if some(value, isSpace) {
+		return lookOf(value) != looksEmpty && !s.isCaption(value)
+	}
+	return !vocabulary().settings.has(value) && !isMask(value) && !isPlaceholder(value)
 }
 
 // isCaption reports whether a value is a sentence about a secret, such as "Enter your password".
@@ -272,44 +306,57 @@ func (s *scanner) isCaption(value []byte) bool {
 // leastLookInText returns how a value must look outside source code.
 func (s *scanner) leastLookInText(c candidate) look {
 	value := s.text[c.at:c.end]
+	isQuoted, isMidLine, endsLine := c.syntax == asQuoted, c.syntax == asWord, c.syntax == asSetting
+
+	isPunctuation := !isQuoted && !some(value, isAlphanumeric)
+	mayBePassphrase := isQuoted && c.name.has(memorized) && isLower(value[0]) && isLetter(lastByte(value))
+	beginsSentence := isMidLine && isUpper(value[0]) && s.wordFollows(c.end)
+	mayBeProse := isMidLine && (!c.name.has(memorized) || s.wordFollows(c.end))
+	mayBeTitle := endsLine && c.name.has(label) && c.name.has(ambiguous)
 	switch {
-	case !some(value, isAlphanumeric) && c.syntax != asQuoted:
+	case isPunctuation: // token: ->
 		return looksMixed
-	case c.syntax == asQuoted && c.name.has(memorized) && isLower(value[0]) && isLetter(lastByte(value)):
+	case mayBePassphrase: // password: "the owl is out"
 		return looksSentence
-	case c.syntax == asWord && isUpper(value[0]) && s.wordFollows(c.end): // This begins a sentence: "OAuth2 token".
+	case beginsSentence: // see token: OAuth2 explains it
 		return looksMixed
-	case c.syntax == asSetting && isUpper(value[0]) && all(value, isLetter) && some(value, isLower) && nextStem(value, 0) == 0:
-		return looksNumbered // This is a type, such as SecretStr.
-	case c.syntax == asWord && (!c.name.has(memorized) || s.wordFollows(c.end)):
+	case endsLine && isSecretType(value): // password: SecretStr
 		return looksNumbered
-	case c.syntax == asSetting && c.name.has(label) && c.name.has(ambiguous):
+	case mayBeProse, mayBeTitle: // "cannot refresh token: refused", "Token: expired"
 		return looksNumbered
-	case c.name.has(spaced), c.syntax == asQuoted && !c.name.has(ambiguous):
+	case c.name.has(spaced), isQuoted && !c.name.has(ambiguous): // secret: "true love"
 		return looksPhrase
-	case c.name.has(ambiguous | label), c.inherited && c.syntax != asQuoted:
+	case c.name.has(ambiguous | label), c.inherited && !isQuoted: // One word goes, but "Password: link broken" stays.
 		return looksWord
 	}
 	return looksPhrase
+}
+
+// isSecretType reports whether a value is a capitalised name that begins with a secret word.
+func isSecretType(value []byte) bool {
+	return isUpper(value[0]) && all(value, isLetter) && some(value, isLower) && nextStem(value, 0) == 0
 }
 
 // leastLookInCode returns how a value must look in source code, where words are mostly names.
 func (s *scanner) leastLookInCode(c candidate) look {
 	const shortestInCode = 4
 	value := s.text[c.at:c.end]
-	isCertain := !c.name.has(ambiguous | plural)
+	isQuoted := c.syntax == asQuoted
+
+	isTiny := len(value) < shortestInCode && !c.name.has(memorized)
+	isStatement := !isQuoted && some(value, isSpace) && !c.name.has(header)
+	isPlainLiteral := isQuoted && !c.name.has(ambiguous|plural)
+	isNoVariable := !isIdentifier(value) || isChosenWord(value)
 	switch {
-	case len(value) < shortestInCode && !c.name.has(memorized):
+	case isTiny, isStatement: // secret = "s1", secret = a if b else c
 		return looksMixed
-	case some(value, isSpace) && c.syntax != asQuoted && !c.name.has(header):
-		return looksMixed
-	case c.syntax == asQuoted && isCertain && c.name.has(spaced):
+	case isPlainLiteral && c.name.has(spaced): // passphrase = "correct horse"
 		return looksPhrase
-	case c.syntax == asQuoted && isCertain && !s.isNameOfSecret(value):
+	case isPlainLiteral && !s.isNameOfSecret(value): // password = "letmein"
 		return looksWord
-	case c.syntax == asQuoted, c.syntax == asParameter:
+	case isQuoted, c.syntax == asParameter: // token = "abc123", but not token = "while"
 		return looksNumbered
-	case c.name.has(memorized) && (!isIdentifier(value) || isChosenWord(value)):
+	case c.name.has(memorized) && isNoVariable: // password = hunter2
 		return looksNumbered
 	}
 	return looksMixed
