@@ -138,7 +138,7 @@ func isProse(rest []byte) bool {
 
 func isKeywordArgument(line []byte) bool {
 	name, value, ok := bytes.Cut(line[:len(line)-1], []byte("="))
-	return ok && isIdentifier(name) && isIdentifier(value)
+	return ok && isIdentifier(bytes.TrimSpace(name)) && isIdentifier(bytes.TrimSpace(value))
 }
 
 // hasCall reports whether a line calls a function. A setting whose value has brackets does not count.
@@ -175,6 +175,8 @@ func isExpression(value []byte, inCode bool) bool {
 		return true
 	case isDotted && startsAt(rest, 0, "(") && !isGenerated(lastField(name)):
 		return true // This calls a method, even if its class has a name such as Ed25519PrivateKey.
+	case isDotted && isKeyType(lastField(name)):
+		return true
 	case hasGeneratedPart(name):
 		return false
 	case isIn(byteAt(rest, 0), "(["):
@@ -198,6 +200,11 @@ func beginsWithOperator(rest []byte) bool {
 		}
 	}
 	return false
+}
+
+// isKeyType reports whether a name is that of a class of secrets, such as Ed25519PrivateKey.
+func isKeyType(name []byte) bool {
+	return isUpper(byteAt(name, 0)) && bytes.HasSuffix(name, []byte("Key")) && classify(name, &RuleSet{}).has(secret)
 }
 
 // lastField returns the c of a.b.c.

@@ -76,7 +76,8 @@ func (s *scanner) readAlignedRows(top span) span {
 		return top
 	}
 	h := s.readHeading(names)
-	if !h.mayHideSecrets() || s.isInCode(top.at) {
+	mayBeDeclaration := some(top.of(text), isLower) // A program aligns `Token  Kind` too.
+	if !h.mayHideSecrets() || mayBeDeclaration && s.isInCode(top.at) {
 		return top
 	}
 	line := top

@@ -64,6 +64,9 @@ func wordEnd(text []byte, start int) int {
 	if startsAt(text, at, "${{") || startsAt(text, at, "{{") {
 		at = skip(text, at, func(b byte) bool { return isNameByte(b) || isIn(b, "${ |") })
 	}
+	if byteAt(text, at) == '<' && isLetter(byteAt(text, at+1)) && !startsTag(text, at) {
+		at = afterTag(text, skip(text, at+1, isPlainNameByte)) // This may be a gap to fill, such as <your-token>.
+	}
 	depth := 0 // of the brackets that the value itself has opened
 	for ; at < len(text); at++ {
 		b := text[at]

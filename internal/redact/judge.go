@@ -174,19 +174,11 @@ func (j *judge) contextOfItem(i int32, in context, announced role) context {
 		if !startsAt(j.value(n), 0, "--") {
 			in.name = announced
 		}
-	case isListedName(j.value(n), in.name):
+	case in.name.has(listsNames) && secretsName().Match(j.value(n)): // "secrets": ["DEPLOY_KEY"]
 		in.name = 0
 	}
 	in.inherited = true
 	return in
-}
-
-// isListedName knows the names in "secrets": ["DEPLOY_KEY"] and password_fields = ["AdminPassword"].
-func isListedName(value []byte, list role) bool {
-	if !list.has(secret) {
-		return all(value, isLetter) && textureOf(value).percentInWords() >= 80
-	}
-	return list.has(listsNames) && secretsName().Match(value)
 }
 
 // visitRow judges each cell under the name of its column.

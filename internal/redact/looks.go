@@ -168,11 +168,12 @@ var (
 	reference = lazyRegexp(`^((?i:bearer|basic|token) )?(` +
 		`\$\{[\w.:/]+\}|\$?\{\{[\w\s.|$"-]+\}\}|\$\([A-Z_][A-Z0-9_]*\)|` + // variables of shells and templates
 		`\$[A-Z]+(_[A-Z]+)+|\$(TOKEN|PASSWORD|SECRET)|%[A-Z_]{3,}%|` +
-		`<[A-Za-z _-]+>|` + // a gap for the reader to fill
+		`<[A-Za-z _-]+>(:<[A-Za-z _-]+>)?|` + // a gap for the reader to fill
 		`arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`) // addresses in stores of secrets
 
 	// interpolation finds a gap that a program fills: ${a.b}, {name}, #{name}, $name, $(command), %s or %(name)s.
-	interpolation = lazyRegexp(`[$#]\{|\{\{|\{[a-zA-Z_][a-zA-Z_.]*(\(.*\)|\[.*\]|![rs])?\}|\{\d?\}|\$\([a-z]+($|[ )])|<%=|` +
+	interpolation = lazyRegexp(`[$#]\{|\{\{|\{\d?\}|<%=|\$\([a-z]+($|[ )])|` +
+		`\{[a-zA-Z_][a-zA-Z_.]*(\[.*\]|![rs])?\}|\{[a-zA-Z_][\w.]*\(.*\)\}|` +
 		`(^|[ :=])(\$[a-zA-Z_]+|\$\d|%[svqdr]|%\(\w+\)[sr])($|[ :;&@\\])`)
 
 	picture = lazyRegexp(`^https?://[\w./-]+\.(png|svg|gif|jpe?g)(\?v\d+)?$`)
@@ -257,7 +258,20 @@ func isKeyMaterial(value []byte) bool {
 	if len(value) < shortest || !all(value, func(b byte) bool { return isBase64(b) || b == '.' || b == '~' }) {
 		return false
 	}
-	return isGenerated(value) || len(value) >= longRun && all(value, isAlphanumeric)
+	return isGenerated(value) || len(value) >= longRun && all(value, isAlphanumeric) && !isCamelCase(value)
+}
+
+// isCamelCase reports whether a value is several words run together, such as InvalidPasswordError.
+func isCamelCase(value []byte) bool {
+	if !all(value, isLetter) {
+		return false
+	}
+	t := textureOf(value)
+	return t.changes >= 2 && t.percentInWords() >= 80
+}
+
+func isMediaType(value []byte) bool {
+	return startsAt(value, 0, "application/") && !some(value, isUpper) && !some(value, isDigit)
 }
 
 // isGenerated reports whether a value reads like the output of a random generator, not like words and numbers.

@@ -149,7 +149,8 @@ func (s *scanner) valueBelow(m mention, at int) (candidate, bool) {
 	if len(value) == 0 || !isAlone || isEntry || isIn(value[0], `"'<{`) || m.role.has(spared|announcer) {
 		return candidate{}, false
 	}
-	return c, !isResourceName(value) && !s.isInCode(c.at)
+	isFenced := c.syntax == asArgument
+	return c, !isResourceName(value) && (isFenced || !s.isInCode(c.at))
 }
 
 // skipLink skips what leads from a name to its value in a sentence, as in "the password is now x",

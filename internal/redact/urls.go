@@ -54,7 +54,8 @@ func (s *scanner) cutPassword(at, end int) {
 	}
 	// Manuals and comments show the form of a URL with the words "user:password".
 	name := s.work.names.role(bytes.Trim(password, "[]<>"))
-	if name.has(secret) && len(password) <= len("<password>") && !some(password, isDigit) && s.isInCode(at) {
+	isOwnName := name.has(secret) && len(password) <= len("[password]]") && !some(password, isDigit)
+	if isOwnName && (isIn(password[0], "[<") || s.isInCode(at)) {
 		return
 	}
 	s.work.addCut(at, end, byValue)

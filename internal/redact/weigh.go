@@ -193,7 +193,7 @@ func isOtherThing(value []byte, name role) bool {
 	isThemeColour := name.has(ambiguous) && isColour(value)
 	isEmoji := isPictograph(value) || name.has(ambiguous) && startsAt(value, 0, `\U`)
 	isPicture := isLink(value) && picture().Match(value)
-	if isThemeColour || isEmoji || isPicture {
+	if isThemeColour || isEmoji || isPicture || isMediaType(value) {
 		return true
 	}
 	return isRecordID(value, name) || isCurrency(value, name) || isVersionRange(value) || isTimestamp(value)

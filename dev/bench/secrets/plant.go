@@ -23,7 +23,7 @@ func syntaxes() []string {
 		`https://depot.example/v1?name=VALUE&page=2`, `postgres://app:VALUE@db.example/main`, `Server=db;name=VALUE;Pooling=true`,
 		`level=info name=VALUE user=ada`, "\x1b[36mname\x1b[0m=VALUE", `**name:** VALUE`, "- name: `VALUE`", `// name: VALUE`,
 		"| user | name |\n|---|---|\n| ada | VALUE |",
-		"USER   NAME\nada    VALUE", `INSERT INTO users (user, name) VALUES ('ada', 'VALUE');`, "**name:**\n```\nVALUE\n```",
+		"USER   NAME\nada    VALUE", `INSERT INTO users (user, name) values ('ada', 'VALUE');`, "**name:**\n```\nVALUE\n```",
 	}
 }
 
