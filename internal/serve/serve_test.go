@@ -184,7 +184,7 @@ func names(t *testing.T, session *mcp.ClientSession) (all string) {
 func TestCallsAndCancellation(t *testing.T) {
 	everyWay(t, "instructions: Be brief.\n"+all, func(t *testing.T, s *running, version string) {
 		session := s.connect(version, nil)
-		rig.Holds(t, names(t, session)+session.InitializeResult().Instructions, "list create get export upload read_result Be brief.")
+		rig.Holds(t, names(t, session)+session.InitializeResult().Instructions, "list create get export upload run_read_script read_result Be brief.")
 		rig.Holds(t, call(t.Context(), session, "lsit", nil), "error: ", `did you mean "list"`)
 		ctx, cancel := context.WithCancel(t.Context())
 		gone := make(chan struct{})
@@ -292,7 +292,7 @@ func TestReload(t *testing.T) {
 	everyWay(t, "tools: [{operation: list}]", func(t *testing.T, s *running, version string) {
 		changed := make(chan struct{}, 100)
 		session := s.connect(version, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} }})
-		rig.Holds(t, names(t, session), "list read_result")
+		rig.Holds(t, names(t, session), "list run_read_script read_result")
 		for _, spoil := range []func(){func() { s.SetProfile("tools: [{operatoin: get}]") }, func() { s.SetProfile(all); s.SetDocument("") }, func() { s.Write("openapi.yaml", "{") }} {
 			spoil()
 			s.reload()
@@ -311,7 +311,7 @@ func TestReload(t *testing.T) {
 				t.Fatal("the client was not told")
 			}
 		}
-		rig.Holds(t, names(t, session)+call(t.Context(), session, "list", nil), "get read_result", "no tool")
+		rig.Holds(t, names(t, session)+call(t.Context(), session, "list", nil), "get run_read_script read_result", "no tool")
 	})
 }
 
