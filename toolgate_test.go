@@ -63,7 +63,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		openapi redact credential/detect profile tool tool/tooltest files screen search secrecy store store/storetest audit telemetry
 		credential access request gate upstream paging signature reply result restore policy budget confirm approval approval/page script script/sandbox lock gateway
 		authserver authserver/authtest serve
-		cli/setting cli/pack/setting cli/draft cli/check cli/report cli/install cli/pack cli/demo cli`)
+		cli/setting cli/draft cli/check cli/report cli/install cli/pack cli/demo cli`)
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/...").Output()
 	if err != nil {
 		t.Fatal(err)

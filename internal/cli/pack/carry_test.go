@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/cli/setting"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 	"github.com/toolgate-mcp/toolgate/profiles"

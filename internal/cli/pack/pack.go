@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/cli/setting"
 	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )

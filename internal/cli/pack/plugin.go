@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/toolgate-mcp/toolgate/internal/cli/pack/setting"
+	"github.com/toolgate-mcp/toolgate/internal/cli/setting"
 )
 
 const pluginSchemas = "https://agent-plugins.org/schemas/1.0.0/"
