@@ -18,6 +18,8 @@ const KeyVariable = "TOOLGATE_KEY"
 type Authenticator struct {
 	keys  map[[sha256.Size]byte]profile.Key // hashed, so that a lookup's time tells nothing
 	oauth *resourceServer                   // nil without OAuth
+	// own checks the tokens that this server issues itself. It is nil without server.oauth.login.
+	own OwnIssuer
 	// credentialHeaders carry callers' own credentials for the API.
 	credentialHeaders []string
 	// admitsCredential says that such a credential alone lets a caller in.
@@ -99,7 +101,7 @@ func (a *Authenticator) Authenticate(r *http.Request) (*Caller, *Denial) {
 
 // Identify is like [Authenticator.Authenticate], for a page that calls no API and so needs no credential for one.
 func (a *Authenticator) Identify(r *http.Request) (*Caller, *Denial) {
-	caller := &Caller{Remote: true, Header: r.Header, Bearer: bearerOf(r.Header)}
+	caller := &Caller{Remote: true, Header: r.Header, Bearer: BearerOf(r.Header)}
 	digest := a.credentialDigest(r.Header)
 	if denial := a.signIn(r.Context(), caller, digest != ""); denial != nil {
 		return nil, denial
@@ -122,11 +124,14 @@ func (a *Authenticator) signIn(ctx context.Context, caller *Caller, hasCredentia
 		return nil
 	}
 	if key, ok := a.keys[sha256.Sum256([]byte(caller.Bearer))]; ok {
-		caller.ID = "key:" + key.Name
+		caller.ID = KeyID(key.Name)
 		caller.Grants = []profile.Rights{key.Rights}
 		caller.Metrics = key.Metrics
 		caller.Approves = key.Approves
 		return nil
+	}
+	if caller.Bearer != "" && a.own != nil {
+		return a.signInWithOwnToken(ctx, caller)
 	}
 	if caller.Bearer != "" && a.oauth != nil {
 		return a.oauth.signIn(ctx, caller)
@@ -152,7 +157,8 @@ func (a *Authenticator) askForCredential() *Denial {
 	return unauthorized("send your own credential for the API in the header " + strings.Join(a.credentialHeaders, " or "))
 }
 
-func bearerOf(header http.Header) string {
+// BearerOf returns the key or token in a request's Authorization header, or "".
+func BearerOf(header http.Header) string {
 	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""

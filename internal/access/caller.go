@@ -3,7 +3,7 @@
 // An [Authenticator] turns a request into a [Caller] or a [Denial], by a bearer key, an OAuth access token or
 // the caller's own credential for the API. A caller has only the rights that the settings give that key or
 // that token's scopes. The package does not enforce them: the gateway asks [Caller.May] on every call.
-// Tokens are checked by their signature alone, so one that is revoked works until it expires.
+// Another issuer's tokens are checked by their signature alone, so one that is revoked works until it expires.
 package access
 
 import (
@@ -30,11 +30,13 @@ type Caller struct {
 	// Bearer is the key or token presented, and IsOAuth says which.
 	Bearer  string
 	IsOAuth bool
+	// Upstream is the API's token of a person who signed in through this server's provider, or "".
+	Upstream string
 	// Scopes are those of the server's scopes that the token has.
 	Scopes []string
 	// Metrics says that the caller may read /metrics.
 	Metrics bool
-	// Approves says that the caller may decide on others' requests. Only a key can have this right.
+	// Approves says that the caller may decide on others' requests. An agent's token never has this right.
 	Approves bool
 	// Header is the header of the caller's HTTP request.
 	Header http.Header

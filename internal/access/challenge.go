@@ -34,10 +34,15 @@ func insufficientScope(reason string, wanted []string) *Denial {
 
 // DenyTool returns the denial for an OAuth caller whose scopes do not allow a tool of this group. It asks for
 // the least scope that would, and for those that the caller has, so that the new token loses nothing.
+// It returns nil if the scopes are not what stands in the way, since signing in again would then mend nothing.
 func (a *Authenticator) DenyTool(caller *Caller, group string, readOnly bool) *Denial {
 	helpful := slices.DeleteFunc(a.oauth.scopeNames(), func(name string) bool {
 		return !Allows(a.oauth.settings.Scopes[name], group, readOnly)
 	})
+	hasHelpful := slices.ContainsFunc(caller.Scopes, func(name string) bool { return slices.Contains(helpful, name) })
+	if hasHelpful || len(a.oauth.settings.Scopes) == 0 {
+		return nil
+	}
 	wanted := slices.Clone(caller.Scopes)
 	if least := a.oauth.leastScopes(helpful); len(least) > 0 {
 		wanted = append(wanted, least[0])

@@ -55,7 +55,7 @@ func (s *resourceServer) signIn(ctx context.Context, caller *Caller) *Denial {
 	if denial != nil {
 		return denial
 	}
-	caller.ID = "oauth:" + token.subject
+	caller.ID = PersonID(token.subject)
 	caller.IsOAuth = true
 	if len(s.settings.Scopes) == 0 {
 		caller.Grants = []profile.Rights{{}}

@@ -29,9 +29,10 @@ const (
 	basicRaw
 )
 
-// authServer makes requests to the authorization server of api.oauth. It is safe for concurrent use.
+// authServer makes requests to an authorization server. It is safe for concurrent use.
 type authServer struct {
 	profile   *profile.Profile
+	section   string // where the profile has the settings, such as api.oauth
 	settings  *profile.OAuthClient
 	transport http.RoundTripper
 	// accepted is the clientAuth that last worked.
@@ -42,7 +43,7 @@ type authServer struct {
 }
 
 func newAuthServer(p *profile.Profile, transport http.RoundTripper) *authServer {
-	return &authServer{profile: p, settings: &p.API.OAuth, transport: transport}
+	return &authServer{profile: p, section: "api.oauth", settings: &p.API.OAuth, transport: transport}
 }
 
 // key returns what tells this client's tokens from any other's.
@@ -66,7 +67,7 @@ func (a *authServer) targets() url.Values {
 
 // clientSecret reads a ${file:PATH} again, since the secret may have been replaced.
 func (a *authServer) clientSecret() string {
-	secret, _ := a.profile.Reread("api.oauth.client_secret", a.settings.ClientSecret)
+	secret, _ := a.profile.Reread(a.section+".client_secret", a.settings.ClientSecret)
 	return secret
 }
 
@@ -108,7 +109,7 @@ func (a *authServer) metadata(ctx context.Context) (*Metadata, error) {
 	}
 	metadata, err := Discover(ctx, a.client(), a.settings.Issuer)
 	if err != nil {
-		return nil, fmt.Errorf("%w; the operator should check api.oauth.issuer, or give the endpoints", err)
+		return nil, fmt.Errorf("%w; the operator should check %s.issuer", err, a.section)
 	}
 	a.discovered = metadata
 	return metadata, nil
@@ -164,7 +165,7 @@ func (a *authServer) request(ctx context.Context, grant grantFunc) (*oauth2.Toke
 			break
 		}
 	}
-	return nil, explainOAuth(err)
+	return nil, a.explain(err)
 }
 
 // ways returns the ways to try, the last that worked first.
@@ -202,21 +203,26 @@ const invalidGrant = "invalid_grant"
 
 // oauthRefusal is the authorization server's refusal, without its reply, which may echo a secret.
 type oauthRefusal struct {
-	status int
-	code   string
+	status  int
+	code    string
+	section string
 }
 
 func (r oauthRefusal) Error() string {
 	const longestCode = 40
-	return fmt.Sprintf("the token endpoint answered %d %s; the operator should check api.oauth",
-		r.status, plain.Clip(plain.Line(r.code), longestCode))
+	return fmt.Sprintf("the token endpoint answered %d %s; the operator should check %s",
+		r.status, plain.Clip(plain.Line(r.code), longestCode), r.section)
 }
 
-func explainOAuth(err error) error {
+func (a *authServer) explain(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return oauthRefusal{status: refusal.Response.StatusCode, code: refusal.ErrorCode}
+		return oauthRefusal{status: refusal.Response.StatusCode, code: refusal.ErrorCode, section: a.section}
 	}
-	return fmt.Errorf("no token could be had: %w; the operator should check api.oauth.token_url", err)
+	setting := a.section + ".token_url"
+	if a.settings.TokenURL == "" {
+		setting = a.section + ".issuer"
+	}
+	return fmt.Errorf("no token could be had: %w; the operator should check %s", err, setting)
 }
 
 // lifeOf returns how long an access token lasts from now.

@@ -20,6 +20,7 @@ type Metadata struct {
 	DeviceURL        string `json:"device_authorization_endpoint"`
 	RevocationURL    string `json:"revocation_endpoint"`
 	KeysURL          string `json:"jwks_uri"`
+	UserInfoURL      string `json:"userinfo_endpoint"`
 }
 
 // Discover reads an issuer's metadata, where OpenID Connect or RFC 8414 puts it.
@@ -67,7 +68,8 @@ func readMetadata(ctx context.Context, client *http.Client, place string) (*Meta
 
 // checkEndpoints refuses an endpoint that a browser must not be sent to, or that is less safe than the issuer.
 func (m *Metadata) checkEndpoints(issuerIsSecure bool) error {
-	for _, endpoint := range []string{m.AuthorizationURL, m.TokenURL, m.DeviceURL, m.RevocationURL, m.KeysURL} {
+	endpoints := []string{m.AuthorizationURL, m.TokenURL, m.DeviceURL, m.RevocationURL, m.KeysURL, m.UserInfoURL}
+	for _, endpoint := range endpoints {
 		if endpoint == "" {
 			continue
 		}

@@ -117,7 +117,7 @@ func (a *authServer) signInByDevice(ctx context.Context, prompt Prompt) (*oauth2
 	}
 	device, err := config.DeviceAuth(context.WithValue(ctx, oauth2.HTTPClient, a.client()), options...)
 	if err != nil {
-		return nil, explainOAuth(err)
+		return nil, a.explain(err)
 	}
 	if _, ok := origin.Parse(device.VerificationURI); !ok || device.UserCode == "" {
 		return nil, errors.New("the device authorization endpoint gave no code and web address; check api.oauth.device_url")

@@ -31,7 +31,8 @@ func (g *Gateway) ApprovalsPage(identify Identify) page.Handler {
 				return approval.Approver{}, &page.Denial{Status: denial.Status, Reason: denial.Reason}
 			}
 			if !caller.Approves {
-				return approval.Approver{}, &page.Denial{Status: http.StatusForbidden, Reason: "approving needs a key with approves: true"}
+				const reason = "approving needs a key with approves: true, or an approver's own sign-in on this page"
+				return approval.Approver{}, &page.Denial{Status: http.StatusForbidden, Reason: reason}
 			}
 			name := credentialOf(caller)
 			return approval.Approver{Name: name, Credential: name}, nil
@@ -54,9 +55,10 @@ func (g *Gateway) approverKeys() []profile.Key {
 func (g *Gateway) approvalAsker(c *access.Caller) (confirm.Asker, error) {
 	// A server that lets anyone in answers only on loopback, so its user is at this machine.
 	isAtThisMachine := !c.Remote || (len(g.server.Keys) == 0 && g.server.OAuth.Resource == "" && !g.server.AdmitCredential)
-	if !isAtThisMachine && len(g.approverKeys()) == 0 {
+	hasApprovers := len(g.approverKeys()) > 0 || len(g.server.OAuth.Login.Approvers) > 0
+	if !isAtThisMachine && !hasApprovers {
 		return nil, errors.New("a person must approve this call, and the server has no approver; " +
-			"the operator can give one of server.keys approves: true")
+			"the operator can give one of server.keys approves: true, or list server.oauth.login.approvers")
 	}
 	return approval.Asker{Queue: g.approvalQueue(), Messenger: messenger{gateway: g, isLocal: isAtThisMachine}}, nil
 }

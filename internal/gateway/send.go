@@ -106,6 +106,7 @@ func (x *exchange) identity() (credential.Identity, error) {
 			"send one that the API issued")
 	}
 	who.Token = caller.Bearer
+	who.Upstream = caller.Upstream
 	return who, nil
 }
 

@@ -15,7 +15,7 @@ type Server struct {
 	At              Place
 	HTTP            string        `key:"http" doc:"Serve streamable HTTP on this address, as --http does. A bare port is on loopback."`
 	Keys            []Key         `key:"keys" guard:"" doc:"Bearer keys, each a caller."`
-	OAuth           OAuthServer   `key:"oauth" doc:"Accept access tokens of the operator's own issuer."`
+	OAuth           OAuthServer   `key:"oauth" doc:"Accept access tokens of the operator's own issuer, or issue them."`
 	Approvals       Approvals     `key:"approvals" doc:"Let people approve calls outside the agent's client, on the page /approvals."`
 	AdmitCredential bool          `key:"admit_credential" doc:"Admit a caller who brings only api.caller_credential, and let the API judge it."`
 	Origins         []string      `key:"origins" doc:"Browser origins that may call."`
@@ -64,6 +64,7 @@ type OAuthServer struct {
 	Audience string            `key:"audience" doc:"The audience that tokens must name. Default: resource."`
 	JWKSURL  string            `key:"jwks_url" doc:"The issuer's keys. Default: from its metadata."`
 	Scopes   map[string]Rights `key:"scopes" guard:"" doc:"What each scope allows. With none listed, a valid token allows everything."`
+	Login    Login             `key:"login" doc:"Issue the tokens here, to people who sign in with a key or at an OpenID provider."`
 }
 
 // Approvals says how people are asked outside the agent's client.
@@ -86,6 +87,7 @@ type ServerTLS struct {
 
 func defaultServer() Server {
 	return Server{
+		OAuth:         OAuthServer{Login: defaultLogin()},
 		Approvals:     Approvals{Wait: 30 * time.Second, Expire: time.Hour, Open: 20},
 		Rate:          1000,
 		InFlight:      256,
@@ -156,13 +158,18 @@ func (d *decoder) isLeftOut(setting, value string) bool {
 
 func (d *decoder) validateOAuthServer(at Place) {
 	o := d.profile.Server.OAuth
+	if o.Login.At != (Place{}) {
+		d.validateLogin()
+		return
+	}
 	d.needURL(at, "server.oauth.issuer", o.Issuer)
 	d.needURL(at, "server.oauth.resource", o.Resource)
 	if o.Issuer == "" && o.Resource == "" && o.Scopes == nil {
 		return
 	}
 	if d.isLeftOut("server.oauth.issuer", o.Issuer) || d.isLeftOut("server.oauth.resource", o.Resource) {
-		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL and this server's public one")
+		d.refuse(at, "server.oauth needs both issuer and resource; give the issuer's URL, or login, "+
+			"and this server's public URL")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/approval/page"
+	"github.com/toolgate-mcp/toolgate/internal/authserver"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
 )
 
@@ -43,8 +44,8 @@ type httpHandler struct {
 	endStreams context.CancelFunc
 }
 
-// Handler returns the HTTP handler: /health, /ready, /metrics, /approvals, OAuth metadata, and MCP at
-// any path that ends in /mcp.
+// Handler returns the HTTP handler: /health, /ready, /metrics, /approvals, OAuth's metadata and endpoints,
+// and MCP at any path that ends in /mcp.
 func (s *Server) Handler() (http.Handler, error) {
 	h, err := s.newHTTPHandler(false)
 	if err != nil {
@@ -96,7 +97,11 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.deny(w, http.StatusForbidden, err.Error())
 		return
 	}
-	// The approvals page is for no other origin, listed or not, and sees to that itself.
+	// The pages for people are for no other origin, listed or not, and see to that themselves.
+	if p.login != nil && authserver.IsPage(path) {
+		p.login.ServeHTTP(w, r)
+		return
+	}
 	if path == page.Path || strings.HasPrefix(path, page.Path+"/") {
 		h.serveApprovals(w, r, p)
 		return
@@ -112,6 +117,8 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.HasPrefix(path, access.MetadataPath):
 		serveMetadata(w, p)
+	case p.login != nil && authserver.IsEndpoint(path):
+		p.login.ServeHTTP(w, r)
 	case path == "/metrics":
 		h.serveMetrics(w, r, p)
 	case strings.HasSuffix(path, "/mcp"):
@@ -160,13 +167,17 @@ func (h *httpHandler) serveApprovals(w http.ResponseWriter, r *http.Request, p *
 		return
 	}
 	identify := func(r *http.Request) (*access.Caller, *access.Denial) {
-		caller, denial := p.authenticator.Identify(r)
+		caller, denial := p.identifyApprover(r)
 		if denial != nil {
 			h.metrics.Denial(strconv.Itoa(denial.Status))
 		}
 		return caller, denial
 	}
-	g.ApprovalsPage(identify).ServeHTTP(w, r)
+	approvals := g.ApprovalsPage(identify)
+	if p.login != nil {
+		approvals.SignIn = p.login.SignInAddress()
+	}
+	approvals.ServeHTTP(w, r)
 }
 
 // challenge turns a request away, and says how to sign in.

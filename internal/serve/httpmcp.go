@@ -179,8 +179,11 @@ func (h *httpHandler) checkScope(ctx context.Context, p *policy, caller *access.
 	if t == nil || caller.May(t.Group, t.Hints.ReadOnly) {
 		return nil
 	}
-	_ = g.RequireListed(ctx, caller, t.Name) // it puts the refusal on the record
-	return p.authenticator.DenyTool(caller, t.Group, t.Hints.ReadOnly)
+	denial := p.authenticator.DenyTool(caller, t.Group, t.Hints.ReadOnly)
+	if denial != nil {
+		_ = g.RequireListed(ctx, caller, t.Name) // it puts the refusal on the record
+	}
+	return denial
 }
 
 // followCancellation lets an older client without a session cancel a call, which it does in a request of its own.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/authserver"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
 	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
@@ -18,7 +19,8 @@ import (
 type policy struct {
 	settings      *profile.Server
 	authenticator *access.Authenticator
-	certificate   *tls.Certificate // nil without TLS
+	login         *authserver.Server // nil without server.oauth.login
+	certificate   *tls.Certificate   // nil without TLS
 	callBytes     int64
 	mayConfirm    bool
 	takesAnyHost  bool
@@ -35,6 +37,13 @@ func (h *httpHandler) configure(config *gateway.Config) error {
 	authenticator, err := access.NewAuthenticator(settings, config.Profiles, previous)
 	if err != nil {
 		return err
+	}
+	login, err := h.newLogin(config, old)
+	if err != nil {
+		return err
+	}
+	if login != nil {
+		authenticator.UseOwnIssuer(login, settings.OAuth)
 	}
 	if authenticator.IsOpen() && h.isPublic {
 		return fmt.Errorf("anyone could call a server that listens beyond loopback with no key; "+
@@ -53,12 +62,38 @@ func (h *httpHandler) configure(config *gateway.Config) error {
 	h.policy.Store(&policy{
 		settings:      settings,
 		authenticator: authenticator,
+		login:         login,
 		certificate:   certificate,
 		callBytes:     config.CallBytes(),
 		mayConfirm:    slices.ContainsFunc(config.Profiles, (*profile.Profile).MayConfirm),
 		takesAnyHost:  h.isPublic && len(settings.Hosts) == 0,
 	})
 	return nil
+}
+
+// newLogin returns the authorization server, or nil if the settings ask for none. At the start, old is nil.
+func (h *httpHandler) newLogin(config *gateway.Config, old *policy) (*authserver.Server, error) {
+	if !config.Server().OAuth.Login.IsSet() {
+		return nil, nil
+	}
+	options := authserver.Options{
+		Settings: config.Server(),
+		Profiles: config.Profiles,
+		Store:    h.server.services.Stores.State,
+		Log:      h.server.log,
+	}
+	if old != nil {
+		options.Previous = old.login
+	}
+	return authserver.New(options)
+}
+
+// identifyApprover also takes the session of an approver who has signed in, which is good for nothing else.
+func (p *policy) identifyApprover(r *http.Request) (*access.Caller, *access.Denial) {
+	if p.login != nil && authserver.HasSession(r) {
+		return p.login.Approver(r)
+	}
+	return p.authenticator.Identify(r)
 }
 
 // loadCertificate returns nil if the settings name none.

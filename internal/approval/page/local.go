@@ -85,6 +85,8 @@ func (l *Local) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusForbidden, "the page answers only to a loopback address")
 	case r.Method == http.MethodPost && r.URL.Path == Path+"/session":
 		l.startSession(w, r)
+	case r.Method == http.MethodDelete && r.URL.Path == Path+"/session":
+		l.endSession(w, r)
 	case r.URL.Path == Path || strings.HasPrefix(r.URL.Path, Path+"/"):
 		l.admittingSessions().ServeHTTP(w, r)
 	default:
@@ -135,6 +137,13 @@ func (l *Local) startSession(w http.ResponseWriter, r *http.Request) {
 	session := rand.Text()
 	l.sessions[sha256.Sum256([]byte(session))] = true
 	writeJSON(w, http.StatusOK, map[string]string{"session": session})
+}
+
+func (l *Local) endSession(w http.ResponseWriter, r *http.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.sessions, bearerDigest(r))
+	w.WriteHeader(http.StatusNoContent)
 }
 
 // Close stops serving the page.

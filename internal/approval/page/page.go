@@ -75,6 +75,9 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// ServeStyle serves the page's style sheet, which the pages for signing in share.
+func ServeStyle(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "page.css") }
+
 func setProtectiveHeaders(header http.Header) {
 	header.Set("Content-Security-Policy", contentPolicy)
 	header.Set("X-Frame-Options", "DENY")

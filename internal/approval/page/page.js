@@ -353,6 +353,11 @@ async function start() {
     refresh();
   });
   find("#sign-out").addEventListener("click", () => {
+    // The page forgets the session whether or not the server hears of it.
+    if (localStorage.getItem("session") !== null) {
+      const headers = { Authorization: `Bearer ${localStorage.getItem("session")}` };
+      fetch("approvals/session", { method: "DELETE", headers }).catch(() => {});
+    }
     showSignIn("");
     refresh();
   });
