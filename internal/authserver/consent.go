@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,10 +32,13 @@ type consentPage struct {
 	ClientName, Publisher string
 	Destination           string
 	IsOnThisComputer      bool
-	Scopes                []string
+	// Scopes are those that the client asks for, and FurtherScopes those that the person may add.
+	Scopes, FurtherScopes []scopeLine
 	TakesKey              bool
 	Provider              string // its host, or "" if nobody signs in there to call
 }
+
+type scopeLine struct{ Name, Rights string }
 
 func startAgain() *refusal {
 	return &refusal{
@@ -97,8 +101,13 @@ func (s *Server) showConsent(
 		IsOnThisComputer: isOnThisComputer(request.RedirectURI),
 		TakesKey:         s.login.Keys,
 	}
-	for _, name := range request.Scopes {
-		shown.Scopes = append(shown.Scopes, name+": "+describeRights(s.settings.OAuth.Scopes[name]))
+	for _, name := range s.scopeNames() {
+		line := scopeLine{Name: name, Rights: describeRights(s.settings.OAuth.Scopes[name])}
+		if slices.Contains(request.Scopes, name) {
+			shown.Scopes = append(shown.Scopes, line)
+		} else {
+			shown.FurtherScopes = append(shown.FurtherScopes, line)
+		}
 	}
 	if s.providerAdmitsUsers() {
 		shown.Provider = destinationOf(s.login.Issuer)
@@ -140,6 +149,13 @@ func (s *Server) takeConsent(w http.ResponseWriter, r *http.Request) error {
 	}
 	if !hasDigest(s.cookie(r, browserCookie), form.Browser) {
 		return startAgain()
+	}
+
+	// A client is told to ask for the least, and lists no tool beyond that. So the person may give it more.
+	for _, name := range s.scopeNames() {
+		if fields.Has("scope:"+name) && !slices.Contains(form.Request.Scopes, name) {
+			form.Request.Scopes = append(form.Request.Scopes, name)
+		}
 	}
 
 	action := fields.Get("action")

@@ -69,16 +69,19 @@ type Server struct {
 	mux *http.ServeMux
 }
 
-// New returns the server for settings that have a login. It makes no connection and stores nothing.
+// New returns the server, or nil if the settings have no login. It makes no connection and stores nothing.
 func New(options Options) (*Server, error) {
 	settings := options.Settings
 	login := &settings.OAuth.Login
+	if err := checkProfiles(settings, options.Profiles); err != nil {
+		return nil, err
+	}
+	if !login.IsSet() {
+		return nil, nil
+	}
 	resource, isURL := origin.Parse(settings.OAuth.Resource)
 	if !isURL {
 		return nil, fmt.Errorf("%s: server.oauth.resource is not set; give this server's public URL", login.At)
-	}
-	if err := Check(settings, options.Profiles); err != nil {
-		return nil, err
 	}
 	documents, err := newDocuments(login.AllowIPs)
 	if err != nil {
@@ -110,8 +113,8 @@ func New(options Options) (*Server, error) {
 	return s, nil
 }
 
-// Check finds the faults of a login that show only beside all of a server's profiles.
-func Check(settings *profile.Server, profiles []*profile.Profile) error {
+// checkProfiles finds the faults of a login that show only beside all of a server's profiles.
+func checkProfiles(settings *profile.Server, profiles []*profile.Profile) error {
 	login := &settings.OAuth.Login
 	var faults []error
 	refuse := func(message string) { faults = append(faults, fmt.Errorf("%s: %s", login.At, message)) }
@@ -125,12 +128,13 @@ func Check(settings *profile.Server, profiles []*profile.Profile) error {
 	}
 	for _, p := range profiles {
 		if callsAsPerson(p) && login.Issuer == "" {
-			refuse("api.oauth.grant: login needs a provider; give server.oauth.login.issuer")
+			faults = append(faults, fmt.Errorf("%s: api.oauth.grant: login calls the API with the token of a "+
+				"provider, and there is none; give server.oauth.login.issuer", p.Name))
 		}
 		// Nobody else can read our tokens, and none may leave this server.
 		own := p.API.CallerCredential
 		needsOwn := own.Header != "" && !own.Optional
-		if p.API.OAuth.Grant == profile.GrantTokenExchange && !needsOwn {
+		if login.IsSet() && p.API.OAuth.Grant == profile.GrantTokenExchange && !needsOwn {
 			refuse("the tokens of server.oauth.login cannot be exchanged; use api.oauth.grant: login")
 		}
 	}

@@ -107,6 +107,9 @@ func (x *exchange) identity() (credential.Identity, error) {
 	}
 	who.Token = caller.Bearer
 	who.Upstream = caller.Upstream
+	if caller.Upstream != "" {
+		x.learn([]string{caller.Upstream})
+	}
 	return who, nil
 }
 

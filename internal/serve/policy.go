@@ -73,9 +73,6 @@ func (h *httpHandler) configure(config *gateway.Config) error {
 
 // newLogin returns the authorization server, or nil if the settings ask for none. At the start, old is nil.
 func (h *httpHandler) newLogin(config *gateway.Config, old *policy) (*authserver.Server, error) {
-	if !config.Server().OAuth.Login.IsSet() {
-		return nil, nil
-	}
 	options := authserver.Options{
 		Settings: config.Server(),
 		Profiles: config.Profiles,

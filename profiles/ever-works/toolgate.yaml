@@ -31,8 +31,11 @@ env:
     description: Browser origins that may call over HTTP, separated by commas.
     default: localhost:3000,127.0.0.1:3000
   EVER_WORKS_MCP_AUTH_MODE:
-    description: What HTTP callers must send. One of shared-key, shared-key-jwt, per-user-jwt and hybrid.
+    description: What HTTP callers must send. One of shared-key, sign-in, shared-key-jwt, per-user-jwt and hybrid.
     default: shared-key
+  EVER_WORKS_MCP_PUBLIC_URL:
+    description: In sign-in mode, the URL that clients are given, with /mcp. It is localhost's unless set.
+    default: ""
 
 api:
   spec: ${EVER_WORKS_OPENAPI_SPEC_PATH}
@@ -60,6 +63,13 @@ switch:
         caller_credential: {optional: true}
       server:
         keys: &keys [{name: api-key, key: "${EVER_WORKS_API_KEY}"}]
+    sign-in:
+      api: *key-or-jwt
+      server:
+        keys: *keys
+        oauth:
+          resource: ${EVER_WORKS_MCP_PUBLIC_URL:-http://localhost:${EVER_WORKS_MCP_PORT}/mcp}
+          login: {keys: true}
     shared-key-jwt:
       api: {headers: *key}
       server: {keys: *keys}

@@ -17,16 +17,17 @@ func checkApprovers(o *Outcome, g *gateway.Gateway) {
 		if mayNeedApproval(t.Tool) {
 			c := checker{outcome: o, api: t.API}
 			c.add(Advice, "approver", t.Name, "the tool %s may need approval, which over HTTP nobody could give; "+
-				"add a key with approves: true to server.keys", t.Name)
+				"add a key with approves: true to server.keys, or list server.oauth.login.approvers", t.Name)
 		}
 	}
 }
 
-// lacksApprover reports whether a profile names its callers by key, and none of them approves.
-// With no keys the person at the machine approves, and with an issuer the right may come with a token.
+// lacksApprover reports whether a profile names its callers, and nobody who approves.
+// Where it names none, the person at the machine approves.
 func lacksApprover(api *gateway.API) bool {
 	server := &api.Profile.Server
-	if len(server.Keys) == 0 || server.OAuth.Issuer != "" {
+	namesCallers := len(server.Keys) > 0 || server.OAuth.Resource != ""
+	if !namesCallers || len(server.OAuth.Login.Approvers) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(server.Keys, func(key profile.Key) bool { return key.Approves })

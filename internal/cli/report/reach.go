@@ -250,6 +250,7 @@ func callers(c *cleaner, server *profile.Server) cell {
 		shown = append(shown, line)
 	}
 	shown = append(shown, c.labelled("Tokens issued by", address(server.OAuth.Issuer)))
+	shown = append(shown, signIns(c, &server.OAuth.Login)...)
 	for _, scope := range slices.Sorted(maps.Keys(server.OAuth.Scopes)) {
 		shown = append(shown, slices.Concat(c.labelled("The scope", scope), rightsOf(c, server.OAuth.Scopes[scope])))
 	}
@@ -258,6 +259,35 @@ func callers(c *cleaner, server *profile.Server) cell {
 	}
 	const unnamed = "The profile names none: the client that starts the server, or over HTTP the holder of its key."
 	return orElse(lines(shown...), unnamed)
+}
+
+// signIns says who can get a token of toolgate's own.
+func signIns(c *cleaner, login *profile.Login) []cell {
+	var shown []cell
+	if login.Keys {
+		shown = append(shown, words("A client for which someone has entered one of the keys, with that key's tools."))
+	}
+	shown = append(shown, c.labelled("People sign in at", address(login.Issuer)))
+	if login.Issuer != "" && login.Users == nil {
+		shown = append(shown, words("Anyone who signs in there, if every API is called as that person. Otherwise nobody."))
+	}
+	for _, user := range login.Users {
+		shown = append(shown, slices.Concat(people(c, user.People), rightsOf(c, user.Rights)))
+	}
+	for _, approver := range login.Approvers {
+		shown = append(shown, slices.Concat(people(c, approver), words(": approves requests")))
+	}
+	return shown
+}
+
+func people(c *cleaner, picked profile.People) cell {
+	switch {
+	case picked.Anyone:
+		return words("Anyone who signs in there")
+	case picked.Subject != "":
+		return c.labelled("The subject", picked.Subject)
+	}
+	return c.labelled("People with the claim", picked.Claim+" = "+strings.Join(picked.Values, " or "))
 }
 
 func approvals(c *cleaner, settings *profile.Approvals) cell {
