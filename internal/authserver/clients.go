@@ -121,9 +121,12 @@ func unknownClient(status int) *refusal {
 	}
 }
 
+// isDocument reports whether a client's ID is to be taken as the URL of its metadata.
+func (s *Server) isDocument(id string) bool { return s.login.ClientDocuments && origin.IsURL(id) }
+
 // findClient returns the client of an authorization request.
 func (s *Server) findClient(ctx context.Context, id string) (*client, error) {
-	if origin.IsURL(id) {
+	if s.isDocument(id) {
 		metadata, err := s.documents.read(ctx, id)
 		if err != nil {
 			return nil, err
@@ -142,7 +145,7 @@ func (s *Server) findClient(ctx context.Context, id string) (*client, error) {
 func (s *Server) authenticateClient(r *http.Request, form url.Values) (string, error) {
 	id, secret := clientCredentials(r, form)
 	// A client with a metadata document has no secret, and its document was read before it got a code.
-	if origin.IsURL(id) {
+	if s.isDocument(id) {
 		return id, nil
 	}
 	err := s.checkRegistration(r.Context(), id, secret)

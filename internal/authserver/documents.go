@@ -63,7 +63,8 @@ func (d *documents) read(ctx context.Context, id string) (*clientMetadata, error
 	}
 	text, freshness, err := d.fetch(ctx, id)
 	if err != nil {
-		return nil, badRequest("invalid_client", "the client's metadata document cannot be read: "+err.Error())
+		return nil, badRequest("invalid_client", "the client's metadata document cannot be read: "+err.Error()+
+			"; if this server cannot reach the internet, its operator can set server.oauth.login.client_documents: false")
 	}
 	metadata, err := parseDocument(id, text)
 	if err == nil && freshness > 0 {

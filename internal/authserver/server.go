@@ -192,7 +192,7 @@ func (s *Server) serveMetadata(w http.ResponseWriter, _ *http.Request) {
 		"code_challenge_methods_supported":               []string{"S256"},
 		"token_endpoint_auth_methods_supported":          authMethods(),
 		"revocation_endpoint_auth_methods_supported":     authMethods(),
-		"client_id_metadata_document_supported":          true,
+		"client_id_metadata_document_supported":          s.login.ClientDocuments,
 		"authorization_response_iss_parameter_supported": true,
 	}
 	if names := s.scopeNames(); len(names) > 0 {

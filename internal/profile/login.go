@@ -10,17 +10,18 @@ import (
 
 // Login makes toolgate the authorization server at which MCP clients sign their users in.
 type Login struct {
-	At           Place
-	Keys         bool          `key:"keys" doc:"Let a person sign in by entering one of server.keys."`
-	Issuer       string        `key:"issuer" doc:"The OpenID provider at which people sign in."`
-	ClientID     string        `key:"client_id" doc:"toolgate's id at the provider. Its redirect URI there is /oauth/callback."`
-	ClientSecret string        `key:"client_secret" secret:"" doc:"toolgate's secret at the provider."`
-	Scopes       []string      `key:"scopes" doc:"Scopes to ask the provider for, beside openid, profile and email."`
-	Users        []User        `key:"users" guard:"" doc:"Who of the provider's people may call, and with which rights."`
-	Approvers    []People      `key:"approvers" guard:"" doc:"Who of the provider's people may decide on the page /approvals."`
-	TokenLife    time.Duration `key:"token_life" doc:"How long an access token lasts."`
-	AppSchemes   []string      `key:"app_schemes" doc:"URI schemes of installed apps that a client may be sent back to, beside https and loopback."`
-	AllowIPs     []string      `key:"allow_ips" doc:"Addresses or CIDR ranges from which a client's metadata may be fetched although they are not public."`
+	At              Place
+	Keys            bool          `key:"keys" doc:"Let a person sign in by entering one of server.keys."`
+	Issuer          string        `key:"issuer" doc:"The OpenID provider at which people sign in."`
+	ClientID        string        `key:"client_id" doc:"toolgate's id at the provider. Its redirect URI there is /oauth/callback."`
+	ClientSecret    string        `key:"client_secret" secret:"" doc:"toolgate's secret at the provider."`
+	Scopes          []string      `key:"scopes" doc:"Scopes to ask the provider for, beside openid, profile and email."`
+	Users           []User        `key:"users" guard:"" doc:"Who of the provider's people may call, and with which rights."`
+	Approvers       []People      `key:"approvers" guard:"" doc:"Who of the provider's people may decide on the page /approvals."`
+	TokenLife       time.Duration `key:"token_life" doc:"How long an access token lasts."`
+	AppSchemes      []string      `key:"app_schemes" doc:"URI schemes of installed apps that a client may be sent back to, beside https and loopback."`
+	ClientDocuments bool          `key:"client_documents" doc:"Take a client whose id is the URL of its metadata. Without this, every client registers."`
+	AllowIPs        []string      `key:"allow_ips" doc:"Addresses or CIDR ranges from which a client's metadata may be fetched although they are not public."`
 }
 
 // IsSet reports whether toolgate signs people in itself.
@@ -41,7 +42,7 @@ type User struct {
 	Rights
 }
 
-func defaultLogin() Login { return Login{TokenLife: 15 * time.Minute} }
+func defaultLogin() Login { return Login{TokenLife: 15 * time.Minute, ClientDocuments: true} }
 
 // validateLogin checks server.oauth where it has a login.
 func (d *decoder) validateLogin() {
