@@ -23,6 +23,8 @@ type Caller struct {
 	BaseID string
 	// Grants are alternatives. A caller with none may use nothing.
 	Grants []profile.Rights
+	// IsSession says that the ID names only a session, which its client can start anew at will.
+	IsSession bool
 	// Remote says that the caller came over HTTP.
 	Remote bool
 	// Unverified says that only the API can judge the caller's credential.
