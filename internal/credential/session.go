@@ -48,10 +48,12 @@ func newSessionSource(provider *Provider, options Options) (*sessionSource, erro
 			s.settings.Path, s.settings.Fields().String(), s.settings.Token, s.settings.Expires)
 	})
 	var err error
-	if s.findToken, err = compileFinder(s.settings.Token); err != nil {
+	s.findToken, err = compileFinder(s.settings.Token)
+	if err != nil {
 		return nil, fmt.Errorf("api.session.token: %w", err)
 	}
-	if s.findLife, err = compileFinder(s.settings.Expires); err != nil {
+	s.findLife, err = compileFinder(s.settings.Expires)
+	if err != nil {
 		return nil, fmt.Errorf("api.session.expires: %w", err)
 	}
 	return s, nil

@@ -161,7 +161,8 @@ func (s *storedSource) renew(ctx context.Context, refused *token) (*token, error
 	var current *record
 	err := s.state.Update(ctx, tokenBucket, s.key, func(old []byte) ([]byte, time.Duration, error) {
 		var err error
-		if current, err = decodeRecord(old); err != nil {
+		current, err = decodeRecord(old)
+		if err != nil {
 			return nil, 0, s.needsPerson(err.Error())
 		}
 		if current.isUsable(refused) {

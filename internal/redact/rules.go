@@ -102,7 +102,8 @@ func parsePattern(text string) pattern {
 			part = rest
 		}
 		for step := range strings.SplitSeq(part, ".") {
-			if step = foldPattern(step); step != "" {
+			step = foldPattern(step)
+			if step != "" {
 				p.steps = append(p.steps, step)
 			}
 		}

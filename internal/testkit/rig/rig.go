@@ -146,7 +146,8 @@ func (r *Rig) Write(name, content string) string {
 	path := filepath.Join(r.Dir, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		r.t.Fatal(err)
-	} else if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		r.t.Fatal(err)
 	}
 	return path
@@ -186,7 +187,8 @@ func (r *Rig) Start(names ...string) (gateway.Config, error) {
 		level = slog.LevelWarn
 	}
 	services, err := gateway.NewServices(config.Server(), slog.NewTextHandler(&r.Log, &slog.HandlerOptions{Level: level}))
-	if r.Services = services; err == nil {
+	r.Services = services
+	if err == nil {
 		r.t.Cleanup(func() { _ = services.Close() })
 	}
 	return config, err
@@ -198,7 +200,8 @@ func (r *Rig) TryOpen(names ...string) error {
 	if err != nil {
 		return err
 	}
-	if r.Gateway, err = gateway.Open(context.Background(), config, r.Services); err == nil {
+	r.Gateway, err = gateway.Open(context.Background(), config, r.Services)
+	if err == nil {
 		r.Gateway.Report()
 		r.t.Cleanup(r.Gateway.Close)
 	}
