@@ -15,7 +15,7 @@ const (
 		"`tools.describe_tool({name})` shows a reply's fields. " +
 		"Promise.all, console.log, and toBase64/fromBase64 (UTF-8) work."
 	writeScriptDescription = "As run_read_script, with writes too. " +
-		"Do a job's reads and writes in one script; writes in one Promise.all need a person only once."
+		"Do a whole job in one script and return only a summary; writes in one Promise.all need a person only once."
 
 	scriptSchema = `{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`
 
