@@ -58,7 +58,8 @@ func (s *Server) startSession(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if who == nil {
-		writeJSON(w, http.StatusUnauthorized, map[string]string{"error": "this link has been used or has expired; sign in again"})
+		const reason = "this link has been used or has expired; sign in again"
+		writeJSON(w, http.StatusUnauthorized, map[string]string{"error": reason})
 		return nil
 	}
 	session := sessionPrefix + rand.Text()

@@ -117,7 +117,8 @@ func unknownClient(status int) *refusal {
 	return &refusal{
 		status: status,
 		code:   "invalid_client",
-		reason: "the client is not registered here, or its secret is wrong; remove this server from the client and add it again",
+		reason: "the client is not registered here, or its secret is wrong; " +
+			"remove this server from the client and add it again",
 	}
 }
 

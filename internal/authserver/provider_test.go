@@ -33,13 +33,14 @@ type openID struct {
 	userInfo  claims
 	expiresIn int
 	isDown    bool
+	refusal   string
 	open      map[string]url.Values // by code or refresh token
 	issued    int
 }
 
 func newOpenID(t *testing.T) *openID {
 	_, key, _ := ed25519.GenerateKey(nil)
-	p := &openID{key: key, person: claims{"sub": "ann"}, expiresIn: 3600, open: map[string]url.Values{}}
+	p := &openID{key: key, person: claims{"sub": "ann"}, expiresIn: 3600, refusal: "invalid_grant", open: map[string]url.Values{}}
 	server := httptest.NewServer(p)
 	t.Cleanup(server.Close)
 	p.url = server.URL
@@ -89,7 +90,7 @@ func (p *openID) token(w http.ResponseWriter, r *http.Request) claims {
 	isVerified := request.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
 	if _, secret, _ := r.BasicAuth(); request == nil || secret != "secret-7731" || (r.Form.Has("code") && !isVerified) {
 		w.WriteHeader(http.StatusBadRequest)
-		return claims{"error": "invalid_grant"}
+		return claims{"error": p.refusal}
 	}
 	idToken := claims{"iss": p.url, "aud": "toolgate", "exp": time.Now().Add(time.Hour).Unix(), "nonce": request.Get("nonce")}
 	maps.Copy(idToken, p.person)
@@ -241,10 +242,12 @@ func TestAPersonsTokenIsRenewedOnce(t *testing.T) {
 	rig.Holds(t, s.list(got.Access), "status 503")
 	rig.Holds(t, c.refresh(got.Refresh).text, ok)
 
-	got = withExpiredToken()
-	p.set(func() { clear(p.open) })
-	rig.Holds(t, s.list(got.Access), badToken, "provider has ended")
-	rig.Holds(t, c.refresh(got.Refresh).text, invalidGrant)
+	for _, refusal := range []string{"invalid_grant", "unauthorized_client"} {
+		got = withExpiredToken()
+		p.set(func() { clear(p.open); p.refusal = refusal })
+		rig.Holds(t, s.list(got.Access), badToken, "provider has ended")
+		rig.Holds(t, c.refresh(got.Refresh).text, invalidGrant)
+	}
 
 	got = withExpiredToken()
 	p.set(func() { p.person = claims{"sub": "ann", "groups": "alumni"} })

@@ -45,9 +45,17 @@ func (c *LoginClient) Exchange(ctx context.Context, code, verifier, redirectURI 
 
 // Refresh trades a refresh token for new tokens. They have the old refresh token if the provider sends none.
 func (c *LoginClient) Refresh(ctx context.Context, refreshToken string) (*oauth2.Token, error) {
-	return c.request(ctx, func(ctx context.Context, config *oauth2.Config) (*oauth2.Token, error) {
+	got, err := c.request(ctx, func(ctx context.Context, config *oauth2.Config) (*oauth2.Token, error) {
 		return config.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
 	})
+	// Providers have other codes too for a token that is over, such as unauthorized_client and
+	// interaction_required. Taking those for an outage would leave the person with no way to sign in again.
+	refusal, _ := errors.AsType[oauthRefusal](err)
+	isAboutToken := refusal.code != "" && refusal.code != "invalid_client" && refusal.code != "temporarily_unavailable"
+	if refusal.status == http.StatusBadRequest && isAboutToken {
+		return nil, ErrGrantEnded
+	}
+	return got, err
 }
 
 func (c *LoginClient) request(ctx context.Context, grant grantFunc) (*oauth2.Token, error) {
