@@ -175,7 +175,12 @@ func logIn(t *testing.T, name, serverURL string, signIn person) *clients.Client 
 	var output rig.Buffer
 	login := client.Command("mcp", "login", clients.ServerName)
 	login.Stdout, login.Stderr = &output, &output
-	if err := login.Start(); err != nil {
+	// Claude Code signs in only at a terminal, which script gives it for as long as the input stays open.
+	line := "'" + strings.Join(login.Args, "' '") + "'"
+	login.Path = testkit.Program(t, "script")
+	login.Args = []string{"script", "--quiet", "--return", "--command", line, os.DevNull}
+	_, inputErr := login.StdinPipe()
+	if err := errors.Join(inputErr, login.Start()); err != nil {
 		t.Fatal(err)
 	}
 	ended := make(chan error, 1)
