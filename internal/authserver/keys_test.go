@@ -69,8 +69,8 @@ func TestAClientFindsItsWayAndSignsInWithAKey(t *testing.T) {
 		t.Fatalf("%d grants are stored", len(grants))
 	}
 	for _, stored := range grants {
-		secrets := append(strings.Split(got.Refresh, "_")[2:], strings.Split(got.Access, "_")[2], readerKey)
-		for _, secret := range secrets {
+		refresh, access := strings.Split(got.Refresh, "_"), strings.Split(got.Access, "_")
+		for _, secret := range []string{refresh[2], refresh[3], access[2], readerKey} {
 			rig.Holds(t, string(stored)+s.Log.String(), "!"+secret)
 		}
 	}
