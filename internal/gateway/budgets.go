@@ -18,6 +18,9 @@ import (
 // credentialOf names the key or token that a caller came with. What they send beside it is
 // theirs to vary, so it earns no second budget, and does not make them someone else.
 func credentialOf(c *access.Caller) string {
+	if c.IsSession {
+		return "anonymous" // a new session must not bring a new budget
+	}
 	if c.BaseID == "" || c.Unverified {
 		return c.ID
 	}

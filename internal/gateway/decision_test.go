@@ -7,7 +7,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
@@ -181,4 +183,12 @@ func TestWaitingScriptsKeepNoOtherFromRunning(t *testing.T) {
 	if out := o.call("run_read_script", asCode("return 1")); out.IsError {
 		t.Error(out.Text)
 	}
+}
+
+func TestNewSessionBringsNoNewBudget(t *testing.T) {
+	o := openOffice(t, noWait, "budgets: [{tools: [refund], max: 1, per: 1h}]\n")
+	for _, id := range []string{"session:a", "session:b"} {
+		o.CallAs(&access.Caller{ID: id, IsSession: true, Remote: true, Grants: []profile.Rights{{}}}, "refund", `{"amount":1}`)
+	}
+	o.wantWrites(1)
 }

@@ -74,10 +74,12 @@ func hostsCaller(req mcp.Request) *access.Caller {
 	}
 	caller.Remote = true
 	caller.Header = extra.Header
-	caller.ID = "session:" + req.GetSession().ID()
 	if extra.TokenInfo != nil && extra.TokenInfo.UserID != "" {
 		caller.ID = "user:" + extra.TokenInfo.UserID
+		return caller
 	}
+	caller.ID = "session:" + req.GetSession().ID()
+	caller.IsSession = true
 	return caller
 }
 
