@@ -9,6 +9,7 @@ const [npm, url, documentURL, calls] = process.argv.slice(2);
 const { Client, StreamableHTTPClientTransport, UnauthorizedError } = createRequire(npm)("@modelcontextprotocol/client");
 
 const redirectUrl = "http://127.0.0.1:9/back";
+/** @type {{client?: object, tokens?: {access_token: string}, verifier?: string, discovery?: object}} */
 const kept = {};
 const authProvider = {
   redirectUrl,
@@ -16,17 +17,22 @@ const authProvider = {
   clientMetadata: { client_name: "Notes", redirect_uris: [redirectUrl], token_endpoint_auth_method: "client_secret_post" },
   state: () => "state-1",
   clientInformation: () => kept.client,
-  saveClientInformation: (client) => (kept.client = client),
+  saveClientInformation: (/** @type {object} */ client) => (kept.client = client),
   tokens: () => kept.tokens,
-  saveTokens: (tokens) => (kept.tokens = tokens),
+  saveTokens: (/** @type {{access_token: string}} */ tokens) => (kept.tokens = tokens),
   codeVerifier: () => kept.verifier,
-  saveCodeVerifier: (verifier) => (kept.verifier = verifier),
+  saveCodeVerifier: (/** @type {string} */ verifier) => (kept.verifier = verifier),
   discoveryState: () => kept.discovery,
-  saveDiscoveryState: (discovery) => (kept.discovery = discovery),
-  redirectToAuthorization: (address) => console.log(address.href),
+  saveDiscoveryState: (/** @type {object} */ discovery) => (kept.discovery = discovery),
+  redirectToAuthorization: (/** @type {URL} */ address) => console.log(address.href),
 };
 
+/** @type {string[]} */
 const received = [];
+/**
+ * @param {string | URL} address
+ * @param {RequestInit} options
+ */
 async function recordingFetch(address, options) {
   const response = await fetch(address, options);
   received.push(`${new URL(address).pathname} ${response.status} ${[...response.headers]} ${await response.clone().text()}`);
@@ -51,6 +57,7 @@ const client = newClient();
 await client.connect(newTransport());
 for (const call of JSON.parse(calls)) {
   // A token that is refused makes the client use its refresh token.
+  if (!kept.tokens) throw new Error("the client kept no tokens");
   kept.tokens.access_token += "A";
   await client.callTool(call);
 }
