@@ -37,6 +37,8 @@ type refusal struct {
 	reason string
 	// link takes the person back to the client with the refusal, and destination is its host. Both may be "".
 	link, destination string
+	// cause is for the log alone. It may be nil.
+	cause error
 }
 
 func (r *refusal) Error() string { return r.reason }
@@ -48,6 +50,9 @@ func badRequest(code, reason string) *refusal {
 // refusalFor returns what to tell the sender of a request that failed. The server's own faults go to the log.
 func (s *Server) refusalFor(err error) *refusal {
 	if refused, ok := errors.AsType[*refusal](err); ok {
+		if refused.cause != nil {
+			s.log.Warn(refused.reason, "error", refused.cause)
+		}
 		return refused
 	}
 	s.log.Error("signing in is not possible", "error", err)

@@ -123,8 +123,9 @@ func (s *Server) scopesToGrant(asked string) []string {
 	return scopes
 }
 
-// refuseAuthorization tells the client of a fault. Anyone can register any web address, so a browser is not sent
-// to one unasked: that would lend this server's name to a phishing link (RFC 9700, section 4.11.2).
+// refuseAuthorization tells the client that it gets no access. Anyone can register any web address, so a browser
+// is not sent to one unasked, least of all when the person has declined. That would lend this server's name to
+// a phishing link (RFC 9700, section 4.11.2).
 func (s *Server) refuseAuthorization(w http.ResponseWriter, request *authorization, refused *refusal) error {
 	address := s.refusalAddress(request, refused)
 	if isOnThisComputer(request.RedirectURI) {

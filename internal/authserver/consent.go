@@ -30,12 +30,15 @@ type consentPage struct {
 	Form, Problem         string
 	Server                string
 	ClientName, Publisher string
-	Destination           string
-	IsOnThisComputer      bool
+	// Destination is the part of RedirectURI by which a person can judge it.
+	Destination, RedirectURI string
+	IsOnThisComputer         bool
 	// Scopes are those that the client asks for, and FurtherScopes those that the person may add.
 	Scopes, FurtherScopes []scopeLine
 	TakesKey              bool
 	Provider              string // its host, or "" if nobody signs in there to call
+	// ProviderScopes are those that this server asks the provider for.
+	ProviderScopes []string
 }
 
 type scopeLine struct{ Name, Rights string }
@@ -98,6 +101,7 @@ func (s *Server) showConsent(
 		ClientName:       request.ClientName,
 		Publisher:        request.Publisher,
 		Destination:      destinationOf(request.RedirectURI),
+		RedirectURI:      request.RedirectURI,
 		IsOnThisComputer: isOnThisComputer(request.RedirectURI),
 		TakesKey:         s.login.Keys,
 	}
@@ -111,6 +115,7 @@ func (s *Server) showConsent(
 	}
 	if s.providerAdmitsUsers() {
 		shown.Provider = destinationOf(s.login.Issuer)
+		shown.ProviderScopes = s.provider.scopes
 	}
 	s.setCookie(w, browserCookie, browser, personTimeout)
 	writePage(w, status, "consent", shown)
@@ -162,8 +167,7 @@ func (s *Server) takeConsent(w http.ResponseWriter, r *http.Request) error {
 	key := strings.TrimSpace(fields.Get("key"))
 	switch {
 	case action == "cancel":
-		redirect(w, s.refusalAddress(form.Request, badRequest("access_denied", "the person did not allow it")))
-		return nil
+		return s.refuseAuthorization(w, form.Request, badRequest("access_denied", "access was not allowed"))
 	case s.providerAdmitsUsers() && (action == "provider" || key == ""):
 		return s.goToProvider(w, r, form.Request)
 	case s.login.Keys:

@@ -63,8 +63,7 @@ func (d *documents) read(ctx context.Context, id string) (*clientMetadata, error
 	}
 	text, freshness, err := d.fetch(ctx, id)
 	if err != nil {
-		return nil, badRequest("invalid_client", "the client's metadata document cannot be read: "+err.Error()+
-			"; if this server cannot reach the internet, its operator can set server.oauth.login.client_documents: false")
+		return nil, unreadDocument(err)
 	}
 	metadata, err := parseDocument(id, text)
 	if err == nil && freshness > 0 {
@@ -72,6 +71,24 @@ func (d *documents) read(ctx context.Context, id string) (*clientMetadata, error
 		_ = d.cache.Put(ctx, host, id, text, freshness)
 	}
 	return metadata, err
+}
+
+// A documentFault says why a document was not fetched, in words that anyone may be told.
+type documentFault string
+
+func (f documentFault) Error() string { return string(f) }
+
+// unreadDocument keeps the network's own errors for the log. They would tell a stranger which names exist
+// in this server's network, and their addresses.
+func unreadDocument(err error) *refusal {
+	const start = "the client's metadata document cannot be read: "
+	if fault, ok := errors.AsType[documentFault](err); ok {
+		return badRequest("invalid_client", start+fault.Error())
+	}
+	refused := badRequest("invalid_client", start+"its host does not answer, or is not a public address; "+
+		"if this server cannot reach the internet, its operator can set server.oauth.login.client_documents: false")
+	refused.cause = err
+	return refused
 }
 
 // documentHost returns the host of a URL that may be a client's ID.
@@ -102,15 +119,15 @@ func (d *documents) fetch(ctx context.Context, address string) (text []byte, fre
 	request.Header.Set("Accept", "application/json")
 	reply, err := d.client.Do(request)
 	if err != nil {
-		return nil, 0, errors.Unwrap(err) // The outer error only repeats the URL.
+		return nil, 0, err
 	}
 	defer func() { _ = reply.Body.Close() }()
 	if reply.StatusCode != http.StatusOK {
-		return nil, 0, fmt.Errorf("its server answers with the status %d", reply.StatusCode)
+		return nil, 0, documentFault(fmt.Sprintf("its server answers with the status %d", reply.StatusCode))
 	}
 	text, err = io.ReadAll(io.LimitReader(reply.Body, largestDocument+1))
 	if len(text) > largestDocument {
-		return nil, 0, fmt.Errorf("it is larger than %d bytes", largestDocument)
+		return nil, 0, documentFault(fmt.Sprintf("it is larger than %d bytes", largestDocument))
 	}
 	return text, freshnessOf(reply.Header.Get("Cache-Control")), err
 }
@@ -123,7 +140,7 @@ func (d *documents) awaitSlot(ctx context.Context) error {
 	case d.slots <- struct{}{}:
 		return nil
 	case <-ctx.Done():
-		return errors.New("too many others are being fetched; try again shortly")
+		return documentFault("too many others are being fetched; try again shortly")
 	}
 }
 

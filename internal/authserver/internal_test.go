@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/origin"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 )
 
@@ -66,6 +67,23 @@ func TestClientMetadataDocuments(t *testing.T) {
 		if fetches.Load() != tt.fetches {
 			t.Errorf("%s was fetched %d times, want %d", tt.path, fetches.Load(), tt.fetches)
 		}
+	}
+}
+
+func TestOnePersonsTokenIsForOneTarget(t *testing.T) {
+	settings := &profile.Server{}
+	settings.OAuth.Login.Issuer = "https://provider.example"
+	api := func(audience string) *profile.Profile {
+		p := &profile.Profile{}
+		p.API.OAuth = profile.OAuthClient{Grant: profile.GrantLogin, Audience: audience}
+		return p
+	}
+	if err := CheckProfiles(settings, []*profile.Profile{api("tasks"), api("tasks")}); err != nil {
+		t.Error(err)
+	}
+	err := CheckProfiles(settings, []*profile.Profile{api("tasks"), api("billing")})
+	if !strings.Contains(fmt.Sprint(err), "the same audience") {
+		t.Errorf("two audiences: %v", err)
 	}
 }
 

@@ -263,7 +263,32 @@ func TestConsentIsForOneClientInOneBrowser(t *testing.T) {
 	// Only the signed field counts.
 	swapped := with(key, "client_id", other.ID, "redirect_uri", "https://other.example/back")
 	rig.Holds(t, b.Submit(page, "", swapped).Location(), callback+"&code=")
-	rig.Holds(t, b.Submit(page, "", with(key, "action", "cancel")).Location(), "error=access_denied", "!code=")
+}
+
+func TestDecliningLeadsToNoStrangersSite(t *testing.T) {
+	s := newSite(t, withKeys)
+	c, b := s.register(), s.browser()
+	cancel := url.Values{"action": {"cancel"}}
+	rig.Holds(t, shown(b.Submit(b.Open(c.address()), "", cancel)), noRedirect, "<a ", "error=access_denied", "!code=")
+	native := b.Open(c.address("redirect_uri", "http://127.0.0.1:7/back"))
+	rig.Holds(t, b.Submit(native, "", cancel).Location(), "http://127.0.0.1:7/back?error=access_denied", "!code=")
+}
+
+func TestRemovingTheScopesWidensNoToken(t *testing.T) {
+	s := newSite(t, withKeys+"    scopes: {read: {read_only: true}, write: {}}\n")
+	c := s.register()
+	read := c.signIn(ownerKey, "scope", "read")
+	s.restart(withKeys)
+	rig.Holds(t, s.call(read.Access, "create"), badToken)
+	rig.Holds(t, c.refresh(read.Refresh).text, invalidGrant)
+}
+
+func TestAStrangerLearnsNoAddressFromADocument(t *testing.T) {
+	s := newSite(t, withKeys)
+	own, _ := url.Parse(s.API.URL)
+	page := s.browser().Open(s.register().address("client_id", "https://"+own.Host+"/id.json"))
+	rig.Holds(t, shown(page), "status 400", "cannot be read", "!127.0.0.1")
+	rig.Holds(t, s.Log.String(), "127.0.0.1")
 }
 
 func TestAClientsWordsStayText(t *testing.T) {

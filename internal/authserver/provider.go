@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -118,29 +119,63 @@ func (p *provider) signInAddress(ctx context.Context, t *trip) (string, error) {
 	return config.AuthCodeURL(t.State, append(options, p.targets...)...), nil
 }
 
-// identify returns the person whom the provider's tokens are for, and the nonce of their ID token.
-func (p *provider) identify(ctx context.Context, tokens *oauth2.Token) (who *person, nonce string, err error) {
+// checkIssuer refuses an answer, even a refusal, that may be another provider's (RFC 9207, section 2.4).
+func (p *provider) checkIssuer(ctx context.Context, answer url.Values) error {
+	metadata, err := p.client.Metadata(ctx)
+	if err != nil {
+		return err
+	}
+	mustMatch := answer.Has("iss") || metadata.NamesIssuer
+	if mustMatch && answer.Get("iss") != metadata.Issuer {
+		return badRequest("invalid_request", "the answer may have come from another provider than this server's")
+	}
+	return nil
+}
+
+// verifyIDToken returns the ID token that is among the provider's tokens. It leaves the nonce to the caller.
+func (p *provider) verifyIDToken(ctx context.Context, tokens *oauth2.Token) (*oidc.IDToken, error) {
 	text, _ := tokens.Extra("id_token").(string)
 	if text == "" {
-		return nil, "", errNoIDToken
+		return nil, errNoIDToken
 	}
 	discovered, err := p.discover(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	idToken, err := discovered.Verifier(&oidc.Config{ClientID: p.login.ClientID}).Verify(ctx, text)
 	if err != nil {
-		return nil, "", fmt.Errorf("the provider's ID token is not valid: %w", err)
+		return nil, fmt.Errorf("the provider's ID token is not valid: %w", err)
 	}
 	if idToken.Subject == "" {
-		return nil, "", errors.New("the provider's ID token names no subject")
+		return nil, errors.New("the provider's ID token names no subject")
 	}
-	who = &person{Issuer: p.login.Issuer, Subject: idToken.Subject, Claims: map[string][]string{}}
+	return idToken, nil
+}
+
+// personOf returns the person of an ID token. It may use the access token to ask for their claims.
+func (p *provider) personOf(ctx context.Context, idToken *oidc.IDToken, tokens *oauth2.Token) (*person, error) {
+	discovered, err := p.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	who := &person{Issuer: p.login.Issuer, Subject: idToken.Subject, Claims: map[string][]string{}}
 	isComplete, err := p.takeClaims(who, idToken.Claims)
-	if err == nil && !isComplete && discovered.UserInfoEndpoint() != "" {
+	if err != nil {
+		return nil, err
+	}
+	if !isComplete && discovered.UserInfoEndpoint() != "" {
 		p.addUserInfo(ctx, discovered, tokens, who)
 	}
-	return who, idToken.Nonce, err
+	return who, nil
+}
+
+// identifyAgain returns the person of renewed tokens, which need have no nonce.
+func (p *provider) identifyAgain(ctx context.Context, tokens *oauth2.Token) (*person, error) {
+	idToken, err := p.verifyIDToken(ctx, tokens)
+	if err != nil {
+		return nil, err
+	}
+	return p.personOf(ctx, idToken, tokens)
 }
 
 // takeClaims gives a person those claims which the settings ask about and which they still lack.

@@ -3,12 +3,15 @@ package authserver_test
 import (
 	"crypto/ed25519"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -36,6 +39,9 @@ type openID struct {
 	refusal   string
 	open      map[string]url.Values // by code or refresh token
 	issued    int
+	// namesIssuer is only what the metadata says. The answers never have iss.
+	namesIssuer   bool
+	userInfoReads int
 }
 
 func newOpenID(t *testing.T) *openID {
@@ -69,11 +75,13 @@ func (p *openID) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/keys":
 		answer = jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: p.key.Public()}}}
 	case "/userinfo":
+		p.userInfoReads++
 		answer = p.userInfo
 	default:
 		answer = claims{
 			"issuer": p.url, "authorization_endpoint": p.url + "/authorize", "token_endpoint": p.url + "/token",
 			"jwks_uri": p.url + "/keys", "userinfo_endpoint": p.url + "/userinfo",
+			"authorization_response_iss_parameter_supported": p.namesIssuer,
 		}
 	}
 	_ = json.NewEncoder(w).Encode(answer)
@@ -90,7 +98,7 @@ func (p *openID) token(w http.ResponseWriter, r *http.Request) claims {
 	isVerified := request.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier"))
 	if _, secret, _ := r.BasicAuth(); request == nil || secret != "secret-7731" || (r.Form.Has("code") && !isVerified) {
 		w.WriteHeader(http.StatusBadRequest)
-		return claims{"error": p.refusal}
+		return claims{"error": p.refusal, "error_description": "not " + name}
 	}
 	idToken := claims{"iss": p.url, "aud": "toolgate", "exp": time.Now().Add(time.Hour).Unix(), "nonce": request.Get("nonce")}
 	maps.Copy(idToken, p.person)
@@ -174,6 +182,91 @@ func TestOneClientCannotRideOnAnothersConsent(t *testing.T) {
 
 	mixedUp := person.Open(mine.toProvider(person)).Location() + "&iss=https://other.example"
 	rig.Holds(t, shown(person.Open(mixedUp)), "another provider", noRedirect)
+}
+
+func TestConsentShowsTheRedirectURIAndTheProvidersScopes(t *testing.T) {
+	s := newSite(t, asPerson+newOpenID(t).settings(""))
+	rig.Holds(t, s.browser().Open(s.register().address()).Text, callback, "<code>openid</code>", "<code>tasks</code>")
+}
+
+func TestATripsCookieCannotBeRead(t *testing.T) {
+	s := newSite(t, asPerson+newOpenID(t).settings(""))
+	b := s.browser()
+	longest := s.register().address("state", strings.Repeat("s", 1500))
+	leaving := b.Submit(b.Open(longest), "", url.Values{"action": {"provider"}})
+	cookie := leaving.Header.Get("Set-Cookie")
+	readable := []byte(cookie)
+	for part := range strings.SplitSeq(cookie, ".") {
+		decoded, _ := base64.RawURLEncoding.DecodeString(part)
+		readable = append(readable, decoded...)
+	}
+	sent := leaving.Answer()
+	rig.Holds(t, string(readable), "toolgate-trip", "!verifier", "!"+sent.Get("state"), "!"+sent.Get("nonce"))
+	rig.Holds(t, b.Open(b.Open(leaving.Location()).Location()).Location(), callback+"&code=")
+}
+
+func TestAnAnswerCountsOnlyFromTheProviderThatWasAsked(t *testing.T) {
+	p := newOpenID(t)
+	s := newSite(t, asPerson+p.settings(""))
+	c, b := s.register(), s.browser()
+	answer := func() string { return b.Open(c.toProvider(b)).Location() }
+	rig.Holds(t, shown(b.Open(answer()+"&iss="+p.url+"/")), "another provider", noRedirect)
+	rig.Holds(t, shown(b.Open(answer()+"&error=access_denied&iss=https://other.example")), "another provider", "!<a ")
+	rig.Holds(t, shown(b.Open(answer()+"&error=access_denied")), "error=access_denied", noRedirect)
+
+	p.set(func() { p.namesIssuer = true })
+	s.restart(asPerson + p.settings(""))
+	rig.Holds(t, shown(b.Open(answer())), "another provider", noRedirect)
+	rig.Holds(t, b.Open(answer()+"&iss="+p.url).Location(), callback+"&code=")
+
+	late := answer()
+	s.restart(asPerson + (&openID{url: p.url + "/other"}).settings(""))
+	rig.Holds(t, shown(b.Open(late)), "start again", noRedirect)
+}
+
+func TestTokensOfAnotherTripAreUsedForNothing(t *testing.T) {
+	p := newOpenID(t)
+	p.set(func() { p.person = claims{"sub": "ann", "nonce": "other"} })
+	s := newSite(t, p.settings(", users: [{claim: groups, values: [dev]}]"))
+	rig.Holds(t, shown(s.register().throughProvider()), "start again", noRedirect)
+	p.set(func() {
+		if p.userInfoReads != 0 {
+			t.Error("the access token was used before the nonce was checked")
+		}
+	})
+}
+
+func TestAProvidersTokenReachesNoClientLogOrAuditLine(t *testing.T) {
+	p := newOpenID(t)
+	file := filepath.Join(t.TempDir(), "audit.jsonl")
+	s := newSite(t, asPerson+p.settings("")+"  audit: '"+file+"'\n")
+	c := s.register()
+	back := c.throughProvider()
+	got := c.redeem(back)
+	seen := []string{shown(back), got.text}
+	for _, status := range []int{200, 302, 400, 401, 500} {
+		s.API.Answer(func(w http.ResponseWriter, r *http.Request) {
+			token := strings.Fields(r.Header.Get("Authorization"))[1]
+			w.Header().Set("Location", "gone:"+token)
+			w.Header().Set("X-Request-Id", token)
+			rig.JSON(status, `{"message":"you sent `+token+`"}`)(w, r)
+		})
+		seen = append(seen, s.call(got.Access, "create"))
+	}
+
+	// The provider quotes the refresh token as it refuses to renew.
+	p.set(func() { p.expiresIn = -1 })
+	expired := c.redeem(c.throughProvider())
+	p.set(func() { clear(p.open); p.refusal = "invalid_client" })
+	seen = append(seen, s.list(expired.Access))
+
+	audit, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rig.Holds(t, strings.Join(seen, "\n"), "you sent", "status 503", "!upstream-")
+	rig.Holds(t, s.Log.String(), "not renewed", "!upstream-")
+	rig.Holds(t, string(audit), "oauth:ann", "!upstream-", "!tga_")
 }
 
 func TestWhoMaySignInWithWhichRights(t *testing.T) {

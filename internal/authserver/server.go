@@ -73,7 +73,7 @@ type Server struct {
 func New(options Options) (*Server, error) {
 	settings := options.Settings
 	login := &settings.OAuth.Login
-	if err := checkProfiles(settings, options.Profiles); err != nil {
+	if err := CheckProfiles(settings, options.Profiles); err != nil {
 		return nil, err
 	}
 	if !login.IsSet() {
@@ -113,8 +113,8 @@ func New(options Options) (*Server, error) {
 	return s, nil
 }
 
-// checkProfiles finds the faults of a login that show only beside all of a server's profiles.
-func checkProfiles(settings *profile.Server, profiles []*profile.Profile) error {
+// CheckProfiles finds the faults of a login that show only beside all of a server's profiles.
+func CheckProfiles(settings *profile.Server, profiles []*profile.Profile) error {
 	login := &settings.OAuth.Login
 	var faults []error
 	refuse := func(message string) { faults = append(faults, fmt.Errorf("%s: %s", login.At, message)) }
@@ -138,7 +138,23 @@ func checkProfiles(settings *profile.Server, profiles []*profile.Profile) error 
 			refuse("the tokens of server.oauth.login cannot be exchanged; use api.oauth.grant: login")
 		}
 	}
+	if hasSeveralTargets(profiles) {
+		refuse("a person has one token, which would be sent to an API that it is not for; give every profile " +
+			"with api.oauth.grant: login the same audience and resource, or serve them apart")
+	}
 	return errors.Join(faults...)
+}
+
+// hasSeveralTargets reports whether the APIs that are called as the person ask for different tokens.
+func hasSeveralTargets(profiles []*profile.Profile) bool {
+	type target struct{ audience, resource string }
+	targets := map[target]bool{}
+	for _, p := range profiles {
+		if callsAsPerson(p) {
+			targets[target{p.API.OAuth.Audience, p.API.OAuth.Resource}] = true
+		}
+	}
+	return len(targets) > 1
 }
 
 func callsAsPerson(p *profile.Profile) bool { return p.API.OAuth.Grant == profile.GrantLogin }

@@ -26,7 +26,7 @@ const (
 var errNotSigned = errors.New("the value is not this server's, or has expired")
 
 // signer lets clients and browsers hold values for the server, which they can read but not change.
-// Its key is in the store, where every replica finds it after any restart.
+// What it seals they cannot read either. Its keys are in the store, where every replica finds them after any restart.
 type signer struct{ records records }
 
 type signedValue struct {
@@ -36,10 +36,19 @@ type signedValue struct {
 	Value   json.RawMessage `json:"value"`
 }
 
-// key returns the signing key, which the first replica that needs one makes.
-func (s signer) key(ctx context.Context) ([]byte, error) {
+// The names of the keys in the store. Each serves one algorithm.
+const (
+	signingKey = ""
+	sealingKey = "sealing"
+)
+
+// sealingCipher stays safe however many values strangers have sealed with one key, which GCM would not.
+const sealingCipher = jose.A128CBC_HS256
+
+// key returns a key, which the first replica that needs it makes.
+func (s signer) key(ctx context.Context, name string) ([]byte, error) {
 	const keyBytes = 32
-	key, err := load[[]byte](ctx, s.records, signingKeyBucket, "")
+	key, err := load[[]byte](ctx, s.records, signingKeyBucket, name)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +57,7 @@ func (s signer) key(ctx context.Context) ([]byte, error) {
 	}
 	made := make([]byte, keyBytes)
 	_, _ = rand.Read(made) // It never fails.
-	err = update(ctx, s.records, signingKeyBucket, "", func(old *[]byte) (*[]byte, time.Duration, error) {
+	err = update(ctx, s.records, signingKeyBucket, name, func(old *[]byte) (*[]byte, time.Duration, error) {
 		if old != nil {
 			made = *old
 		}
@@ -59,20 +68,11 @@ func (s signer) key(ctx context.Context) ([]byte, error) {
 
 // sign returns a value as a JSON Web Signature.
 func (s signer) sign(ctx context.Context, use purpose, value any, life time.Duration) (string, error) {
-	key, err := s.key(ctx)
+	key, err := s.key(ctx, signingKey)
 	if err != nil {
 		return "", err
 	}
-	content, err := json.Marshal(value)
-	if err != nil {
-		return "", err
-	}
-	payload, err := json.Marshal(signedValue{
-		Format:  format,
-		Purpose: use,
-		Expires: time.Now().Add(life).Unix(),
-		Value:   content,
-	})
+	payload, err := writePayload(use, value, life)
 	if err != nil {
 		return "", err
 	}
@@ -93,7 +93,7 @@ func (s signer) open(ctx context.Context, use purpose, text string, value any) e
 	if err != nil {
 		return errNotSigned
 	}
-	key, err := s.key(ctx)
+	key, err := s.key(ctx, signingKey)
 	if err != nil {
 		return err
 	}
@@ -101,6 +101,62 @@ func (s signer) open(ctx context.Context, use purpose, text string, value any) e
 	if err != nil {
 		return errNotSigned
 	}
+	return readPayload(payload, use, value)
+}
+
+// seal is like sign, for a value that has secrets. It returns a JSON Web Encryption.
+func (s signer) seal(ctx context.Context, use purpose, value any, life time.Duration) (string, error) {
+	key, err := s.key(ctx, sealingKey)
+	if err != nil {
+		return "", err
+	}
+	payload, err := writePayload(use, value, life)
+	if err != nil {
+		return "", err
+	}
+	encrypter, err := jose.NewEncrypter(sealingCipher, jose.Recipient{Algorithm: jose.DIRECT, Key: key}, nil)
+	if err != nil {
+		return "", err
+	}
+	sealed, err := encrypter.Encrypt(payload)
+	if err != nil {
+		return "", err
+	}
+	return sealed.CompactSerialize()
+}
+
+// unseal reads what seal returned into value. Its error is errNotSigned, or the store's.
+func (s signer) unseal(ctx context.Context, use purpose, text string, value any) error {
+	sealed, err := jose.ParseEncryptedCompact(text,
+		[]jose.KeyAlgorithm{jose.DIRECT}, []jose.ContentEncryption{sealingCipher})
+	if err != nil {
+		return errNotSigned
+	}
+	key, err := s.key(ctx, sealingKey)
+	if err != nil {
+		return err
+	}
+	payload, err := sealed.Decrypt(key)
+	if err != nil {
+		return errNotSigned
+	}
+	return readPayload(payload, use, value)
+}
+
+func writePayload(use purpose, value any, life time.Duration) ([]byte, error) {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(signedValue{
+		Format:  format,
+		Purpose: use,
+		Expires: time.Now().Add(life).Unix(),
+		Value:   content,
+	})
+}
+
+func readPayload(payload []byte, use purpose, value any) error {
 	var signed signedValue
 	if err := json.Unmarshal(payload, &signed); err != nil {
 		return errNotSigned

@@ -168,6 +168,10 @@ func (s *Server) rotate(g *grant, id, family string, scopes []string) *tokenRepl
 
 // rightsBehind returns what the settings now allow a grant's key or person. With none, the grant is of no use.
 func (s *Server) rightsBehind(g *grant) []profile.Rights {
+	// Settings with no scopes narrow no token, so it would get more than the person has consented to.
+	if len(g.Scopes) > 0 && len(s.settings.OAuth.Scopes) == 0 {
+		return nil
+	}
 	if g.Person != nil {
 		if !s.canUse(g.Upstream) {
 			return nil

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -16,16 +15,17 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )
 
-const (
-	// tripCookie starts the name of a trip's cookie, which ends in the trip's state.
-	tripCookie = "toolgate-trip-"
-	// largestCookie leaves room for the name within the 4096 bytes that browsers keep.
-	largestCookie = 4000
-)
+// largestCookie leaves room for the name within the 4096 bytes that browsers keep.
+const largestCookie = 4000
+
+// tripCookie returns the name of a trip's cookie. Each has its own, so that a browser can be on several trips.
+func tripCookie(state string) string { return "toolgate-trip-" + digestOf(state) }
 
 // trip is a browser's visit to the provider. It is kept in a cookie that is set only once the person has consented,
 // so a link to the provider that someone else has made leads to nothing, even if the provider asks no question.
 type trip struct {
+	// Issuer is the provider that was asked. The settings may name another by the time that it answers.
+	Issuer   string `json:"issuer"`
 	State    string `json:"state"`
 	Nonce    string `json:"nonce"`
 	Verifier string `json:"verifier"`
@@ -34,19 +34,25 @@ type trip struct {
 }
 
 func (s *Server) goToProvider(w http.ResponseWriter, r *http.Request, request *authorization) error {
-	t := &trip{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier(), Request: request}
+	t := &trip{
+		Issuer:   s.login.Issuer,
+		State:    rand.Text(),
+		Nonce:    rand.Text(),
+		Verifier: oauth2.GenerateVerifier(),
+		Request:  request,
+	}
 	address, err := s.provider.signInAddress(r.Context(), t)
 	if err != nil {
 		return err
 	}
-	cookie, err := s.signer.sign(r.Context(), forProviderTrip, t, personTimeout)
+	cookie, err := s.signer.seal(r.Context(), forProviderTrip, t, personTimeout)
 	if err != nil {
 		return err
 	}
 	if len(cookie) > largestCookie {
 		return badRequest("invalid_request", "the client's state and redirect_uri are too long together")
 	}
-	s.setCookie(w, tripCookie+t.State, cookie, personTimeout)
+	s.setCookie(w, tripCookie(t.State), cookie, personTimeout)
 	redirect(w, address)
 	return nil
 }
@@ -58,9 +64,11 @@ func (s *Server) returnFromProvider(w http.ResponseWriter, r *http.Request) erro
 	if err != nil {
 		return err
 	}
+	if err := s.provider.checkIssuer(r.Context(), answer); err != nil {
+		return err
+	}
 	if answer.Get("error") == "access_denied" && t.Request != nil {
-		redirect(w, s.refusalAddress(t.Request, badRequest("access_denied", "the provider did not allow it")))
-		return nil
+		return s.refuseAuthorization(w, t.Request, badRequest("access_denied", "the provider did not allow it"))
 	}
 	who, tokens, err := s.redeemAnswer(r.Context(), t, answer)
 	if err != nil {
@@ -81,24 +89,20 @@ func (s *Server) returnFromProvider(w http.ResponseWriter, r *http.Request) erro
 // endTrip takes the trip with a state out of the browser.
 func (s *Server) endTrip(w http.ResponseWriter, r *http.Request, state string) (*trip, error) {
 	var t trip
-	err := s.signer.open(r.Context(), forProviderTrip, s.cookie(r, tripCookie+state), &t)
+	err := s.signer.unseal(r.Context(), forProviderTrip, s.cookie(r, tripCookie(state)), &t)
 	if err != nil && !errors.Is(err, errNotSigned) {
 		return nil, err
 	}
-	if err != nil || t.State != state || s.provider == nil {
+	if err != nil || t.State != state || t.Issuer != s.login.Issuer {
 		return nil, startAgain()
 	}
-	s.setCookie(w, tripCookie+state, "", -time.Second)
+	s.setCookie(w, tripCookie(state), "", -time.Second)
 	return &t, nil
 }
 
 // redeemAnswer trades the provider's code for the person and their tokens.
 func (s *Server) redeemAnswer(ctx context.Context, t *trip, answer url.Values) (*person, *oauth2.Token, error) {
 	const longestError = 60
-	named := strings.TrimSuffix(answer.Get("iss"), "/")
-	if named != "" && named != strings.TrimSuffix(s.login.Issuer, "/") {
-		return nil, nil, badRequest("invalid_request", "the answer came from another provider than this server's")
-	}
 	if answer.Get("code") == "" {
 		code := plain.Clip(plain.Line(answer.Get("error")), longestError)
 		return nil, nil, badRequest("access_denied", fmt.Sprintf("the provider did not sign you in (%s); "+
@@ -111,14 +115,16 @@ func (s *Server) redeemAnswer(ctx context.Context, t *trip, answer url.Values) (
 	if err != nil {
 		return nil, nil, err
 	}
-	who, nonce, err := s.provider.identify(ctx, tokens)
+	idToken, err := s.provider.verifyIDToken(ctx, tokens)
 	if err != nil {
 		return nil, nil, err
 	}
-	if nonce != t.Nonce {
+	// Until this has passed the tokens may be someone else's, and are used for nothing (RFC 9700, section 4.5.3.2).
+	if idToken.Nonce != t.Nonce {
 		return nil, nil, startAgain()
 	}
-	return who, tokens, nil
+	who, err := s.provider.personOf(ctx, idToken, tokens)
+	return who, tokens, err
 }
 
 // notListed tells a person their subject, which the operator needs in order to list them.

@@ -112,7 +112,7 @@ func (s *Server) askProviderAgain(ctx context.Context, g *grant) error {
 	}
 	g.Upstream = s.keepUpstream(tokens)
 
-	who, _, err := s.provider.identify(ctx, tokens)
+	who, err := s.provider.identifyAgain(ctx, tokens)
 	switch {
 	case errors.Is(err, errNoIDToken): // A provider need not send one again.
 	case err != nil:

@@ -21,6 +21,8 @@ type Metadata struct {
 	RevocationURL    string `json:"revocation_endpoint"`
 	KeysURL          string `json:"jwks_uri"`
 	UserInfoURL      string `json:"userinfo_endpoint"`
+	// NamesIssuer says that each answer to an authorization request has the parameter iss (RFC 9207).
+	NamesIssuer bool `json:"authorization_response_iss_parameter_supported"`
 }
 
 // Discover reads an issuer's metadata, where OpenID Connect or RFC 8414 puts it.
