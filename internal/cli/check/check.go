@@ -93,6 +93,7 @@ func Run(g *gateway.Gateway, update bool) *Outcome {
 	}
 	checkForClients(o, g)
 	checkApprovers(o, g)
+	checkLogin(o, g)
 	o.removeSecrets(g)
 	o.sortByLevel()
 	return o

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/cli/setting"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
 type (
@@ -150,7 +151,9 @@ func (p *packer) remoteHeaders() []input {
 	var headers []input
 	for _, loaded := range p.server.Profiles {
 		server := &loaded.Server
-		if len(server.Keys) > 0 && server.OAuth.Resource == "" {
+		// The resource is often a variable, which has no value while packing.
+		hasSignIn := server.OAuth.Resource != "" || server.OAuth.Login.At != (profile.Place{})
+		if len(server.Keys) > 0 && !hasSignIn {
 			headers = append(headers, input{
 				Name:        "Authorization",
 				Description: "Bearer, a space and your key",
