@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,7 @@ func newServer(t *testing.T) *server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	return &server{t: t, port: port, home: t.TempDir()}
 }
@@ -58,7 +59,7 @@ func (s *server) write(name, text string) string {
 
 func (s *server) start(source string, env ...string) {
 	command := exec.CommandContext(s.t.Context(), clients.Toolgate(s.t), "serve", "--http", s.port, source)
-	command.Env = append(env, "XDG_STATE_HOME="+s.home)
+	command.Env = slices.Concat(env, []string{"XDG_STATE_HOME=" + s.home})
 	command.Stderr = &s.log
 	if err := command.Start(); err != nil {
 		s.t.Fatal(err)
