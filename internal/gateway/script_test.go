@@ -164,6 +164,7 @@ func TestScriptFailureSaysWhereAndWhat(t *testing.T) {
 		{"an endless wait", "await new Promise(() => {})", 0, []string{"nothing will settle"}},
 		{"bytes that are no text", `fromBase64("/w==")`, 0, []string{"at line 1", "not UTF-8"}},
 		{"data that is no text", `await tools.create_note({title: toBase64({a: 1})})`, 0, []string{"at line 1", "JSON.stringify"}},
+		{"a promise used as text", `await tools.create_note({title: "n" + tools.get_note({id: 1})})`, 0, []string{"at line 1", "await it first"}},
 		{"printing survives", "console.log('so far', {a: 1}); throw {code: 7}", 0, []string{`so far {"a":1}`, `code`}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -28,6 +28,13 @@
     return value === undefined ? parse(text, reviver) : value;
   };
 
+  // Otherwise a forgotten await would send "[object Promise]" as an id or a title.
+  Object.defineProperty(Promise.prototype, "toString", {
+    value() {
+      throw new TypeError("a promise was used as text; await it first");
+    },
+  });
+
   // Without Intl, the engine takes a locale for a radix.
   Number.prototype.toLocaleString = function () {
     return String(this);
