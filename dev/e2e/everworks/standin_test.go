@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -138,11 +137,7 @@ type row struct {
 
 func sharedData(t *testing.T, name string) string {
 	t.Helper()
-	folder := filepath.Join(testkit.Root(t), "..", "shared", "data", "ever-works")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skipf("left out: this test needs Ever Works' own document and replies, in %s", folder)
-	}
-	return read(t, filepath.Join(folder, name))
+	return read(t, testkit.Shared(t, filepath.Join("data", "ever-works", name)))
 }
 
 func toolRows(t *testing.T) (rows []row) {
