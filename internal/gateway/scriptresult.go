@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/toolgate-mcp/toolgate/internal/audit"
@@ -34,16 +36,9 @@ func (x *exchange) presentScript(ctx context.Context, ended *script.Result, host
 	shown.Notes = append(shown.Notes, ended.Warnings...)
 	shown.Notes = append(shown.Notes, journal.notes()...)
 
-	redactors := []*redact.Redactor{x.redactor}
-	if len(journal.redactors) > 0 {
-		redactors = nil
-	}
-	for _, redactor := range journal.redactors {
-		redactors = append(redactors, redactor)
-	}
 	console := strings.TrimSuffix(ended.Console, "\n")
 	shown.Data, shown.IsJSON = dataOf(value)
-	for _, redactor := range redactors {
+	for _, redactor := range x.scriptRedactors(journal) {
 		console = redactor.Text(console)
 		shown.Data = cleanData(redactor, shown)
 	}
@@ -52,6 +47,15 @@ func (x *exchange) presentScript(ctx context.Context, ended *script.Result, host
 	options.Console = console
 	out.Result = presenter.Present(ctx, shown, options)
 	return out
+}
+
+// scriptRedactors returns what cleans a script's output: the redactors of the APIs that it called.
+// The server's own is only for a script that called none, since it would remove what their profiles keep.
+func (x *exchange) scriptRedactors(journal *scriptJournal) []*redact.Redactor {
+	if len(journal.redactors) == 0 {
+		return []*redact.Redactor{x.redactor}
+	}
+	return slices.Collect(maps.Values(journal.redactors))
 }
 
 // dataOf shows a string as the text that it holds, which spares its escapes.
