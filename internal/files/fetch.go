@@ -103,7 +103,7 @@ func (g *Guard) checkResponse(response *http.Response) error {
 func (g *Guard) spool(body io.Reader) (*File, error) {
 	content, err := os.CreateTemp("", "toolgate-*")
 	if err != nil {
-		return nil, fmt.Errorf("cannot keep the download in the temporary folder: %w", withoutPath(err))
+		return nil, fmt.Errorf("cannot keep the file in the temporary folder: %w", withoutPath(err))
 	}
 	// A file that is removed at once cannot outlive a crash. Windows allows that only once it is closed.
 	removeErr := os.Remove(content.Name())
