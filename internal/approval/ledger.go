@@ -64,6 +64,10 @@ func (l *ledger) standing(fingerprint string, now time.Time) *entry {
 	return l.find(func(e *entry) bool { return e.Fingerprint == fingerprint && e.counts(now) })
 }
 
+func (l *ledger) hasStanding(now time.Time) bool {
+	return l.find(func(e *entry) bool { return e.counts(now) }) != nil
+}
+
 func (l *ledger) byID(id string) *entry {
 	return l.find(func(e *entry) bool { return e.ID == id })
 }

@@ -141,17 +141,23 @@ func fingerprintOf(request confirm.Request) string {
 
 // Withdraw is for a call that no longer needs a person, as when its budget has room again. It takes
 // back an identical request that is still open. It reports whether one has been decided instead,
-// which the call must then heed. describe is called only if the account has asked for anything.
-func (q *Queue) Withdraw(ctx context.Context, account string, describe func() confirm.Request) (isDecided bool, err error) {
+// which the call must then heed. describe is called only if the account has a request that still counts.
+func (q *Queue) Withdraw(
+	ctx context.Context, account string, describe func() (confirm.Request, error),
+) (isDecided bool, err error) {
 	key := q.ledgerKey(account)
 	l, err := q.readLedger(ctx, key)
 	if err != nil {
 		return false, unavailable(err)
 	}
-	if len(l.Entries) == 0 {
+	if !l.hasStanding(time.Now()) {
 		return false, nil
 	}
-	fingerprint := fingerprintOf(describe())
+	request, err := describe()
+	if err != nil {
+		return false, err
+	}
+	fingerprint := fingerprintOf(request)
 	if l.standing(fingerprint, time.Now()) == nil {
 		return false, nil
 	}

@@ -21,7 +21,7 @@ import (
 const answerWithin = 10 * time.Minute
 
 // ErrForeignState is an answer to a question about some other request, or to none.
-var ErrForeignState = errors.New("the confirmation is not for this caller, tool and arguments; " +
+var ErrForeignState = errors.New("the confirmation is not for this caller, tool and arguments, or a file has changed; " +
 	"make the call afresh to ask again")
 
 // Tickets ties each answer to its question. A question's state is "EXPIRY-RANDOM:SIGNATURE",

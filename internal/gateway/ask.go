@@ -47,19 +47,23 @@ func (g grant) covers(needed policy.Action, grounds ...string) bool {
 
 // askPerson succeeds if a person has accepted this very request.
 func (x *exchange) askPerson(ctx context.Context, req *request.Request, ruled *ruling) (grant, error) {
+	uploads, err := x.fingerprintUploads(ctx, req)
+	if err != nil {
+		return grant{}, err
+	}
 	q := question{
-		request: x.describeForPerson(req, ruled),
+		request: x.describeForPerson(req, uploads, ruled),
 		action:  ruled.Action,
 		costs:   ruled.Costs,
 		account: x.budgetAccount(),
 	}
 	var granted grant
-	var err error
 	if x.relay != nil {
 		granted, err = x.relay(q)
 	} else {
 		granted, err = x.ask(ctx, q)
 	}
+	x.acceptedFiles = uploads
 	x.record.confirmed = err == nil
 	x.record.decidedBy = granted.by
 	if rejection, isRejected := errors.AsType[*approval.Rejection](err); isRejected {
@@ -94,10 +98,11 @@ func (x *exchange) askerFor(action policy.Action) (confirm.Asker, policy.Action,
 	return asker, policy.Approve, err
 }
 
-func (x *exchange) describeForPerson(req *request.Request, ruled *ruling) confirm.Request {
+func (x *exchange) describeForPerson(req *request.Request, uploads fingerprints, ruled *ruling) confirm.Request {
 	const longestSummary = 500
 	req = x.withMarks(req)
 	text := x.asText(req)
+	text.uploads = uploads
 	described := confirm.Request{
 		Caller:     x.call.Caller.ID,
 		Account:    x.account,

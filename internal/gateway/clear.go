@@ -80,7 +80,10 @@ func (x *exchange) heedEarlierQuestion(ctx context.Context, req *request.Request
 		ruled.Action = policy.Confirm
 		return nil
 	}
-	describe := func() confirm.Request { return x.describeForPerson(req, ruled) }
+	describe := func() (confirm.Request, error) {
+		uploads, err := x.fingerprintUploads(ctx, req)
+		return x.describeForPerson(req, uploads, ruled), err
+	}
 	isDecided, err := x.gateway.approvalQueue().Withdraw(ctx, x.account, describe)
 	if isDecided {
 		ruled.Action = policy.Approve

@@ -34,8 +34,10 @@ type exchange struct {
 	// answer is the call's, until a question has used it.
 	answer *confirm.Answer
 	// relay, in a script's call, passes a question to the call that runs the script.
-	relay  func(question) (grant, error)
-	record record
+	relay func(question) (grant, error)
+	// acceptedFiles are the uploads as a person has accepted them. It is nil if nobody was asked.
+	acceptedFiles fingerprints
+	record        record
 }
 
 func (g *Gateway) newExchange(call *Call) *exchange {

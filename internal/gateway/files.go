@@ -7,6 +7,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/request"
 	"github.com/toolgate-mcp/toolgate/internal/version"
 )
 
@@ -40,8 +41,44 @@ func (x *exchange) mayUseDisk() bool {
 	return !x.call.Caller.Remote || x.tool.API.Profile.Files.RemoteCallers
 }
 
-// openUpload opens the file that an argument names by path or URL.
+// fingerprints are those of a request's files, by their path or URL.
+type fingerprints map[string]files.Fingerprint
+
+// fingerprintUploads reads the files of a request, so that a person's yes can be bound to their content.
+// It keeps none of them, since a person may take an hour.
+func (x *exchange) fingerprintUploads(ctx context.Context, req *request.Request) (fingerprints, error) {
+	uploads := fingerprints{}
+	payload, err := req.Open(func(source string) (*files.File, error) {
+		file, err := x.openFile(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		uploads[source], err = file.Fingerprint()
+		if err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		return file, nil
+	})
+	payload.Close()
+	return uploads, err
+}
+
+// openUpload opens a file for sending. If a person has accepted it, that is a copy of the very content they accepted.
 func (x *exchange) openUpload(ctx context.Context, source string) (*files.File, error) {
+	file, err := x.openFile(ctx, source)
+	if err != nil || x.acceptedFiles == nil {
+		return file, err
+	}
+	defer func() { _ = file.Close() }() // only read from
+	snapshot, err := x.tool.API.files.Snapshot(file, x.acceptedFiles[source])
+	if errors.Is(err, files.ErrChanged) {
+		return nil, errors.New("its content has changed since the person was asked; repeat the call to ask again")
+	}
+	return snapshot, err
+}
+
+// openFile opens the file that an argument names by path or URL.
+func (x *exchange) openFile(ctx context.Context, source string) (*files.File, error) {
 	file, err := x.openSource(ctx, source)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -19,6 +20,8 @@ type requestText struct {
 	body   string
 	// payload is what the body was read from, or nil.
 	payload *request.Payload
+	// uploads are set only for a person, who accepts a file's content and not just its path.
+	uploads fingerprints
 }
 
 func (r requestText) String() string {
@@ -28,6 +31,12 @@ func (r requestText) String() string {
 	}
 	if r.body != "" {
 		lines = append(lines, "", r.body)
+	}
+	if len(r.uploads) > 0 {
+		lines = append(lines, "")
+	}
+	for _, source := range slices.Sorted(maps.Keys(r.uploads)) {
+		lines = append(lines, fmt.Sprintf("The file %q is %s", source, r.uploads[source]))
 	}
 	return strings.Join(lines, "\n")
 }
