@@ -18,6 +18,8 @@ const KeyVariable = "TOOLGATE_KEY"
 type Authenticator struct {
 	keys  map[[sha256.Size]byte]profile.Key // hashed, so that a lookup's time tells nothing
 	oauth *resourceServer                   // nil without OAuth
+	// guesses outlive a reload.
+	guesses *Guesses
 	// own checks the tokens that this server issues itself. It is nil without server.oauth.login.
 	own OwnIssuer
 	// credentialHeaders carry callers' own credentials for the API.
@@ -47,12 +49,16 @@ func invalidToken(reason string) *Denial {
 }
 
 // NewAuthenticator returns the authenticator for a server's settings and its profiles. After a reload,
-// previous is the one that it replaces, whose issuer's keys it keeps. Otherwise that is nil.
+// previous is the one that it replaces, whose issuer's keys and count of wrong keys it keeps. Otherwise that is nil.
 func NewAuthenticator(server *profile.Server, profiles []*profile.Profile, previous *Authenticator) (*Authenticator, error) {
 	a := &Authenticator{
 		keys:             map[[sha256.Size]byte]profile.Key{},
 		admitsCredential: server.AdmitCredential,
 		needsCredential:  true,
+		guesses:          &Guesses{},
+	}
+	if previous != nil {
+		a.guesses = previous.guesses
 	}
 	for _, key := range server.Keys {
 		if key.Key == "" {
@@ -103,7 +109,12 @@ func (a *Authenticator) Authenticate(r *http.Request) (*Caller, *Denial) {
 func (a *Authenticator) Identify(r *http.Request) (*Caller, *Denial) {
 	caller := &Caller{Remote: true, Header: r.Header, Bearer: BearerOf(r.Header)}
 	digest := a.credentialDigest(r.Header)
-	if denial := a.signIn(r.Context(), caller, digest != ""); denial != nil {
+	denial := a.signIn(r.Context(), caller, digest != "")
+	if a.mayBeGuess(caller.Bearer) && !a.guesses.Admit(r.RemoteAddr, caller.Bearer, denial == nil) {
+		const reason = "too many wrong keys have come from your address; check yours, and try again in a minute"
+		return nil, &Denial{Status: http.StatusTooManyRequests, Reason: reason}
+	}
+	if denial != nil {
 		return nil, denial
 	}
 	if digest != "" {
@@ -112,6 +123,13 @@ func (a *Authenticator) Identify(r *http.Request) (*Caller, *Denial) {
 		caller.ID += "+" + digest
 	}
 	return caller, nil
+}
+
+// mayBeGuess reports whether a bearer may be a try at one of the keys. Where there are tokens, a long one
+// is taken for a token: its client must hear that it has expired, or it would never sign in again.
+func (a *Authenticator) mayBeGuess(bearer string) bool {
+	mayBeToken := a.oauth != nil && len(bearer) >= UnguessableLength
+	return bearer != "" && len(a.keys) > 0 && !mayBeToken
 }
 
 // signIn gives a caller their ID and rights, by the first way that fits.

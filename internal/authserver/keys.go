@@ -3,22 +3,9 @@ package authserver
 import (
 	"crypto/rand"
 	"net/http"
-	"net/netip"
-	"sync"
-	"time"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
-)
-
-const (
-	// An address may enter mostGuesses wrong keys in each guessPeriod, on each replica.
-	mostGuesses = 10
-	guessPeriod = time.Minute
-	// mostGuessers bounds the addresses that are counted. Further ones have no guesses left.
-	mostGuessers = 10000
-	// unguessableLength is the length from which a key is taken whatever its address has tried. People behind one
-	// proxy share an address, and a stranger among them could otherwise keep them all out.
-	unguessableLength = 16
 )
 
 // keyProof ties a grant to the very key that was entered, so that the grant ends when the key changes.
@@ -59,9 +46,8 @@ func (s *Server) enteredKey(value string) *profile.Key {
 
 func (s *Server) signInWithKey(w http.ResponseWriter, r *http.Request, request *authorization, entered string) error {
 	key := s.enteredKey(entered)
-	isUnguessable := key != nil && len(entered) >= unguessableLength
-	if !isUnguessable && !s.guesses.admit(networkOf(r.RemoteAddr), key == nil) {
-		w.Header().Set("Retry-After", "60")
+	if !s.guesses.Admit(r.RemoteAddr, entered, key != nil) {
+		w.Header().Set("Retry-After", access.GuessRetryAfter)
 		const problem = "Too many wrong keys have come from your address. Check yours, and try again in a minute."
 		return s.showConsent(w, r, request, http.StatusTooManyRequests, problem)
 	}
@@ -70,38 +56,4 @@ func (s *Server) signInWithKey(w http.ResponseWriter, r *http.Request, request *
 		return s.showConsent(w, r, request, http.StatusForbidden, "That is not one of this server's keys.")
 	}
 	return s.grantAccess(w, r, request, &grant{Key: proofOf(key)})
-}
-
-// guesses counts the wrong keys of each network in the current period.
-type guesses struct {
-	mu    sync.Mutex
-	since time.Time
-	wrong map[netip.Prefix]int
-}
-
-// admit reports whether a network may be told how its try went, and counts the try if it was wrong.
-func (g *guesses) admit(from netip.Prefix, isWrong bool) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if time.Since(g.since) >= guessPeriod {
-		g.since = time.Now()
-		g.wrong = map[netip.Prefix]int{}
-	}
-	if g.wrong[from] >= mostGuesses || len(g.wrong) >= mostGuessers {
-		return false
-	}
-	if isWrong {
-		g.wrong[from]++
-	}
-	return true
-}
-
-// networkOf returns a peer's IPv4 address, or the /64 of its IPv6 address, all of which one machine may have.
-// Peers without an address count as one.
-func networkOf(remoteAddress string) netip.Prefix {
-	const ipv6Network = 64
-	peer, _ := netip.ParseAddrPort(remoteAddress)
-	address := peer.Addr().Unmap()
-	network, _ := address.Prefix(min(address.BitLen(), ipv6Network))
-	return network
 }

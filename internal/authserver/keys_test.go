@@ -349,10 +349,10 @@ func TestGuessingIsBoundedAndLocksNoLongKeyOut(t *testing.T) {
 		for range 15 {
 			c.signIn(readerKey)
 		}
-		for range 10 {
-			rig.Holds(t, shown(c.enter("a-guess")), "status 403", "not one of", "<form", "!a-guess")
+		for _, digit := range "0123456789" {
+			rig.Holds(t, shown(c.enter("a-guess-"+string(digit))), "status 403", "not one of", "<form", "!a-guess")
 		}
-		rig.Holds(t, shown(c.enter("a-guess")), "status 429")
+		rig.Holds(t, shown(c.enter("a-guess-x")), "status 429")
 		rig.Holds(t, shown(c.enter(readerKey)), "status 429")
 		c.signIn(ownerKey)
 		time.Sleep(time.Minute)

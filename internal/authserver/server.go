@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/approval/page"
 	"github.com/toolgate-mcp/toolgate/internal/origin"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
@@ -59,7 +60,7 @@ type Server struct {
 	signer    signer
 	grants    grants
 	documents *documents
-	guesses   *guesses
+	guesses   *access.Guesses
 	provider  *provider // nil if people sign in with keys alone
 	// users are login.Users, or everyone where the API judges each person itself.
 	users []profile.User
@@ -99,7 +100,7 @@ func New(options Options) (*Server, error) {
 		signer:        signer{records},
 		grants:        grants{records},
 		documents:     documents,
-		guesses:       &guesses{},
+		guesses:       &access.Guesses{},
 		users:         usersOf(login, options.Profiles),
 		callsAsPerson: slices.ContainsFunc(options.Profiles, callsAsPerson),
 	}

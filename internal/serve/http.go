@@ -182,8 +182,11 @@ func (h *httpHandler) serveApprovals(w http.ResponseWriter, r *http.Request, p *
 
 // challenge turns a request away, and says how to sign in.
 func (h *httpHandler) challenge(w http.ResponseWriter, p *policy, denial *access.Denial) {
-	// Some clients sign in again on any challenge, which mends nothing while the fault is the server's.
-	if denial.Status < http.StatusInternalServerError {
+	switch {
+	case denial.Status == http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", access.GuessRetryAfter)
+	case denial.Status < http.StatusInternalServerError:
+		// Some clients sign in again on any challenge, which mends nothing while the fault is the server's.
 		w.Header().Set("WWW-Authenticate", p.authenticator.Challenge(denial))
 	}
 	h.deny(w, denial.Status, denial.Reason)
@@ -192,7 +195,8 @@ func (h *httpHandler) challenge(w http.ResponseWriter, p *policy, denial *access
 // deny turns a request away before it has become a call.
 func (h *httpHandler) deny(w http.ResponseWriter, status int, reason string) {
 	h.metrics.Denial(strconv.Itoa(status))
-	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+	isPassing := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if isPassing && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Connection", "close") // its body may be unread
