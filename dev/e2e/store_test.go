@@ -75,7 +75,7 @@ func (s *storeServer) url() string {
 }
 
 func (s *storeServer) open(t *testing.T) *store.Stores {
-	settings := &profile.Server{Store: s.url(), StoreCA: profile.Path(s.certificate), StateKey: storeStateKey}
+	settings := &profile.Server{Store: s.url(), StoreCA: profile.Path(s.certificate), StateKey: storeStateKey, KeptBytes: 1 << 20}
 	stores, err := store.Open(settings, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
@@ -143,6 +143,45 @@ func useCachesAndRates(t *testing.T, writer, reader *store.Stores) {
 	}
 }
 
+// crowdReplies has one caller keep ten times what fits, through one client, beside a modest caller on another.
+func crowdReplies(t *testing.T, one, other *store.Stores) {
+	const kb = 1 << 10
+	holds := func(key string) bool {
+		value, err := other.Replies.Get(t.Context(), key)
+		storeMustWork(t, err)
+		return value != nil
+	}
+	storeMustWork(t, one.Replies.Put(t.Context(), "bob", "bob's", make([]byte, 200*kb), time.Hour))
+	for i := range 100 {
+		storeMustWork(t, one.Replies.Put(t.Context(), "ann", strconv.Itoa(i), make([]byte, 100*kb), time.Hour))
+	}
+	for i := range 100 {
+		if isAmongTheLatest := i >= 92; holds(strconv.Itoa(i)) != isAmongTheLatest {
+			t.Fatalf("ann's reply %d is kept: %v", i, !isAmongTheLatest)
+		}
+	}
+	storeMustWork(t, one.Replies.Put(t.Context(), "cy", "cy's", make([]byte, 300*kb), time.Hour))
+	if !holds("bob's") || !holds("cy's") || !holds("99") || holds("94") {
+		t.Error("a newcomer's room did not come from the caller who keeps most")
+	}
+}
+
+func TestExpiredRepliesGiveTheirRoomBack(t *testing.T) {
+	server := startStore(t, "redis", "")
+	one, other := server.open(t).Replies, server.open(t).Replies
+	isShared := func(key string) bool {
+		value, _ := other.Get(t.Context(), key)
+		return value != nil
+	}
+	storeMustWork(t, one.Put(t.Context(), "cy", "lasting", []byte{1}, time.Hour))
+	storeMustWork(t, one.Put(t.Context(), "ann", "brief", make([]byte, 400<<10), time.Millisecond))
+	waitUntil(t, "the reply expires", func() bool { return !isShared("brief") })
+	storeMustWork(t, one.Put(t.Context(), "bob", "large", make([]byte, 900<<10), time.Hour))
+	if !isShared("large") || !isShared("lasting") {
+		t.Error("the expired reply still takes room")
+	}
+}
+
 func TestSharedStoresKeepTheContract(t *testing.T) {
 	for _, kind := range []string{"redis", "valkey"} {
 		for shape, start := range map[string]func(*testing.T) *storeServer{
@@ -155,6 +194,7 @@ func TestSharedStoresKeepTheContract(t *testing.T) {
 				server := start(t)
 				storeMustWork(t, server.open(t).Check(t.Context()))
 				useCachesAndRates(t, server.open(t), server.open(t))
+				crowdReplies(t, server.open(t), server.open(t))
 				storetest.Run(t, func() store.Store { return server.open(t).State })
 			})
 		}
@@ -175,8 +215,8 @@ func TestTheSharedStoreSeesNoKeyOrValue(t *testing.T) {
 			t.Errorf("%s never expires", key)
 		}
 	}
-	if len(keys) != 3 {
-		t.Errorf("the keys are %q; want a value, its bucket and a reply", keys)
+	if len(keys) != 6 {
+		t.Errorf("the keys are %q; want a value, its bucket, a reply and the three that count shares", keys)
 	}
 }
 
@@ -204,7 +244,8 @@ func TestTheStoreFollowsAClusterThatChanges(t *testing.T) {
 	var slot string
 	for i, node := range nodes[:3] {
 		for _, key := range strings.Fields(node.command(t, "KEYS", "*")) {
-			if life, _ := strconv.Atoi(node.command(t, "TTL", key)); life > 60 {
+			life, _ := strconv.Atoi(node.command(t, "TTL", key))
+			if life > 60 && node.command(t, "TYPE", key) == "string" {
 				from, to, slot = node, nodes[(i+1)%3], node.command(t, "CLUSTER", "KEYSLOT", key)
 			}
 		}
@@ -238,9 +279,9 @@ func TestTheStoreFollowsAClusterThatChanges(t *testing.T) {
 func TestAStoreThatRefusesIsNamedAtTheStart(t *testing.T) {
 	api := startNotesAPI(t)
 	// The commands that docs/team.md lists are enough.
-	const documented = "+ping +get +mget +set +del +eval +time +pttl +pexpire +zadd +zrange +zrem +zremrangebyscore +asking"
+	const documented = "+ping +get +mget +set +del +eval +time +pttl +pexpire +zadd +zrange +zrangebylex +zscore +zrem +zremrangebyscore +asking"
 	server, private := startStore(t, "valkey", ""), startStore(t, "redis", privateCertificate(t))
-	for user, rules := range map[string]string{"least": documented, "no-scripts": "+@all -eval", "no-clock": "+@all -time"} {
+	for user, rules := range map[string]string{"least": documented, "no-scripts": "+@all -eval", "no-clock": "+@all -time", "no-shares": "+@all -zrangebylex"} {
 		server.command(t, append([]string{"ACL", "SETUSER", user, "on", ">the-stores-password", "~toolgate:*"}, strings.Fields(rules)...)...)
 	}
 	as := func(user string) string { return "redis://" + user + ":the-stores-password@127.0.0.1:" + server.port }
@@ -251,6 +292,7 @@ func TestAStoreThatRefusesIsNamedAtTheStart(t *testing.T) {
 		{"a store that is only down", "redis://" + freeLoopbackAddress(t), "", ""},
 		{"no scripts", as("no-scripts"), "", "'eval'"},
 		{"no clock in scripts", as("no-clock"), "", "refuses toolgate"},
+		{"no way to make room", as("no-shares"), "", "refuses toolgate"},
 		{"a wrong user", as("nobody"), "", "WRONGPASS"},
 		{"a database that is not there", server.url() + "/99", "", "DB index"},
 		{"a replica", replica.url(), "", "READONLY"},

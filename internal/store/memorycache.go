@@ -27,7 +27,7 @@ type cacheEntry struct {
 	place   *list.Element // in share.entries
 }
 
-// entryOverhead is about what the bookkeeping of one value in memory takes.
+// entryOverhead is about what the bookkeeping of one value takes.
 const entryOverhead = 256
 
 func (e *cacheEntry) size() int64 { return int64(len(e.key) + cap(e.value) + entryOverhead) }

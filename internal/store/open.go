@@ -10,7 +10,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-// ticketBytes bounds the open confirmations in memory.
+// ticketBytes bounds the open confirmations.
 const ticketBytes = 32 << 20
 
 // Stores are the stores of one server.
@@ -53,8 +53,8 @@ func Open(server *profile.Server, log *slog.Logger) (*Stores, error) {
 		return nil, err
 	}
 	return &Stores{
-		Replies:    fallbackCache{shared: redisCache{client}, local: localReplies},
-		Tickets:    redisCache{client},
+		Replies:    fallbackCache{shared: newRedisCache(client, "replies", server.KeptBytes), local: localReplies},
+		Tickets:    newRedisCache(client, "tickets", ticketBytes),
 		Rates:      redisRates{client: client, local: newMemoryRates()},
 		State:      redisStore{client},
 		SigningKey: signingKey,

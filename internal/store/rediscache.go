@@ -7,11 +7,22 @@ import (
 	"github.com/gomodule/redigo/redis"
 )
 
-// redisCache is a [Cache] that replicas share. The store's own maxmemory bounds it, for all owners together.
-type redisCache struct{ client *redisClient }
+// redisCache is a [Cache] that replicas share. It makes room as a [MemoryCache] does.
+type redisCache struct {
+	client *redisClient
+	shares redisShares
+}
 
-func (c redisCache) Put(ctx context.Context, _, key string, value []byte, life time.Duration) error {
+// newRedisCache returns the cache of a name, which holds at most this many bytes for all replicas together.
+func newRedisCache(client *redisClient, name string, bytes int64) redisCache {
+	return redisCache{client: client, shares: newRedisShares(client, name, bytes)}
+}
+
+func (c redisCache) Put(ctx context.Context, owner, key string, value []byte, life time.Duration) error {
 	name := hashedKey(key)
+	if err := c.shares.reserve(ctx, owner, name, int64(len(value)+entryOverhead), life); err != nil {
+		return err
+	}
 	_, err := c.client.do(ctx, name, "SET", name, c.client.seal(name, value), "PX", milliseconds(life))
 	return err
 }

@@ -14,8 +14,8 @@ import (
 )
 
 // neededCommands are all that toolgate gives a store, in its scripts too.
-const neededCommands = "PING, GET, MGET, SET, DEL, EVAL, TIME, PTTL, PEXPIRE, ZADD, ZRANGE, ZREM, ZREMRANGEBYSCORE " +
-	"and, in a cluster, ASKING"
+const neededCommands = "PING, GET, MGET, SET, DEL, EVAL, TIME, PTTL, PEXPIRE, " +
+	"ZADD, ZRANGE, ZRANGEBYLEX, ZSCORE, ZREM, ZREMRANGEBYSCORE and, in a cluster, ASKING"
 
 // check implements [Stores.Check].
 func (c *redisClient) check(ctx context.Context) error {
@@ -41,7 +41,7 @@ func isPassing(code string) bool {
 	return slices.Contains([]string{"LOADING", "BUSY", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN"}, code)
 }
 
-// tryCommands writes, lists and deletes one value, and counts one call, which takes all the commands.
+// tryCommands counts a call, makes room in a cache, and writes, lists and deletes a value, which takes all the commands.
 func (c *redisClient) tryCommands(ctx context.Context) error {
 	const bucket = "check"
 	key := rand.Text()
@@ -52,6 +52,13 @@ func (c *redisClient) tryCommands(ctx context.Context) error {
 	}
 	if _, err := (redisRates{client: c}).admitShared(ctx, key, 1); err != nil {
 		return err
+	}
+	// The second value takes the place of the first.
+	shares := newRedisShares(c, key, 1)
+	for range 2 {
+		if err := shares.reserve(ctx, key, keys.value, 1, time.Second); err != nil {
+			return err
+		}
 	}
 	if err := state.Put(ctx, bucket, key, []byte{1}, time.Minute); err != nil {
 		return err

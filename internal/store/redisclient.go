@@ -37,15 +37,19 @@ func newRedisClient(server *profile.Server, key []byte, log *slog.Logger) (*redi
 	if err != nil {
 		return nil, err
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	aead, err := newCipher(key)
 	if err != nil {
 		return nil, err
 	}
 	return &redisClient{nodes: nodes, aead: aead, log: log}, nil
+}
+
+func newCipher(key []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
 }
 
 // redisKey is a key's name in Redis. The shard is its hash tag: a cluster keeps the keys of one shard
