@@ -23,8 +23,10 @@ func callCommand(system System) *cobra.Command {
 		Use:   "call SOURCE TOOL [JSON]",
 		Short: "Make one call, and print what the model would see",
 		Long: `Make one call, and print what the model would see.
-JSON is the arguments, or - to read them from standard input.`,
+JSON is the arguments, or - to read them from standard input.
+A reply that is cut is kept for a while, so that a later call of read_result can read on.`,
 		Example: `  toolgate call toolgate.yaml list_tasks '{"status":"open"}'
+  toolgate call toolgate.yaml read_result '{"handle":"HANDLE","path":"$[*].title"}'
   toolgate call --spec openapi.yaml --all create_task '{"title":"Sow beans"}' --dry-run
   toolgate call toolgate.yaml run_read_script '{"code":"return (await tools.list_tasks.all()).length"}'`,
 	}

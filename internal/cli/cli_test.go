@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -156,4 +157,29 @@ func TestAWriteOutlivesAClientThatExits(t *testing.T) {
 		t.Error(err)
 	}
 	rig.Holds(t, string(must(os.ReadFile(filepath.Join(r.Dir, "audit.jsonl")))), "sending", "!unknown", "!failed")
+}
+
+func TestALaterCallReadsOnFromAHandle(t *testing.T) {
+	r := rig.New(t, notePaths, "tools: [{operation: addNote}]\nlimits: {result_chars: 2000}")
+	r.API.Answer(rig.JSON(http.StatusOK, `[`+strings.Repeat(`"a note",`, 1000)+`"the last note"]`))
+	first := typed(t, r, "", "call", r.Profile(), "add_note")
+	handle := regexp.MustCompile(`"handle":"\w+"`).FindString(first)
+	rest := typed(t, r, "", "call", r.Profile(), "read_result", `{`+handle+`,"search":"last"}`)
+	rig.Holds(t, rest, "status 0", "the last note")
+	if sent := r.API.Take(); len(sent) != 1 {
+		t.Errorf("the API got %v", sent)
+	}
+}
+
+func TestServeFailsIfItsInputEndsBeforeADocumentLoads(t *testing.T) {
+	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+		`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n"
+	r := rig.New(t, notePaths, "")
+	for _, status := range []int{http.StatusNotFound, http.StatusServiceUnavailable} {
+		r.API.Answer(rig.JSON(status, "{}"))
+		for _, input := range []string{"", initialize} {
+			got := typed(t, r, input, "serve", "--spec", r.API.URL+"/openapi.json")
+			rig.Holds(t, got, "status 1", "toolgate: the document", fmt.Sprint(status))
+		}
+	}
 }

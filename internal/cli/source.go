@@ -184,6 +184,7 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 	if err != nil {
 		return nil, nil, err
 	}
+	services.KeepRepliesOnDisk(config.Server())
 	g, err := gateway.Open(ctx, config, services)
 	if err != nil {
 		return nil, nil, errors.Join(err, services.Close())

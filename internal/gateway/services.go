@@ -95,6 +95,14 @@ func NewServices(server *profile.Server, log slog.Handler) (*Services, error) {
 	return s, nil
 }
 
+// KeepRepliesOnDisk lets a later process read on from a handle, for a command that ends after one call.
+// A shared store does that already. It must be called before the first call.
+func (s *Services) KeepRepliesOnDisk(server *profile.Server) {
+	if server.Store == "" {
+		s.kept.Cache = store.NewFileCache(server.StateDir, server.KeptBytes)
+	}
+}
+
 // Clean removes secrets from a message.
 func (s *Services) Clean(text string) string { return s.cleaner.Load().Message(text) }
 

@@ -1,9 +1,12 @@
 package store_test
 
 import (
+	"bytes"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -84,6 +87,39 @@ func TestACachedValueExpiresAndIsTakenOnce(t *testing.T) {
 			t.Errorf("%d values were taken", taken.Load())
 		}
 	})
+}
+
+func TestAFileCacheIsBoundedAndUnreadableWithoutItsKeys(t *testing.T) {
+	dir := t.TempDir()
+	writer, reader := store.NewFileCache(dir, 10*kb), store.NewFileCache(dir, 10*kb)
+	must(t, writer.Put(t.Context(), "", "expired", []byte("telltale"), -time.Hour))
+	if holds(t, reader, "expired") {
+		t.Error("an expired value is still there")
+	}
+	value := bytes.Repeat([]byte("telltale"), 3*kb/8)
+	for i := range 5 {
+		must(t, writer.Put(t.Context(), "", "telltale "+strconv.Itoa(i), value, time.Duration(i+1)*time.Hour))
+	}
+	if got, _ := reader.Get(t.Context(), "telltale 2"); !bytes.Equal(got, value) || holds(t, reader, "telltale 1") {
+		t.Error("the cache does not hold just the latest three values")
+	}
+	paths, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+	for _, path := range paths {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte("telltale")) {
+			t.Errorf("%s can be read", path)
+		}
+	}
+	if len(paths) != 3 {
+		t.Errorf("the files are %q", paths)
+	}
+	first, _ := reader.Take(t.Context(), "telltale 4")
+	second, _ := writer.Take(t.Context(), "telltale 4")
+	if !first || second {
+		t.Errorf("a value was taken: %v, %v", first, second)
+	}
+	if err := writer.Put(t.Context(), "", "huge", make([]byte, 11*kb), time.Hour); !errors.Is(err, store.ErrTooLarge) {
+		t.Errorf("a value past the whole cache gave %v", err)
+	}
 }
 
 func TestRatesAllowABurstAndThenTheRate(t *testing.T) {

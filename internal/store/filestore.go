@@ -151,7 +151,7 @@ func lockFor(path string) *flock.Flock {
 
 // writeLocked calls write with the path of a key's file, while no one else may write that file.
 func (f *FileStore) writeLocked(ctx context.Context, bucket, key string, write func(path string) error) error {
-	if err := f.makeFolder(bucket); err != nil {
+	if err := makePrivateFolder(f.dir, bucket); err != nil {
 		return err
 	}
 	if f.isSweepDue(bucket) {
@@ -169,13 +169,14 @@ func (f *FileStore) writeLocked(ctx context.Context, bucket, key string, write f
 	return write(path)
 }
 
-func (f *FileStore) makeFolder(bucket string) error {
-	if f.dir == "" {
+// makePrivateFolder makes a folder in the state folder, which only its owner can then enter.
+func makePrivateFolder(stateDir, name string) error {
+	if stateDir == "" {
 		return errNoStateDir
 	}
-	err := os.MkdirAll(filepath.Join(f.dir, bucket), 0o700)
+	err := os.MkdirAll(filepath.Join(stateDir, name), 0o700)
 	if err == nil {
-		err = os.Chmod(f.dir, 0o700) // it may have been there already
+		err = os.Chmod(stateDir, 0o700) // it may have been there already
 	}
 	if err != nil {
 		return fmt.Errorf("state cannot be kept: %w; set XDG_STATE_HOME to a folder of your own, or server.store", err)
