@@ -9,41 +9,41 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
-var update = flag.Bool("update", false, "rewrite the snapshots, and the tool tables in the docs")
+var update = flag.Bool("update", false, "rewrite the snapshots, and the list of tools in the docs")
 
-// holdTable compares a page's table of tools with what toolgate docs writes, and returns the page.
-func holdTable(t *testing.T, name string, variables env) string {
-	t.Helper()
-	const start, end = "<!-- tools -->\n", "<!-- /tools -->\n"
-	table, err := command(t, variables, "docs", name, "--table").Output()
-	if err != nil {
-		t.Fatal(err)
+// toolsByGroup returns a line of Markdown for each group, in the order of the profile.
+func toolsByGroup(p *profile.Profile) string {
+	var groups []string
+	names := map[string][]string{}
+	for _, entry := range p.Tools {
+		if names[entry.Group] == nil {
+			groups = append(groups, entry.Group)
+		}
+		names[entry.Group] = append(names[entry.Group], "`"+entry.Name+"`")
 	}
-	page := read(t, "../docs/"+name+".md")
+	var list strings.Builder
+	for _, group := range groups {
+		fmt.Fprintf(&list, "- **%s:** %s\n", group, strings.Join(names[group], ", "))
+	}
+	return list.String()
+}
+
+func TestEverWorksDocs(t *testing.T) {
+	const start, end = "<!-- tools -->\n", "<!-- /tools -->\n"
+	page := read(t, "../docs/ever-works.md")
 	before, rest, _ := strings.Cut(page, start)
 	_, after, found := strings.Cut(rest, end)
 	if !found {
-		t.Fatalf("docs/%s.md has no %q and %q", name, start, end)
+		t.Fatalf("docs/ever-works.md has no %q and %q", start, end)
 	}
-	if want := before + start + "\n" + strings.TrimSpace(string(table)) + "\n\n" + end + after; *update {
-		return read(t, write(t, "../docs", name+".md", want))
+	works := loadWorks(t, nil)
+	want := before + start + "\n" + toolsByGroup(works) + "\n" + end + after
+	if *update {
+		write(t, "../docs", "ever-works.md", want)
 	} else if page != want {
-		t.Errorf("the table in docs/%s.md is stale; run go test ./profiles -run Docs -update", name)
+		t.Error("the tools in docs/ever-works.md are stale; run go test ./profiles -run Docs -update")
 	}
-	return page
-}
-
-func TestTamperlensDocs(t *testing.T) { holdTable(t, "tamperlens", nil) }
-
-func TestEverWorksDocs(t *testing.T) {
-	page := holdTable(t, "ever-works", worksEnv(t, startAPI(t), ownDocument(t)))
-	counts := map[string]int{}
-	for _, entry := range loadWorks(t, nil).Tools {
-		counts[entry.Group]++
-	}
-	for group, count := range counts {
-		contains(t, page, fmt.Sprintf("%s (%d)", group, count))
-	}
+	contains(t, page, fmt.Sprintf("the %d tools", len(works.Tools)))
 	for _, fields := range closedFields(t) {
 		for field := range fields {
 			contains(t, page, "`"+field+"`")
@@ -51,14 +51,18 @@ func TestEverWorksDocs(t *testing.T) {
 	}
 }
 
-func TestDocsNameEveryVariable(t *testing.T) {
+func TestDocsNameEveryVariableAndTool(t *testing.T) {
 	for _, name := range profile.BuiltIn() {
 		p, err := profile.Load(name, profile.Options{Env: lookup(nil)})
 		if err != nil {
 			t.Fatal(err)
 		}
+		page := read(t, "../docs/"+name+".md")
 		for _, variable := range p.Variables() {
-			contains(t, read(t, "../docs/"+name+".md"), "| `"+variable.Name+"` |")
+			contains(t, page, "| `"+variable.Name+"` |")
+		}
+		for _, entry := range p.Tools {
+			contains(t, page, "`"+entry.Name+"`")
 		}
 	}
 }
