@@ -121,3 +121,13 @@ prompts: [{name: review, description: Reviews., text: Be kind.}]`
 		rig.Holds(t, client.Ask("prompts/get", `{"name":"review"}`).String(), "Be brief.")
 	})
 }
+
+func TestAReloadNamesTheSettingsThatNeedARestart(t *testing.T) {
+	s := start(t, rig.New(t, paths, "server: {rate: 5}\n"+all))
+	s.SetProfile("server: {rate: 6}\n" + all)
+	s.reload()
+	rig.Holds(t, s.Log.String(), "!restart")
+	s.SetProfile("server: {rate: 6, audit: audit.jsonl, kept_for: 1m}\n" + all)
+	s.reload()
+	rig.Holds(t, s.Log.String(), "only after a restart", `settings="server.audit, server.kept_for"`)
+}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
 
 // The pauses between attempts to fetch the first document.
@@ -26,7 +28,7 @@ func (s *Server) Use(g *gateway.Gateway) {
 // and at the profile's interval, with the settings that reread returns. It ends with the context, or with a
 // fault at the start that no further try can mend.
 func (s *Server) Run(ctx context.Context, signals <-chan os.Signal, reread func() (gateway.Config, error)) error {
-	l := loader{server: s, signals: signals, reread: reread}
+	l := loader{server: s, started: s.config.Load().Server(), signals: signals, reread: reread}
 	if err := l.openFirst(ctx); err != nil {
 		return err
 	}
@@ -38,7 +40,9 @@ func (s *Server) Run(ctx context.Context, signals <-chan os.Signal, reread func(
 
 // loader gives a server its gateways.
 type loader struct {
-	server  *Server
+	server *Server
+	// started are the settings with which the process began.
+	started *profile.Server
 	signals <-chan os.Signal
 	reread  func() (gateway.Config, error)
 }
@@ -134,6 +138,10 @@ func (l loader) openAgain(ctx context.Context) error {
 	config, err := l.reread()
 	if err != nil {
 		return err
+	}
+	if changed := needRestart(l.started, config.Server()); changed != nil {
+		l.server.log.Warn("these settings have changed, and take effect only after a restart",
+			"settings", strings.Join(changed, ", "))
 	}
 	// Callers change even if the document is down, so that a key can always be withdrawn.
 	if handler := l.server.http.Load(); handler != nil {
