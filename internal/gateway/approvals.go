@@ -108,10 +108,12 @@ func (g *Gateway) publicPageLink() string {
 }
 
 func (g *Gateway) showLocalPage() (link string, err error) {
-	approvers, err := access.NewAuthenticator(&profile.Server{Keys: g.approverKeys()}, nil, nil)
+	previous := g.services.localApprovers.Load()
+	approvers, err := access.NewAuthenticator(&profile.Server{Keys: g.approverKeys()}, nil, previous)
 	if err != nil {
 		return "", err
 	}
+	g.services.localApprovers.Store(approvers)
 	handler := g.ApprovalsPage(approvers.Identify)
 	return g.services.localPage.Show(handler, func(address string) error { return browser.Open(g.config.env, address) })
 }

@@ -47,6 +47,8 @@ type Services struct {
 	waitingSlots   *script.Slots
 	waitingScripts waitingScripts
 	localPage      page.Local
+	// localApprovers is kept for its count of wrong keys, which a further request must not reset.
+	localApprovers atomic.Pointer[access.Authenticator]
 	// notifying counts the webhook posts on their way.
 	notifying sync.WaitGroup
 	// accepted holds the callers whose own credential the API has accepted.
