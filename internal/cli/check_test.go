@@ -18,6 +18,8 @@ const checkedPaths = `
       requestBody: {content: {application/json: {schema: {properties: {title: {type: string}, force: {type: boolean}}}}}}
   /tasks/{id}/approve:
     post: {operationId: approveTask, summary: Approves one task}
+  /tasks/{id}/delete:
+    get: {operationId: deleteTask, summary: Delete a task for good}
   /blank:
     post: {operationId: postBlank, summary: Takes an unknown class, requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {}}}}}}
     put: {operationId: putBlank, summary: May take an unknown class, requestBody: {content: {application/json: {}}}}
@@ -64,6 +66,10 @@ func TestCheckFindings(t *testing.T) {
 		{"orders in a description", "tools: [operation: patchOrders]", check.Advice, "addressed", "patch_orders"},
 		{"deprecated operation", "tools: [operation: deleteOld]", check.Advice, "deprecated", "DELETE /weak"},
 		{"match catches a decision", "tools: [match: {ids: [approveTask]}]", check.Advice, "likely_gate", "approve_task"},
+		{"match of reads catches a write", "tools: [match: {methods: [get], ids: [deleteTask]}]", check.Advice, "likely_gate", "counts as a write"},
+		{"only a resource", "resources: [{uri: 'tracker://tasks', operation: listTasks}]", "", "", ""},
+		{"only a prompt", "prompts: [{name: review, text: Be kind.}]", "", "", ""},
+		{"a switch with no value", sound + "switch: {STAGE: {dev: {}, prod: {never: [POST /tasks]}}}", check.Error, "profile", "STAGE"},
 		{"match offers a bypass", "tools: [match: {ids: [createTask]}]", check.Advice, "likely_gate", "offers force"},
 		{"match catches a read of secrets", "tools: [match: {ids: [listSecrets]}]", check.Advice, "likely_gate", "may give secrets"},
 		{"match offers secrets", "tools: [match: {ids: [listBlocks]}]", check.Advice, "likely_gate", "offers include_secrets"},

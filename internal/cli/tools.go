@@ -86,7 +86,7 @@ func printTools(system System, g *gateway.Gateway, listings []gateway.Listing) e
 	for _, l := range g.List(access.Local()) {
 		listBytes += l.Size()
 	}
-	_, _ = fmt.Fprintf(table, "\n%d tools. In %s mode a client's list takes about %d bytes.\n",
-		len(listings), g.Mode(), listBytes)
+	_, _ = fmt.Fprintf(table, "\n%s. In %s mode a client's list takes about %d bytes.\n",
+		plain.Counted(len(listings), "tool"), g.Mode(), listBytes)
 	return table.Flush()
 }

@@ -80,7 +80,7 @@ func New(policy Policy) (guard *Guard, warnings []string, err error) {
 }
 
 func (g *Guard) tooLarge() error {
-	return fmt.Errorf("the file is larger than the limit of %d bytes; use a smaller one, or the operator can raise %s",
+	return fmt.Errorf("it is larger than the limit of %d bytes; use a smaller one, or the operator can raise %s",
 		g.policy.MaxBytes, g.policy.MaxBytesSetting)
 }
 

@@ -82,7 +82,7 @@ func (u Use) needs(p *profile.Profile, setting string) bool {
 	case u == ForListing && isUnder("api.url"):
 		return p.API.Spec == "" // the document is then fetched from below it
 	case u == ForListing:
-		return isUnder("api.spec", "api.overlays", "never", "drop", "lock")
+		return isUnder("api.spec", "api.overlays", "never", "drop", "lock", "switch")
 	case u == ForCalls:
 		return setting == "server.http" || !profile.IsForHTTP(setting)
 	}

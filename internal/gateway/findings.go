@@ -16,7 +16,7 @@ func (g *Gateway) Report() {
 		a.logFindings(log)
 		a.logWritesLeftOut(log)
 	}
-	if len(g.Tools) == 0 {
+	if g.OffersNothing() {
 		log.Warn("there are no tools; check the document's paths and the profile's tools")
 	}
 }

@@ -36,6 +36,12 @@ type Gateway struct {
 	index    func() *search.Index
 }
 
+// OffersNothing reports whether a client would find no tool, resource or prompt.
+func (g *Gateway) OffersNothing() bool {
+	hasPrompts := slices.ContainsFunc(g.APIs, func(a *API) bool { return len(a.Profile.Prompts) > 0 })
+	return len(g.Tools) == 0 && len(g.Resources) == 0 && !hasPrompts
+}
+
 // Mode returns how the tools are offered: list or search.
 func (g *Gateway) Mode() string {
 	if g.Searching {

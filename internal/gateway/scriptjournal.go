@@ -87,11 +87,11 @@ func (j *scriptJournal) notes() []string {
 	var notes []string
 	if j.unsure > 0 {
 		notes = append(notes, fmt.Sprintf("The outcome of %s is unknown: the API may have done it. "+
-			"Check with a read before you repeat it.", counted(j.unsure, "write")))
+			"Check with a read before you repeat it.", plain.Counted(j.unsure, "write")))
 	}
 	notes = append(notes, j.caveats[:min(len(j.caveats), mostCaveats)]...)
 	if more := len(j.caveats) - mostCaveats; more > 0 {
-		notes = append(notes, fmt.Sprintf("There were %s of this kind.", counted(more, "more note")))
+		notes = append(notes, fmt.Sprintf("There were %s of this kind.", plain.Counted(more, "more note")))
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.hasMorePages)) {
 		if j.hasMorePages[name] {
@@ -99,11 +99,4 @@ func (j *scriptJournal) notes() []string {
 		}
 	}
 	return notes
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/media"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/redact"
 	"github.com/toolgate-mcp/toolgate/internal/reply"
 	"github.com/toolgate-mcp/toolgate/internal/result"
@@ -76,7 +77,7 @@ func cleanData(redactor *redact.Redactor, r *reply.Reply) []byte {
 
 func nothingReturned(writes int) string {
 	if writes > 0 {
-		return "The script made " + counted(writes, "write") + ", and returned nothing."
+		return "The script made " + plain.Counted(writes, "write") + ", and returned nothing."
 	}
 	return "The script returned nothing; end it with return."
 }
@@ -93,7 +94,7 @@ func failureHeadline(failure *script.Failure, writes int) string {
 	if writes == 0 {
 		return headline + ". It made no write."
 	}
-	return headline + ". It had made " + counted(writes, "write") + ", listed below; do not repeat them."
+	return headline + ". It had made " + plain.Counted(writes, "write") + ", listed below; do not repeat them."
 }
 
 // failureDetails returns the exception and the writes as a JSON object, or nil if there are neither.

@@ -17,6 +17,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/approval"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/result"
 	"github.com/toolgate-mcp/toolgate/internal/script"
@@ -65,7 +66,7 @@ func (x *exchange) findWaitingScript(ctx context.Context, key string) (*scriptRu
 		return nil, fmt.Errorf("this script is not started over: it came to wait for a person after %s. If another call or "+
 			"replica holds it, a repeat will reach it. If you are told this again, it was lost in a restart: "+
 			"check what was done, and send a different script for the rest",
-			counted(mark.Writes, "write"))
+			plain.Counted(mark.Writes, "write"))
 	}
 	if x.call.Answer != nil {
 		return nil, errors.New("the script that this answer is for has ended; check what it did before you run it again")
@@ -93,7 +94,7 @@ func (x *exchange) leaveWaiting(key string, run *scriptRun, unanswered error) Re
 		return x.fail(unanswered)
 	}
 	text := fmt.Sprintf("The script is waiting, after %s: %s. It then goes on from where it is.",
-		counted(writes, "write"), x.redactor.Message(unanswered.Error()))
+		plain.Counted(writes, "write"), x.redactor.Message(unanswered.Error()))
 	return Result{Result: result.Result{Text: text, IsError: true}, Outcome: audit.Asked, Cause: unanswered}
 }
 

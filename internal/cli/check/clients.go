@@ -31,7 +31,7 @@ func checkForClients(o *Outcome, g *gateway.Gateway) {
 
 func (c checker) checkToolCount(g *gateway.Gateway, listed int) {
 	switch {
-	case len(g.Tools) == 0:
+	case g.OffersNothing():
 		c.add(Error, "profile", "",
 			"there are no tools; list some under tools, or with --spec add --all for those that write")
 	case listed > gateway.MostListed:

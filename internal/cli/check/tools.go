@@ -131,8 +131,19 @@ func concernAbout(t *tool.Tool) string {
 	if t.Hints.ReadOnly {
 		return draft.Concern(t)
 	}
+	if listsOnlyReads(t.Entry.Match.Methods) {
+		return "counts as a write, though its match lists only methods that read"
+	}
 	if draft.IsLikelyDecision(t.Operation) {
 		return "looks like a decision for people"
 	}
 	return ""
+}
+
+func listsOnlyReads(methods []string) bool {
+	isWrite := func(method string) bool {
+		operation := openapi.Operation{Method: strings.ToUpper(method)}
+		return !operation.IsRead()
+	}
+	return len(methods) > 0 && !slices.ContainsFunc(methods, isWrite)
 }
