@@ -218,10 +218,17 @@ func (d *decoder) applySwitch(l layer, variables *yaml.Node, number int) {
 		switch {
 		case chosen != nil:
 			d.apply(layer{file: l.file, name: l.name, root: chosen}, number)
-		case given.text != "":
+		case given.text != "" || isBlankWithoutDefault(given):
 			d.fail(variable, s, "%s is %.40q; set it to one of %s", variable.Value, given.text, strings.Join(values, ", "))
 		}
 	})
+}
+
+// isBlankWithoutDefault reports whether a switch's variable is set to nothing, which would skip the guards of
+// every case. A profile allows that only by giving the variable a blank default.
+func isBlankWithoutDefault(e expansion) bool {
+	hasDefault := slices.ContainsFunc(e.uses, func(u use) bool { return u.hasDefault })
+	return e.blank && !hasDefault && !lacksVariable(e)
 }
 
 // proofread decodes a case that was not chosen and keeps only its faults, so that a slip shows on every machine.

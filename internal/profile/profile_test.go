@@ -218,9 +218,22 @@ func TestABlankValueSwitchesNoGuardOff(t *testing.T) {
 			}
 		}
 	}
-	unchosen := start + "switch: {MODE: {strict: {lock: '${LOCK:-}'}}}"
-	if _, err := load(t, t.TempDir(), unchosen, "MODE="); err != nil {
+	unchosen := start + "switch: {MODE: {lax: {}, strict: {lock: '${LOCK:-}'}}}"
+	if _, err := load(t, t.TempDir(), unchosen, "MODE=lax"); err != nil {
 		t.Errorf("a case that was not chosen stops the server: %v", err)
+	}
+}
+
+func TestABlankVariableSkipsASwitchOnlyIfTheProfileAllowsIt(t *testing.T) {
+	const guarded = start + "switch: {STAGE: {dev: {}, prod: {never: [DELETE /tasks]}}}\n"
+	for _, blank := range []string{"STAGE=", "STAGE= "} {
+		_, err := load(t, t.TempDir(), guarded, blank)
+		rig.Holds(t, fmt.Sprint(err), "p.yaml:4", `STAGE is ""`, "one of dev, prod")
+	}
+	for _, text := range []string{guarded + "env: {STAGE: {default: ''}}", start + "switch: {STAGE: {'': {}, prod: {}}}"} {
+		if _, err := load(t, t.TempDir(), text, "STAGE="); err != nil {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }
 
