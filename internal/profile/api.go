@@ -17,8 +17,8 @@ type API struct {
 	Spec             Path              `key:"spec" doc:"The OpenAPI document: a URL, or a file relative to this one."`
 	SpecPath         string            `key:"spec_path" doc:"Where the API serves its document, below url. Used when spec is empty."`
 	Overlays         []Path            `key:"overlays" doc:"OpenAPI Overlays that repair the document."`
-	URL              string            `key:"url" doc:"The base URL. It replaces the document's server, path included. Default: the document's."`
-	StripSuffix      string            `key:"strip_suffix" doc:"Removed from the end of url, for users who write it with the paths' own prefix."`
+	URL              string            `key:"url" doc:"The base URL. It replaces the document's server, path included."`
+	StripSuffix      string            `key:"strip_suffix" doc:"Text to remove from the end of url, such as /api if the document's paths start with it."`
 	Origins          []string          `key:"origins" doc:"Further origins that may get the credentials or be referred to by the document."`
 	Timeout          time.Duration     `key:"timeout" doc:"How long one call may take."`
 	Headers          map[string]string `key:"headers" secret:"" doc:"Sent with every call. One whose optional variable is empty is not sent."`

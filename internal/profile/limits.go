@@ -4,12 +4,12 @@ import "time"
 
 // Limits bound sizes, counts and times.
 type Limits struct {
-	DocumentBytes int64 `key:"document_bytes" doc:"The document, with the files that it refers to."`
+	DocumentBytes int64 `key:"document_bytes" doc:"The largest document, with the files that it refers to."`
 	Nesting       int   `key:"nesting" doc:"Levels of nesting in a document or a call."`
-	CallBytes     int64 `key:"call_bytes" doc:"One call's message."`
-	ReplyBytes    int64 `key:"reply_bytes" doc:"One reply, decompressed."`
-	ResultChars   int   `key:"result_chars" doc:"One result. The rest of a reply is read with read_result."`
-	SchemaBytes   int   `key:"schema_bytes" doc:"One listed tool's schema, past which its deepest parts are collapsed."`
+	CallBytes     int64 `key:"call_bytes" doc:"The largest call."`
+	ReplyBytes    int64 `key:"reply_bytes" doc:"The largest reply, once decompressed."`
+	ResultChars   int   `key:"result_chars" doc:"The longest result, of at least 1000. The rest of a reply is read with read_result."`
+	SchemaBytes   int   `key:"schema_bytes" doc:"The size past which a listed tool's schema loses its deepest parts."`
 	Redirects     int   `key:"redirects" doc:"Redirects followed in one call."`
 
 	ScriptCalls  int           `key:"script_calls" doc:"Calls that one script may make."`
@@ -24,7 +24,7 @@ func defaultLimits() Limits {
 		CallBytes:     4 << 20,
 		ReplyBytes:    64 << 20,
 		ResultChars:   16000,
-		SchemaBytes:   4800,
+		SchemaBytes:   4800, // Past 5,000 bytes, Codex removes every description from a schema.
 		Redirects:     5,
 		ScriptCalls:   500,
 		ScriptTime:    2 * time.Minute,

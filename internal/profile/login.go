@@ -16,8 +16,8 @@ type Login struct {
 	ClientID        string        `key:"client_id" doc:"toolgate's id at the provider. Its redirect URI there is /oauth/callback."`
 	ClientSecret    string        `key:"client_secret" secret:"" doc:"toolgate's secret at the provider."`
 	Scopes          []string      `key:"scopes" doc:"Scopes to ask the provider for, beside openid, profile and email."`
-	Users           []User        `key:"users" guard:"" doc:"Who of the provider's people may call, and with which rights."`
-	Approvers       []People      `key:"approvers" guard:"" doc:"Who of the provider's people may decide on the page /approvals."`
+	Users           []User        `key:"users" guard:"" doc:"Who may call, and with which rights."`
+	Approvers       []People      `key:"approvers" guard:"" doc:"Who may decide on the page /approvals."`
 	TokenLife       time.Duration `key:"token_life" doc:"How long an access token lasts."`
 	AppSchemes      []string      `key:"app_schemes" doc:"URI schemes of installed apps that a client may be sent back to, beside https and loopback."`
 	ClientDocuments bool          `key:"client_documents" doc:"Take a client whose id is the URL of its metadata. Without this, every client registers."`
@@ -31,7 +31,7 @@ func (l *Login) IsSet() bool { return l.Keys || l.Issuer != "" }
 type People struct {
 	At      Place
 	Subject string   `key:"subject" guard:"" doc:"The person with this sub claim."`
-	Claim   string   `key:"claim" guard:"" doc:"Those who have one of values in this claim, such as groups or email."`
+	Claim   string   `key:"claim" guard:"" doc:"A claim such as groups or email, which must hold one of values."`
 	Values  []string `key:"values" guard:"" doc:"The values of claim that count."`
 	Anyone  bool     `key:"anyone" doc:"Everyone whom the provider signs in."`
 }

@@ -19,20 +19,20 @@ import (
 
 // Profile is a loaded profile, with its variables expanded and what it extends merged in.
 type Profile struct {
-	Name         string              `key:"name" doc:"The server's name. It must be given."`
+	Name         string              `key:"name" doc:"The server's name, which is required."`
 	Description  string              `key:"description" doc:"One sentence for packages and reports."`
 	Version      string              `key:"version" doc:"The profile's own version, for packages."`
 	Instructions string              `key:"instructions" doc:"What the model is told about the server as a whole."`
-	Extends      string              `key:"extends" guard:"" doc:"A file or built-in name to build on. Its never routes and guards keep holding."`
+	Extends      string              `key:"extends" guard:"" doc:"A file or built-in profile to build on."`
 	Drop         []string            `key:"drop" guard:"" doc:"Names of tools to leave out."`
-	Mode         string              `key:"mode" enum:"auto,list,search" doc:"How tools are offered. auto lists up to 128 and searches above that."`
-	Scripts      string              `key:"scripts" enum:"off,read,write" guard:"" doc:"Which script tools are offered. Default: write in search mode, and read in a list that has room."`
-	Dialect      string              `key:"dialect" enum:"standard,gemini" doc:"gemini writes schemas without type lists, unions and the like."`
+	Mode         string              `key:"mode" enum:"auto,list,search" doc:"Whether the model gets a list of the tools, or searches them. With auto, it searches above 128 tools."`
+	Scripts      string              `key:"scripts" enum:"off,read,write" guard:"" doc:"Which script tools are offered. Default: write in search mode, and read in a list that stays within 128 tools."`
+	Dialect      string              `key:"dialect" enum:"standard,gemini" doc:"How schemas are written. With gemini, they have no unions or lists of types."`
 	Prefix       string              `key:"prefix" doc:"Put before each tool's name, to tell several profiles apart."`
 	Lock         Path                `key:"lock" guard:"" doc:"A lock file. Only the tools that it records, unchanged, are served."`
 	Env          map[string]Variable `key:"env" doc:"The variables that the profile reads."`
 	API          API                 `key:"api" doc:"The API and how to reach it."`
-	Tools        []Tool              `key:"tools" doc:"The allowlist."`
+	Tools        []Tool              `key:"tools" doc:"The operations that the agent may use."`
 	Never        Routes              `key:"never" guard:"" doc:"Routes that only people may use. The method or a segment may be *, and /** ends a subtree."`
 	Budgets      []Budget            `key:"budgets" doc:"How much each caller may do in a stretch of time."`
 	Redact       Redact              `key:"redact" doc:"Additions to secret removal."`
@@ -76,7 +76,7 @@ type Variable struct {
 	Description string  `key:"description" doc:"Shown in errors, docs and packages."`
 	Default     *string `key:"default" doc:"The value when the variable is unset or blank."`
 	Secret      *bool   `key:"secret" doc:"Whether the value is removed from replies and logs. Default: from its name, and where it is used."`
-	Required    bool    `key:"required" doc:"Refuse a blank value too."`
+	Required    bool    `key:"required" doc:"Stop the server if the variable is blank."`
 	Pattern     string  `key:"pattern" doc:"A regular expression for the whole value. Another value is refused, or logged and replaced if there is a default."`
 }
 

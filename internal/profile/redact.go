@@ -2,6 +2,6 @@ package profile
 
 // Redact adds to the built-in rules for secrets.
 type Redact struct {
-	Keys []string `key:"keys" guard:"" doc:"Further keys whose values are removed: names, paths such as owner.phone, or wildcards such as *_pin."`
-	Keep []string `key:"keep" doc:"Keys that only look like secrets, or that hold a signed link to show. They are written like keys."`
+	Keys []string `key:"keys" guard:"" doc:"Further keys whose values are removed."`
+	Keep []string `key:"keep" doc:"Keys that only look like secrets, or that hold a signed link to show."`
 }

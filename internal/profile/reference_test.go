@@ -24,6 +24,7 @@ const (
 Every key of a profile. [Profiles](profile.md) shows how they work together, and ` +
 		"[toolgate.schema.json](toolgate.schema.json) gives them to an editor." + `
 
+- A key takes text, unless its type follows it or it links to keys of its own.
 - Any single value can come from a [variable](profile.md#variables).
 - A time has a unit, as in ` + "`30s` or `2m`" + `. A size is written as a whole number of bytes.
 - A path is relative to the profile's file.
@@ -73,7 +74,7 @@ func (r *reference) section(path string, settings reflect.Value) {
 		r.text.WriteString("A resource also takes the keys of [tools](#tools), except `match`, `confirm` and `approve`.\n\n")
 		fields = fields[:1]
 	}
-	r.text.WriteString("| Key | Value | Meaning | Default |\n|---|---|---|---|\n")
+	r.text.WriteString("| Key | Meaning |\n|---|---|\n")
 
 	var innerPaths []string
 	innerSettings := map[string]reflect.Value{}
@@ -95,18 +96,24 @@ func (r *reference) section(path string, settings reflect.Value) {
 
 func (r *reference) row(field reflect.StructField, value reflect.Value) {
 	key := "`" + field.Tag.Get("key") + "`"
+	if inner, isStruct := structIn(value); isStruct {
+		anchor := strings.ReplaceAll(r.headings[inner.Type()], ".", "")
+		key = fmt.Sprintf("[%s](#%s)", key, anchor)
+	}
 	if _, isGuard := field.Tag.Lookup("guard"); isGuard {
 		key += " †"
 	}
-	meaning, fallback, isStated := strings.Cut(field.Tag.Get("doc"), " Default: ")
+	if kind := kindOf(field.Type, field.Tag); kind != "" {
+		key += " (" + kind + ")"
+	}
+	meaning := asMarkdown(field.Tag.Get("doc"))
 	if meaning == "" {
 		r.t.Errorf("the key %s has no doc tag", key)
 	}
-	fallback = asMarkdown(fallback)
-	if !isStated {
-		fallback = defaultOf(value)
+	if fallback := defaultOf(value); fallback != "" && !strings.Contains(meaning, "Default: ") {
+		meaning += ". Default: " + fallback
 	}
-	fmt.Fprintf(&r.text, "| %s | %s | %s | %s |\n", key, r.kindOf(field.Type, field.Tag), asMarkdown(meaning), fallback)
+	fmt.Fprintf(&r.text, "| %s | %s |\n", key, meaning)
 }
 
 func asMarkdown(doc string) string {
@@ -137,7 +144,8 @@ func structIn(value reflect.Value) (reflect.Value, bool) {
 	return value, value.Kind() == reflect.Struct
 }
 
-func (r *reference) kindOf(t reflect.Type, tag reflect.StructTag) string {
+// kindOf names a key's type. It returns "" for text, and for settings that have a section of their own.
+func kindOf(t reflect.Type, tag reflect.StructTag) string {
 	switch {
 	case tag.Get("type") != "":
 		return tag.Get("type")
@@ -148,15 +156,16 @@ func (r *reference) kindOf(t reflect.Type, tag reflect.StructTag) string {
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return r.kindOf(t.Elem(), "")
+		return kindOf(t.Elem(), "")
 	case reflect.Slice:
-		return "list of " + r.kindOf(t.Elem(), "")
+		if item := kindOf(t.Elem(), ""); item != "" {
+			return "list of " + item + "s"
+		}
+		return "list"
 	case reflect.Map:
-		return "map of " + r.kindOf(t.Elem(), "")
-	case reflect.Struct:
-		return fmt.Sprintf("[%s](#%s)", r.headings[t], strings.ReplaceAll(r.headings[t], ".", ""))
-	case reflect.String:
-		return "text"
+		return "map"
+	case reflect.Struct, reflect.String:
+		return ""
 	case reflect.Bool:
 		return "boolean"
 	}

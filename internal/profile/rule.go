@@ -22,13 +22,13 @@ const AllWrites = "writes"
 type Lookup struct {
 	At        Place
 	Operation string            `key:"operation" doc:"A route such as GET /tasks/{id}, or an operationId."`
-	Arguments map[string]string `key:"arguments" guard:"" doc:"A jq program on the request for an argument. Default: the request's value of the same name."`
+	Arguments map[string]string `key:"arguments" guard:"" doc:"For each argument of the read, a jq program on the request. Default: the call's own value."`
 }
 
 // Rule is a condition on a call.
 type Rule struct {
 	At      Place
-	Require string `key:"require" guard:"" doc:"A jq program over path, query, headers, body and caller, with each lookup as a variable. It must give true."`
+	Require string `key:"require" guard:"" doc:"A jq program on the request, which must give true."`
 	Else    string `key:"else" enum:"refuse,confirm,approve" guard:"" doc:"What happens otherwise. Default: refuse."`
 	Reason  string `key:"reason" doc:"What the model, and a person who is asked, are told."`
 }

@@ -19,7 +19,7 @@ type Server struct {
 	Approvals       Approvals     `key:"approvals" doc:"Let people approve calls outside the agent's client, on the page /approvals."`
 	AdmitCredential bool          `key:"admit_credential" doc:"Admit a caller who brings only api.caller_credential, and let the API judge it."`
 	Origins         []string      `key:"origins" doc:"Browser origins that may call."`
-	Hosts           []string      `key:"hosts" guard:"" doc:"The Host headers to accept beside loopback names. Beyond loopback with none listed, any."`
+	Hosts           []string      `key:"hosts" guard:"" doc:"The Host headers to accept beside loopback names. Default: any, if the server listens beyond loopback."`
 	TLS             ServerTLS     `key:"tls" doc:"Serve HTTPS."`
 	Rate            int           `key:"rate" doc:"Calls a second for each caller; 0 for no limit."`
 	InFlight        int           `key:"in_flight" doc:"Calls at once for each caller, on each replica."`
@@ -27,15 +27,15 @@ type Server struct {
 	HeldBytes       int64         `key:"held_bytes" doc:"Bytes of memory for the messages and replies of all the calls in flight."`
 	KeptBytes       int64         `key:"kept_bytes" doc:"Bytes of all the replies kept in memory for read_result."`
 	KeptFor         time.Duration `key:"kept_for" doc:"How long a reply is kept."`
-	Store           string        `key:"store" secret:"" doc:"A redis:// or rediss:// URL through which replicas share rates, confirmations and kept replies."`
-	StoreCA         Path          `key:"store_ca" doc:"A PEM file of the certificate authorities to trust for a rediss:// store, in place of the system's."`
+	Store           string        `key:"store" secret:"" doc:"A redis:// or rediss:// URL through which replicas share their state."`
+	StoreCA         Path          `key:"store_ca" doc:"The certificates to trust for a rediss:// store, in place of the system's."`
 	StateKey        string        `key:"state_key" secret:"" doc:"Signs confirmations and encrypts what goes to the store. Replicas need the same one."`
 	Audit           Path          `key:"audit" doc:"Append a JSON line for each call and refusal to this file."`
 	Reload          time.Duration `key:"reload" doc:"Read the profile and document again at this interval."`
 	DrainDelay      time.Duration `key:"drain_delay" doc:"After SIGTERM, fail /health but keep serving this long, for a load balancer to notice."`
 	Traces          string        `key:"traces" doc:"An OTLP/HTTP endpoint for traces."`
 	LogFormat       string        `key:"log_format" enum:"text,json" doc:"The log's format."`
-	LogLevel        string        `key:"log_level" enum:"debug,info,warn,error" doc:"debug adds a line for each call that succeeds."`
+	LogLevel        string        `key:"log_level" enum:"debug,info,warn,error" doc:"How much is logged. At debug, every call has a line."`
 
 	// StateDir is the user's folder for what outlives a restart when there is no Store, or "" if they have none.
 	StateDir string
@@ -73,8 +73,8 @@ type Approvals struct {
 	At     Place
 	Wait   time.Duration `key:"wait" doc:"How long a call waits for a decision before it gives the model the link."`
 	Expire time.Duration `key:"expire" doc:"How long a request stays open, and an approval can be used."`
-	Open   int           `key:"open" doc:"Open requests of one caller."`
-	URL    string        `key:"url" doc:"The page's public URL, for links."`
+	Open   int           `key:"open" doc:"How many open requests one caller may have."`
+	URL    string        `key:"url" doc:"The page's public URL, for links. Default: from oauth.resource, hosts or http."`
 	Notify string        `key:"notify" secret:"" doc:"A webhook that is told of each new request."`
 	Secret string        `key:"secret" secret:"" doc:"Signs the webhook. Default: the notify URL."`
 }

@@ -22,7 +22,7 @@ const (
 
 // OAuthClient is toolgate's own registration with the API's authorization server.
 type OAuthClient struct {
-	Grant            string   `key:"grant" enum:"client_credentials,token_exchange,refresh_token,authorization_code,device_code,login" doc:"How the token is got. authorization_code and device_code need toolgate login. token_exchange and login act as each caller."`
+	Grant            string   `key:"grant" enum:"client_credentials,token_exchange,refresh_token,authorization_code,device_code,login" doc:"How toolgate gets the token."`
 	Issuer           string   `key:"issuer" doc:"The authorization server, whose metadata gives the endpoints that are not set here."`
 	TokenURL         string   `key:"token_url" doc:"The token endpoint."`
 	AuthorizationURL string   `key:"authorization_url" doc:"The authorization endpoint, for authorization_code."`

@@ -11,7 +11,7 @@ type Tool struct {
 	At               Place
 	Name             string   `key:"name" doc:"The tool's name. Default: the operationId in snake_case."`
 	Operation        string   `key:"operation" doc:"A route such as POST /tasks, or an operationId."`
-	Match            *Match   `key:"match" doc:"Make a tool of every operation that matches. Its guards hold for every tool on those operations."`
+	Match            *Match   `key:"match" doc:"Make a tool of every operation that fits all the keys given. {} takes all."`
 	Title            string   `key:"title" doc:"A name for people."`
 	Description      string   `key:"description" doc:"Replaces the document's."`
 	Group            string   `key:"group" doc:"A name that --groups, keys and scopes select. Default: the operation's first tag."`
@@ -40,10 +40,10 @@ type Tool struct {
 
 // Guards restrict what a tool sends. Names may go into objects and through arrays with dots.
 type Guards struct {
-	Omit      []string          `key:"omit" guard:"" doc:"Parameters and body fields that are neither offered nor sent. A plain name holds at every depth."`
-	Only      []string          `key:"only" doc:"Omit all but these, the fixed ones and the path's parameters."`
+	Omit      []string          `key:"omit" guard:"" doc:"Parameters and body fields that the agent may not set."`
+	Only      []string          `key:"only" doc:"The only fields that the agent may set, beside the path's parameters."`
 	Fixed     *jsontree.Node    `key:"fixed" guard:"" doc:"Values that are always sent and never offered."`
-	Arguments *jsontree.Node    `key:"arguments" guard:"" doc:"JSON Schema keywords laid over the document's, by name. required may be true or false."`
+	Arguments *jsontree.Node    `key:"arguments" guard:"" doc:"JSON Schema keywords for each argument, which correct the document's or bound the value."`
 	Confirm   bool              `key:"confirm" guard:"" doc:"Ask the person in the client before each call."`
 	Approve   bool              `key:"approve" guard:"" doc:"Have a person approve each call outside the client, where the agent cannot answer."`
 	Lookup    map[string]Lookup `key:"lookup" doc:"Reads that toolgate makes first. Rules see each reply as a variable of that name."`
