@@ -1,15 +1,15 @@
 package serve_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"regexp"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -32,6 +32,8 @@ func TestMain(m *testing.M) {
 const (
 	soakAgentKey    = "agent-key-of-the-soak"
 	soakApproverKey = "approver-key-of-the-soak"
+	soakMemberKey   = "member-key-of-the-soak"
+	soakVisitorKey  = "visitor-key-of-the-soak"
 	// soakBudget is how many calls of the tool spend each caller may make.
 	soakBudget = 5
 
@@ -42,7 +44,12 @@ server:
   rate: 0
   kept_bytes: 2000000
   audit: audit.jsonl
-  keys: [{name: agent, key: %s}, {name: approver, key: %s, approves: true}]
+  keys:
+    - {name: agent, key: ` + soakAgentKey + `}
+    - {name: approver, key: ` + soakApproverKey + `, approves: true}
+    - {name: member, key: ` + soakMemberKey + `}
+    - {name: visitor, key: ` + soakVisitorKey + `}
+  oauth: {resource: "http://localhost/mcp", login: {keys: true, token_life: 1s}}
   approvals: {wait: 0s}
 tools:
   - {name: list, operation: list}
@@ -57,56 +64,15 @@ budgets: [{tools: [spend], max: %d, per: 1h}]
 `
 )
 
-// soakAPI echoes each call's mark, after the fault that the mark asks for. It needs a login.
-type soakAPI struct {
-	// session is the number of the only session that is open.
-	session atomic.Int64
-	logins  atomic.Int64
-	writes  atomic.Int64
-}
-
-func (a *soakAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	token := fmt.Sprint("session-token-", a.session.Load())
-	if r.URL.Path == "/login" {
-		a.logins.Add(1)
-		rig.JSON(200, `{"token":"`+token+`"}`)(w, r)
-		return
-	}
-	if r.Header.Get("Authorization") != "Bearer "+token {
-		rig.JSON(401, `{}`)(w, r)
-		return
-	}
-	mark := r.URL.Query().Get("who")
-	if r.Method == http.MethodPost {
-		var body struct{ N string }
-		_ = json.NewDecoder(r.Body).Decode(&body)
-		mark = body.N
-		a.writes.Add(1)
-	}
-	switch kind, _, _ := strings.Cut(mark, "-"); kind {
-	case "reset":
-		panic(http.ErrAbortHandler)
-	case "torn":
-		w.Header().Set("Content-Length", "99")
-		_, _ = io.WriteString(w, "{")
-	case "loop":
-		http.Redirect(w, r, r.RequestURI, http.StatusFound)
-	case "error":
-		rig.JSON(500, `"`+mark+`"`)(w, r)
-	case "large":
-		rig.JSON(200, "["+strings.Repeat(`"`+mark+`",`, 600)+"0]")(w, r)
-	default:
-		rig.JSON(200, `{"mark":"`+mark+`","token":"hunter22","note":"`+token+`"}`)(w, r)
-	}
-}
-
 // soak is what the callers share.
 type soak struct {
 	t      *testing.T
 	url    string
 	client *http.Client
-	// writes counts those that the API must have got, and spent those of them under the budget.
-	writes, spent atomic.Int64
+	// writes are those that the API must have got, and spent counts those of them under the budget.
+	writes tally
+	spent  atomic.Int64
+	logins loginCounts
 }
 
 // request sends the server one HTTP request, and returns its JSON answer.
@@ -125,13 +91,17 @@ func (s *soak) request(method, url, key, body string) *jsontree.Node {
 	return answer
 }
 
-func (s *soak) overHTTP(params string) *jsontree.Node {
-	return s.request("POST", s.url, soakAgentKey, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":`+params+`}`)
+func (s *soak) address(path string) string { return strings.TrimSuffix(s.url, "/mcp") + path }
+
+func (s *soak) overHTTP(params string) *jsontree.Node { return s.callAs(soakAgentKey, params) }
+
+func (s *soak) callAs(bearer, params string) *jsontree.Node {
+	return s.request("POST", s.url, bearer, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":`+params+`}`)
 }
 
 // decide answers the open request whose summary is the mark.
 func (s *soak) decide(mark, decision string) {
-	page := strings.TrimSuffix(s.url, "/mcp") + "/approvals"
+	page := s.address("/approvals")
 	for _, item := range s.request("GET", page, soakApproverKey, "").Items() {
 		if item.Value.Get("summary").Text() == mark {
 			s.request("POST", page+"/"+item.Value.Get("id").Text(), soakApproverKey, `{"decision":"`+decision+`"}`)
@@ -141,149 +111,42 @@ func (s *soak) decide(mark, decision string) {
 	s.t.Errorf("no request is open for %s", mark)
 }
 
-// soakCaller is one client. It makes one call at a time.
-type soakCaller struct {
-	*soak
-	send     func(params string) *jsontree.Node
-	isRemote bool
-	random   *rand.Rand
-}
+// usage is what must stay flat. The store's grants are counted apart, since they grow up to their limit.
+type usage struct{ heapKB, goroutines, files, storeKB int }
 
-// call returns a result's text. It repeats a write that met the end of a session, as the result says that it may.
-func (c *soakCaller) call(tool, arguments string) string {
-	text := c.callOnce(tool, arguments)
-	if strings.Contains(text, "HTTP 401") && tool != "publish" {
-		text = c.callOnce(tool, arguments)
-	}
-	rig.Holds(c.t, text, "!hunter22", "!session-token-", "!open-sesame")
-	return text
-}
-
-func (c *soakCaller) callOnce(tool, arguments string) string {
-	answer := c.send(`{"name":"` + tool + `","arguments":` + arguments + `}`)
-	if content := answer.Get("result", "content").Items(); len(content) > 0 {
-		return content[0].Value.Get("text").Text()
-	}
-	return answer.String()
-}
-
-func (c *soakCaller) newMark(kind string) string { return fmt.Sprint(kind, "-", c.random.Uint64()) }
-
-func (c *soakCaller) readOrWrite(mark string) string {
-	if c.random.IntN(4) == 0 {
-		c.writes.Add(1)
-		return c.call("create", `{"n":"`+mark+`"}`)
-	}
-	return c.call("list", `{"who":"`+mark+`"}`)
-}
-
-// doJob does one job, picked by the percentages here.
-func (c *soakCaller) doJob() {
-	switch n := c.random.IntN(100); {
-	case n < 5:
-		c.meetFault()
-	case n < 10:
-		c.readLargeReply()
-	case n < 15:
-		c.writeUnderRule()
-	case n < 17:
-		c.spend()
-	case n < 18:
-		c.runScript()
-	case n < 20 && c.isRemote: // A local caller's request would open a browser.
-		c.askForApproval()
-	default:
-		mark := c.newMark("plain")
-		rig.Holds(c.t, c.readOrWrite(mark), mark)
-	}
-}
-
-func (c *soakCaller) meetFault() {
-	faults := [][2]string{{"reset", "did not answer"}, {"torn", "broke off"}, {"loop", "not followed"}, {"error", "HTTP 500"}}
-	fault := faults[c.random.IntN(len(faults))]
-	rig.Holds(c.t, c.readOrWrite(c.newMark(fault[0])), fault[1])
-	rig.Holds(c.t, c.call("list", `{"nope":1}`), "not an argument")
-}
-
-var keptHandle = regexp.MustCompile(`"handle":"\w+"`)
-
-func (c *soakCaller) readLargeReply() {
-	mark := c.newMark("large")
-	text := c.readOrWrite(mark)
-	rig.Holds(c.t, text, mark)
-	more := c.call("read_result", "{"+keptHandle.FindString(text)+`,"path":"$[599]"}`)
-	// The store is small, so that it turns over; a reply may have gone from it.
-	if !strings.Contains(more, "may have expired") {
-		rig.Holds(c.t, more, mark)
-	}
-}
-
-func (c *soakCaller) writeUnderRule() {
-	rig.Holds(c.t, c.call("create_checked", `{"n":"`+c.newMark("other")+`"}`), "Only plain marks.")
-	mark := c.newMark("plain")
-	c.writes.Add(1)
-	rig.Holds(c.t, c.call("create_checked", `{"n":"`+mark+`"}`), mark)
-}
-
-func (c *soakCaller) spend() {
-	mark := c.newMark("plain")
-	text := c.call("spend", `{"n":"`+mark+`"}`)
-	if !strings.Contains(text, mark) {
-		rig.Holds(c.t, text, "budget")
-		return
-	}
-	c.writes.Add(1)
-	c.spent.Add(1)
-}
-
-func (c *soakCaller) runScript() {
-	mark := c.newMark("plain")
-	code := `const read = await Promise.all([1, 2, 3].map(n => tools.list({who: "` + mark + `-" + n})));
-		return [read, await tools.create({n: "` + mark + `-written"})]`
-	c.writes.Add(1)
-	text := c.call("run_write_script", `{"code":`+jsontree.NewString(code).String()+`}`)
-	rig.Holds(c.t, text, mark+"-1", mark+"-3", mark+"-written")
-}
-
-func (c *soakCaller) askForApproval() {
-	mark := c.newMark("plain")
-	arguments := `{"n":"` + mark + `"}`
-	rig.Holds(c.t, c.call("publish", arguments), "a person must approve")
-	if c.random.IntN(3) == 0 {
-		c.decide(mark, "reject")
-		rig.Holds(c.t, c.call("publish", arguments), "rejected")
-		return
-	}
-	c.decide(mark, "approve")
-	// A write that meets the end of a session has used its approval.
-	if text := c.call("publish", arguments); !strings.Contains(text, "HTTP 401") {
-		c.writes.Add(1)
-		rig.Holds(c.t, text, mark)
-	}
-}
-
-type usage struct{ heapKB, goroutines, files int }
-
-func measure() usage {
+func measure(stateDir string) usage {
 	runtime.GC()
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	files, _ := os.ReadDir("/proc/self/fd")
-	return usage{int(memory.HeapAlloc >> 10), runtime.NumGoroutine(), len(files)}
+	var stored int64
+	_ = filepath.WalkDir(stateDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.Contains(path, grantFolder) {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			stored += info.Size()
+		}
+		return err
+	})
+	return usage{int(memory.HeapAlloc >> 10), runtime.NumGoroutine(), len(files), int(stored >> 10)}
 }
 
 func (u usage) hasGrownFrom(first usage) bool {
-	return u.heapKB > first.heapKB+8<<10 || u.goroutines > first.goroutines+60 || u.files > first.files+40
+	return u.heapKB > first.heapKB+8<<10 || u.goroutines > first.goroutines+90 || u.files > first.files+60 ||
+		u.storeKB > first.storeKB+80
 }
 
 // TestSoak mixes calls, faults, rules, budgets, scripts and approvals on stdio and HTTP, while the API's session
-// ends again and again. Each answer must be its own call's, each write must arrive once, and nothing may pile up.
+// ends again and again, and callers sign in and out. Each answer must be its own call's, each write must arrive once,
+// and nothing may pile up.
 func TestSoak(t *testing.T) {
 	const rounds = 10
 	api := &soakAPI{}
 	apiServer := httptest.NewServer(api)
 	defer apiServer.Close()
-	r := rig.New(t, paths, fmt.Sprintf(soakProfile, soakAgentKey, soakApproverKey, soakBudget))
+	r := rig.New(t, paths, fmt.Sprintf(soakProfile, soakBudget))
 	r.Env["API"] = apiServer.URL
 	r.Quiet = true
 	server := start(t, r).listen()
@@ -300,7 +163,18 @@ func TestSoak(t *testing.T) {
 			&soakCaller{soak: s, send: onStdio, random: rand.New(rand.NewPCG(i, 0))},
 			&soakCaller{soak: s, send: s.overHTTP, random: rand.New(rand.NewPCG(i, 1)), isRemote: true})
 	}
+	const members = 4
+	for i := range uint64(members) {
+		login := s.signIn(soakMemberKey)
+		member := &soakCaller{soak: s, send: login.send, random: rand.New(rand.NewPCG(i, 2)), isRemote: true}
+		// The others leave their tokens alone until they expire.
+		if i%2 == 0 {
+			member.changeTokens = login.changeTokens
+		}
+		callers = append(callers, member)
+	}
 
+	stateDir := filepath.Join(r.Env["XDG_STATE_HOME"], "toolgate")
 	jobs := *soakCalls / rounds / len(callers)
 	var settled usage
 	for round := range rounds {
@@ -316,7 +190,8 @@ func TestSoak(t *testing.T) {
 			})
 		}
 		group.Wait()
-		now := measure()
+		s.checkGrants(stateDir, members)
+		now := measure(stateDir)
 		t.Logf("after %d jobs: %+v", (round+1)*jobs*len(callers), now)
 		if round == 1 {
 			settled = now
@@ -326,15 +201,15 @@ func TestSoak(t *testing.T) {
 		}
 	}
 
-	t.Logf("%d writes, %d logins", api.writes.Load(), api.logins.Load())
-	if api.writes.Load() != s.writes.Load() {
-		t.Errorf("%d writes were allowed, and the API got %d", s.writes.Load(), api.writes.Load())
+	t.Logf("%s; %d logins to the API; %s", &api.writes, api.logins.Load(), &s.logins)
+	if api.writes.String() != s.writes.String() {
+		t.Errorf("%s were allowed, and the API got %s", &s.writes, &api.writes)
 	}
 	if api.logins.Load() > rounds+1 {
 		t.Errorf("%d logins for %d sessions", api.logins.Load(), rounds+1)
 	}
-	// The key is one caller, and all of stdio another.
-	if spent := s.spent.Load(); spent == 0 || spent > 2*soakBudget {
-		t.Errorf("two budgets of %d let %d calls go", soakBudget, spent)
+	// The agent's key is one caller, all the members' tokens another, and all of stdio a third.
+	if spent := s.spent.Load(); spent == 0 || spent > 3*soakBudget {
+		t.Errorf("three budgets of %d let %d calls go", soakBudget, spent)
 	}
 }
