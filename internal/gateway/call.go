@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/audit"
 	"github.com/toolgate-mcp/toolgate/internal/confirm"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/result"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
@@ -20,6 +21,8 @@ type Call struct {
 	Name   string
 	// Arguments is a JSON object, or empty.
 	Arguments []byte
+	// Parsed, unless it is nil, stands for Arguments: an object from [jsontree.ParseUnique] that nobody has opened.
+	Parsed *jsontree.Node
 	// DryRun returns the request in place of sending it.
 	DryRun bool
 	// CanAsk, if set, reports whether the client can put a question to its person.

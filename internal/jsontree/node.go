@@ -155,8 +155,7 @@ func (n *Node) Members() []Member {
 	}
 	if n.members.Load() == nil {
 		// Goroutines that open it at once all use the first one's members.
-		members := n.open()
-		n.members.CompareAndSwap(nil, &members)
+		n.members.CompareAndSwap(nil, n.open())
 	}
 	return *n.members.Load()
 }

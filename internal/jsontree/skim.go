@@ -45,7 +45,8 @@ func (n *Node) Skim() (count int, member func(i int) Member) {
 			if opened > 0 {
 				start = long.places[opened-1]
 			}
-			members = n.readMembers(start, min(stride, long.count-opened*stride))
+			members = make([]Member, min(stride, long.count-opened*stride))
+			n.readMembers(start, members, make([]Node, len(members)))
 		}
 		return members[i%stride]
 	}
@@ -88,6 +89,23 @@ func CountValues(data []byte) int64 {
 		}
 	}
 	return values
+}
+
+// Measure returns what [CountValues] gives for a parsed container's text, and how many levels it has.
+// It reads only the extents that parsing found.
+func (n *Node) Measure() (values int64, depth int) {
+	spans := n.source.spans
+	values = 1
+	var open []span // the containers around the one at hand, and that one
+	for i := n.span; i < spans[n.span].after; i++ {
+		for len(open) > 0 && open[len(open)-1].after <= i {
+			open = open[:len(open)-1]
+		}
+		open = append(open, spans[i])
+		depth = max(depth, len(open))
+		values += 1 + int64(spans[i].commas)
+	}
+	return values, depth
 }
 
 // HasMoreThan reports whether a parsed value's text holds more than limit members, at any depth.

@@ -3,7 +3,6 @@ package jsontree
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -45,9 +44,14 @@ func TestLenCountsOnlyAContainersOwnMembers(t *testing.T) {
 	}
 }
 
-func TestEscapedStringsAreKeysAndValues(t *testing.T) {
-	got := slices.Collect(EscapedStrings(`{"a":"b","\u0063":["d\"e\\","f","\n"]}`))
-	if want := []string{"c", `d"e\`, "\n"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func TestMeasureAgreesWithTheText(t *testing.T) {
+	for text, wantDepth := range map[string]int{
+		`[]`: 1, `{"a":"[[,"}`: 1, `[[],[[1,2]],{}]`: 3, `{"a":[{"b":[]}],"c":[1,{"d":2}]}`: 4,
+	} {
+		// The neighbours' levels and values are not the container's.
+		values, depth := MustParse(`[[[[[[1,2]]]]],` + text + `,[[[[[3]]]]]]`).Items()[1].Value.Measure()
+		if want := CountValues([]byte(text)); values != want || depth != wantDepth {
+			t.Errorf("%s: got %d values in %d levels, want %d in %d", text, values, depth, want, wantDepth)
+		}
 	}
 }

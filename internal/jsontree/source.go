@@ -1,7 +1,6 @@
 package jsontree
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +21,8 @@ type source struct {
 	lastWins bool
 	// surveys maps a long container's index in spans to its *survey.
 	surveys sync.Map
+	// loan, while it lasts, has the memory for the containers that are opened.
+	loan *Loan
 }
 
 // span is the extent of a container.
@@ -200,17 +201,17 @@ func (n *Node) parsedCount() int {
 }
 
 // open reads a parsed container's members.
-func (n *Node) open() []Member {
-	members := n.readMembers(n.firstPlace(), n.parsedCount())
+func (n *Node) open() *[]Member {
+	members, values := n.source.loan.room(n.parsedCount())
+	n.readMembers(n.firstPlace(), *members, values)
 	if n.source.lastWins && n.kind == Object {
-		return withoutRepeats(members)
+		*members = withoutRepeats(*members)
 	}
 	return members
 }
 
-func (n *Node) readMembers(at place, count int) []Member {
-	members := make([]Member, count)
-	values := make([]Node, count)
+// readMembers fills members, and as many values for them, with those that start at a place.
+func (n *Node) readMembers(at place, members []Member, values []Node) {
 	for i := range members {
 		key, next := n.readMember(at, &values[i])
 		if n.kind == Object {
@@ -219,7 +220,6 @@ func (n *Node) readMembers(at place, count int) []Member {
 		members[i].Value = &values[i]
 		at = next
 	}
-	return members
 }
 
 // fewMembers is how many members are quicker to search one by one than to put in a map.
@@ -254,25 +254,6 @@ func manyWithoutRepeats(members []Member) []Member {
 		kept = append(kept, m)
 	}
 	return kept
-}
-
-// EscapedStrings yields the content of each key and string of a valid JSON text that is written with an escape.
-func EscapedStrings(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for rest := text; ; {
-			backslash := strings.IndexByte(rest, '\\')
-			if backslash < 0 {
-				return
-			}
-			// No quote before a string's first backslash is an escaped one.
-			start := strings.LastIndexByte(rest[:backslash], '"')
-			end := stringEnd(rest, start)
-			if !yield(unquote(rest[start:end])) {
-				return
-			}
-			rest = rest[end:]
-		}
-	}
 }
 
 // unquote returns the content of a valid string literal. A lone surrogate becomes U+FFFD.

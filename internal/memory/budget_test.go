@@ -87,8 +87,8 @@ func TestCallsStayWithinTheBudgetAndOneIsServed(t *testing.T) {
 
 func TestManyValuesCostMoreThanOneText(t *testing.T) {
 	items := strings.Repeat("1,", 1000)
-	list := memory.ArgumentsCost([]byte(`{"a":[` + items + `1]}`))
-	text := memory.ArgumentsCost([]byte(`{"a":"\"` + items + `"}`))
+	list := memory.MessageCost([]byte(`{"a":[` + items + `1]}`))
+	text := memory.MessageCost([]byte(`{"a":"\"` + items + `"}`))
 	if list < 10*text {
 		t.Errorf("the list costs %d and the text %d", list, text)
 	}

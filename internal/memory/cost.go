@@ -18,22 +18,14 @@ const (
 
 // MessageCost returns what a transport and the SDK hold for a message until it is answered.
 func MessageCost(message []byte) int64 {
-	return messageCopies*int64(len(message)) + decodingCost(message)
+	return messageCopies*int64(len(message)) + DecodingCost(message)
 }
 
-// decodingCost returns the cost of the values that the SDK decodes, which are all but a call's arguments.
-func decodingCost(message []byte) int64 {
-	const fewValues = 256 // not worth finding the arguments for
-	values := jsontree.CountValues(message)
-	if values > fewValues {
-		root, _ := jsontree.Parse(message, jsontree.MaxDepth) // in a malformed one, every value counts
-		values -= jsontree.CountValues([]byte(root.Get("params", "arguments").Source()))
-	}
-	return bytesPerMessageValue * values
-}
+// DecodingCost returns the part of [MessageCost] that is for the values which the SDK decodes.
+func DecodingCost(message []byte) int64 { return bytesPerMessageValue * jsontree.CountValues(message) }
 
-// ReadMessage reads a message to its end, and charges the lease its [MessageCost]. It charges as the bytes
-// arrive, so a sender who stalls holds only what they have sent.
+// ReadMessage reads a message to its end, and charges the lease for its bytes, though not yet its [DecodingCost].
+// It charges as the bytes arrive, so a sender who stalls holds only what they have sent.
 func ReadMessage(r io.Reader, lease *Lease) ([]byte, error) {
 	const firstSize = 1 << 10
 	var message []byte
@@ -50,7 +42,7 @@ func ReadMessage(r io.Reader, lease *Lease) ([]byte, error) {
 			return nil, err
 		}
 		if err != nil {
-			return message, lease.Charge(decodingCost(message))
+			return message, nil
 		}
 	}
 }
@@ -63,10 +55,10 @@ const (
 	bytesPerArgumentValue = 160
 )
 
-// ArgumentsCost returns what a call holds for these JSON arguments, once they are parsed, checked and sent.
+// ArgumentsCost returns what a call holds for JSON arguments of this size, once they are parsed, checked and sent.
 // Many small values cost far more than one long text of the same size.
-func ArgumentsCost(arguments []byte) int64 {
-	return argumentCopies*int64(len(arguments)) + bytesPerArgumentValue*jsontree.CountValues(arguments)
+func ArgumentsCost(bytes int, values int64) int64 {
+	return argumentCopies*int64(bytes) + bytesPerArgumentValue*values
 }
 
 // bytesPerTreeValue covers a value's node, and its place among its container's members.

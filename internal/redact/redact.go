@@ -197,6 +197,24 @@ func (r *Redactor) Holds(text string) bool {
 	return r.own.in([]byte(text))
 }
 
+// MayHoldEscaped is [Redactor.Holds] for JSON, whose escapes could hide a credential, and whose strings may be
+// JSON again. Where escapes go deeper than it reads, it reports true.
+func (r *Redactor) MayHoldEscaped(json string) bool {
+	const deepestEscapes = 4
+	text := []byte(json)
+	for range deepestEscapes {
+		plain := backslashes().decode(text[:0], text) // in place, since no escape is shorter than its meaning
+		if r.own.in(plain) {
+			return true
+		}
+		if len(plain) == len(text) || bytes.IndexByte(plain, '\\') < 0 {
+			return false
+		}
+		text = plain
+	}
+	return true
+}
+
 // Leaks reports whether binary data holds one of our own credentials.
 func (r *Redactor) Leaks(data []byte) bool {
 	return r.own.inBinary(data)

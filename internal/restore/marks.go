@@ -28,16 +28,7 @@ func mayHoldMark(tree *jsontree.Node) bool {
 	if !ok {
 		json = tree.String()
 	}
-	if nameFinder().Holds(json) {
-		return true
-	}
-	// An escape, or a line break in base64, could hide a mark from a plain search.
-	for text := range jsontree.EscapedStrings(json) {
-		if textHasMark(text) {
-			return true
-		}
-	}
-	return false
+	return nameFinder().MayHoldEscaped(json)
 }
 
 // FindMark returns the first place that holds one of the marks with which toolgate replaces a value.

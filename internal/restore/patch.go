@@ -24,7 +24,7 @@ func CheckSources(patch *jsontree.Node, resource Resource) error {
 	shown := open(resource, patch).shown
 	for _, pointer := range Sources(patch) {
 		if pointsAtMark(shown, pointer) {
-			return fmt.Errorf("the patch takes a value from %q, where toolgate hides a secret. Nothing was sent. "+
+			return fmt.Errorf("the patch takes a value from %q, where toolgate hides a secret. "+
 				"Leave that value where it is, and patch only the others", pointer)
 		}
 	}

@@ -60,7 +60,7 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string {
-	return fmt.Sprintf("%s holds toolgate's mark for a value that it removed, but %s. Nothing was sent. "+
+	return fmt.Sprintf("%s holds toolgate's mark for a value that it removed, but %s. "+
 		"Read the resource again, and send each mark back exactly where it stands, or send only the fields that change "+
 		"with a tool that updates in part. Do not delete a mark or put a guess in its place: that would destroy the value",
 		r.Place, r.Reason)

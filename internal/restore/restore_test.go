@@ -77,10 +77,20 @@ func TestRefusalsNameThePlace(t *testing.T) {
 	}
 }
 
+// inStrings returns JSON with an escaped mark, written into a string so many times.
+func inStrings(times int) string {
+	text := `["\u0074oolgate:redacted"]`
+	for range times {
+		text = jsontree.NewString(text).String()
+	}
+	return text
+}
+
 func TestMarksAreFoundInEveryEncoding(t *testing.T) {
 	for _, text := range []string{
 		`["[toolgate:redacted]"]`, `{"a":"[toolgate:image]"}`, `"x=%5Btoolgate%3Aredacted%5D"`, `"[\"\\u0074oolgate:redacted\"]"`,
 		`{"[toolgate:redacted]":1}`, file("§"), file("a§"), file("ab§"), `"W3Rvb2xnYXRl\nOnJlZGFjdGVkXQ=="`,
+		`["\\","\u0074oolgate:redacted"]`, `["\\toolgate:redacted"]`, inStrings(1), inStrings(3), inStrings(6),
 	} {
 		if _, found := restore.FindMark(jsontree.MustParse(text)); !found {
 			t.Errorf("no mark was found in %s", text)

@@ -179,17 +179,14 @@ func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 	if s.Items == nil && s.Prefix == nil {
 		return array
 	}
-	revised := revision{original: array}
-	count, itemAt := f.itemsOf(array)
-	for i := range count {
-		item := itemAt(i)
-		schema := s.Items
-		if i < len(s.Prefix) {
-			schema = s.Prefix[i]
+	if !f.work.meetsValueAgain() {
+		if loan := array.Lend(); loan != nil {
+			return f.fitLentItems(s, array, loan)
 		}
-		f.work.enter(step{index: i})
-		revised.replace(i, item.Value, f.fit(schema, item.Value))
-		f.work.leave()
+	}
+	revised := revision{original: array}
+	for i, item := range array.Members() {
+		revised.replace(i, item.Value, f.fitItem(s, i, item.Value))
 		if f.isOver() {
 			break
 		}
@@ -197,14 +194,32 @@ func (f *fitter) fitItems(s *Shape, array *jsontree.Node) *jsontree.Node {
 	return revised.result()
 }
 
-// itemsOf skims an array, so that a long one is never held whole and can be sent as it was written. Where a value
-// may be checked again, it opens the array instead, since outcomes are remembered by node.
-func (f *fitter) itemsOf(array *jsontree.Node) (count int, itemAt func(i int) jsontree.Member) {
-	if len(f.work.repeating) == 0 {
-		return array.Skim()
+// fitLentItems never holds a long array whole, and leaves one that fits to be sent as it was written.
+func (f *fitter) fitLentItems(s *Shape, array *jsontree.Node, loan *jsontree.Loan) *jsontree.Node {
+	revised := revision{original: array}
+	for i, item := range loan.Items() {
+		rememberedBefore := f.work.rememberedNodes()
+		fitted := f.fitItem(s, i, item)
+		if fitted != item || f.work.rememberedNodes() > rememberedBefore {
+			loan.Keep()
+		}
+		revised.replace(i, item, fitted)
+		if f.isOver() {
+			break
+		}
 	}
-	items := array.Members()
-	return len(items), func(i int) jsontree.Member { return items[i] }
+	return revised.result()
+}
+
+func (f *fitter) fitItem(s *Shape, index int, item *jsontree.Node) *jsontree.Node {
+	schema := s.Items
+	if index < len(s.Prefix) {
+		schema = s.Prefix[index]
+	}
+	f.work.enter(step{index: index})
+	fitted := f.fit(schema, item)
+	f.work.leave()
+	return fitted
 }
 
 func (f *fitter) fitFields(s *Shape, object *jsontree.Node) *jsontree.Node {

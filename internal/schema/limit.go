@@ -84,9 +84,13 @@ func (f *fitter) checkLimits(s *Shape, value *jsontree.Node) {
 			if kind == jsontree.Object {
 				f.checkCount(s, limit, len(value.Members()), "fields")
 			}
+		case "multipleOf":
+			if kind == jsontree.Number && !isMultiple(value, limit.Value) {
+				f.fail("must be a multiple of %s%s", limit.Value.Text(), s.why(limit.Key))
+			}
 		default:
 			if kind == jsontree.Number {
-				f.checkNumber(s, limit, value)
+				f.checkRange(s, limit, value)
 			}
 		}
 	}
@@ -103,7 +107,7 @@ func (f *fitter) checkPattern(s *Shape, pattern, text string) {
 	f.fail("must match the pattern %s", plain.Clip(pattern, longestQuote))
 }
 
-func (f *fitter) checkNumber(s *Shape, limit jsontree.Member, number *jsontree.Node) {
+func (f *fitter) checkRange(s *Shape, limit jsontree.Member, number *jsontree.Node) {
 	order := compareNumbers(number, limit.Value)
 	var relation string
 	switch {
@@ -115,8 +119,6 @@ func (f *fitter) checkNumber(s *Shape, limit jsontree.Member, number *jsontree.N
 		relation = "above"
 	case limit.Key == "exclusiveMaximum" && order >= 0:
 		relation = "below"
-	case limit.Key == "multipleOf" && !isMultiple(number, limit.Value):
-		relation = "a multiple of"
 	default:
 		return
 	}

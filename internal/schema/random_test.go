@@ -2,6 +2,7 @@ package schema
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,5 +155,38 @@ func TestShortNumbersCompareAsLongOnesDo(t *testing.T) {
 		if b.Decimal().Sign() > 0 && isMultiple(a, b) != a.Decimal().IsMultipleOf(b.Decimal()) {
 			t.Fatalf("%s as a multiple of %s: got %v", a, b, isMultiple(a, b))
 		}
+	}
+}
+
+// A long array's items are lent, and an opened one's are not.
+func TestLentItemsFitAsOpenedOnesDo(t *testing.T) {
+	g := generator{Rand: rand.New(rand.NewPCG(5, 6))}
+	lists := 0
+	for range 150 {
+		item := read(t, g.document())
+		list := Of(Shape{Items: item})
+		var items []string
+		for range 200 {
+			value := `{"v":` + g.value(3) + "}"
+			// A few faults are enough; the rest of the list is to be converted, or left alone.
+			if _, faults := item.Fit("", jsontree.MustParse(value), AsBody); faults == nil || g.IntN(500) == 0 {
+				items = append(items, value+strings.Repeat(" ", 400))
+			}
+		}
+		text := "[" + strings.Join(items, ",") + "]"
+		opened := jsontree.MustParse(text)
+		if opened.Lend() == nil {
+			continue
+		}
+		lists++
+		opened.Members()
+		want, wantFaults := list.Fit("", opened, AsBody)
+		got, faults := list.Fit("", jsontree.MustParse(text), AsBody)
+		if got.String() != want.String() || !slices.Equal(faults, wantFaults) {
+			t.Fatalf("got %s, %q\nwant %s, %q", got, faults, want, wantFaults)
+		}
+	}
+	if lists < 50 {
+		t.Errorf("only %d lists were long", lists)
 	}
 }

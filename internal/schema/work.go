@@ -18,6 +18,8 @@ type work struct {
 
 	// repeating holds the attempts under way, from the outermost whose shape checks a value again.
 	repeating []attempt
+	// comparing counts the containers under way that will be compared whole, once their members are fitted.
+	comparing int
 
 	outcomes map[attempt]outcome
 	decoded  map[*jsontree.Node]*jsontree.Node // the JSON that a string holds
@@ -32,6 +34,13 @@ type work struct {
 	// gaveUp is the reason, once the check has been abandoned.
 	gaveUp string
 }
+
+// meetsValueAgain reports whether the current value may be read once more. It must then stay open, since
+// what is known about a value is remembered by its node.
+func (w *work) meetsValueAgain() bool { return len(w.repeating) > 0 || w.comparing > 0 }
+
+// rememberedNodes counts the entries that are known by a value's node. Such a node must not be used for another value.
+func (w *work) rememberedNodes() int { return len(w.outcomes) + len(w.decoded) + len(w.ids.byNode) }
 
 // attempt is one check of a value against a shape.
 type attempt struct {
@@ -87,10 +96,21 @@ func (f *fitter) checkNested(shape *Shape, value *jsontree.Node) *jsontree.Node 
 	if !value.IsContainer() {
 		f.work.steps += len(value.Source()) / bytesPerStep
 	}
+	comparingBefore := f.work.comparing
+	if shape.comparesWhole() {
+		f.work.comparing++
+	}
 	f.work.depth++
 	value = f.check(shape, value)
 	f.work.depth--
+	f.work.comparing = comparingBefore
 	return value
+}
+
+// comparesWhole reports whether the shape compares a container, or its items, with other values.
+func (s *Shape) comparesWhole() bool {
+	isUnique := func(limit jsontree.Member) bool { return limit.Key == "uniqueItems" }
+	return s.Enum != nil || slices.ContainsFunc(s.Limits, isUnique)
 }
 
 // checkOnce is check, but remembers an outcome that was costly, since unions try one value many times.

@@ -19,6 +19,7 @@ func callTool(ctx context.Context, info requestInfo, req *mcp.CallToolRequest) (
 		Caller:    info.caller,
 		Name:      info.tool,
 		Arguments: req.Params.Arguments,
+		Parsed:    info.arguments,
 		CanAsk:    func() bool { return showsForms(req.ClientCapabilities()) },
 		Answer:    answerIn(req.Params),
 	}

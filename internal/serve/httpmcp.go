@@ -84,6 +84,11 @@ func (h *httpHandler) serveMCP(w http.ResponseWriter, r *http.Request, p *policy
 		h.denyBody(w, err)
 		return
 	}
+	body, open.arguments = splitArguments(body)
+	if err := lease.Charge(memory.DecodingCost(body)); err != nil {
+		h.denyBody(w, err)
+		return
+	}
 	message := parseHTTPMessage(r, body)
 	if denial := h.checkScope(r.Context(), p, caller, message); denial != nil {
 		h.challenge(w, p, denial)
@@ -104,6 +109,7 @@ func (h *httpHandler) serveMCP(w http.ResponseWriter, r *http.Request, p *policy
 	}
 	forwarded := r.Clone(ctx)
 	forwarded.Body = io.NopCloser(bytes.NewReader(body))
+	forwarded.ContentLength = int64(len(body))
 	forwarded.Header.Set(requestIDHeader, open.id)
 	h.forward(w, forwarded, p, caller, message)
 }
@@ -149,7 +155,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, lease *memory
 	return body, nil
 }
 
-// denyBody answers for an error of [readBody].
+// denyBody answers for a body that could not be read, or held.
 func (h *httpHandler) denyBody(w http.ResponseWriter, err error) {
 	tooLong, isTooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {

@@ -45,24 +45,27 @@ func (r *lineReader) next() ([]byte, error) {
 }
 
 func (r *lineReader) read() (line []byte, isTooLong bool) {
+	// The parts are joined once, since a growing line would be copied again and again.
+	var parts [][]byte
+	var length int64
 	for {
 		part, err := r.in.ReadSlice('\n')
-		if len(part) > cap(line)-len(line) {
-			// Left to itself, append would grow a long line by a quarter at a time.
-			line = slices.Grow(line, len(line)+len(part))
-		}
-		line = append(line, part...)
-		if int64(len(line)-len("\r\n")) > r.limit {
-			isTooLong = true
-		}
-		if isTooLong {
-			line = endsOf(line)
-		}
+		length += int64(len(part))
+		isTooLong = length-int64(len("\r\n")) > r.limit
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			r.err = err
-			return line, isTooLong
+			line = bytes.Join(append(parts, part), nil)
+			break
+		}
+		parts = append(parts, bytes.Clone(part))
+		if isTooLong {
+			parts = [][]byte{parts[0], parts[len(parts)-1]}
 		}
 	}
+	if isTooLong {
+		return endsOf(line), true
+	}
+	return line, false
 }
 
 func endsOf(line []byte) []byte {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 var errCallerGone = errors.New("the caller has gone")
@@ -23,6 +24,8 @@ type requestInfo struct {
 	caller  *access.Caller
 	// tool is the name that a tools/call gave.
 	tool string
+	// arguments are those that [splitArguments] took from it, or nil.
+	arguments *jsontree.Node
 }
 
 type requestInfoKey struct{}
@@ -116,9 +119,7 @@ func (s *Server) answerFromGateway(
 			return nil, rpcError(jsonrpc.CodeInvalidParams, err.Error())
 		}
 		call.Params.Name = placeholderTool
-		if from.stdio != nil {
-			from.stdio.restoreArguments(call)
-		}
+		info.arguments = from.argumentsOf(call)
 	}
 	result, err := next(context.WithValue(ctx, requestInfoKey{}, info), method, req)
 	if err != nil {
@@ -137,8 +138,17 @@ type sender struct {
 	calls  *callGroup
 	// waiting ends when the caller stops waiting for the answer. It is nil where the SDK notices that itself.
 	waiting context.Context
-	// stdio is nil on HTTP.
+	// stdio is nil on HTTP, and http on stdio.
 	stdio *stdioConn
+	http  *openRequest
+}
+
+// argumentsOf returns the arguments that the transport kept from the SDK, or nil.
+func (from sender) argumentsOf(call *mcp.CallToolRequest) *jsontree.Node {
+	if from.stdio != nil {
+		return from.stdio.argumentsOf(call.ID)
+	}
+	return from.http.arguments
 }
 
 // toolsToEncode returns the tools for the SDK to put in its answer, which are none if the transport adds them.
@@ -161,7 +171,7 @@ func (s *Server) senderOf(ctx context.Context, req mcp.Request) (sender, error) 
 	if open == nil {
 		return sender{}, errCallerGone
 	}
-	from := sender{caller: open.caller, calls: s.http.Load().calls}
+	from := sender{caller: open.caller, calls: s.http.Load().calls, http: open}
 	if !open.isInSession {
 		from.waiting = open.ctx
 	}

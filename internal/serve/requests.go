@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
+	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 )
 
 // requestIDHeader ties what the SDK hands to middleware to the HTTP request that it came in.
@@ -22,6 +23,8 @@ type openRequest struct {
 	cancel  context.CancelCauseFunc
 	// isInSession says that the call may outlive the request, and that its session cancels it.
 	isInSession bool
+	// arguments are those that [splitArguments] took from the message, or nil.
+	arguments *jsontree.Node
 
 	// call and tool are set for an older client's tools/call, so that a notice can cancel it.
 	call callName

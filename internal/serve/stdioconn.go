@@ -51,7 +51,7 @@ type pendingCall struct {
 	// isDropped says that the client cancelled the call, and expects no answer.
 	isDropped bool
 	// arguments and tools are the long values that the SDK is spared, or nil.
-	arguments []byte
+	arguments *jsontree.Node
 	tools     []gateway.Listing
 }
 
@@ -139,7 +139,7 @@ func (c *stdioConn) readLine() {
 func (c *stdioConn) decodeLine(text []byte) {
 	line := &inputLine{lease: c.budget.Lease(access.LocalID)}
 	rest, arguments := splitArguments(text)
-	if err := line.lease.Charge(memory.MessageCost(rest) + int64(cap(arguments))); err != nil {
+	if err := line.lease.Charge(memory.MessageCost(rest) + int64(len(arguments.Source()))); err != nil {
 		c.reject(text, jsonrpc.CodeInternalError, "the message was not read: "+err.Error())
 		return
 	}
@@ -189,6 +189,16 @@ func (c *stdioConn) addPending(id jsonrpc.ID, call *pendingCall) bool {
 	c.pending[id] = call
 	call.line.waiting++
 	return true
+}
+
+// argumentsOf returns the arguments that [splitArguments] took from a call, or nil.
+func (c *stdioConn) argumentsOf(id jsonrpc.ID) *jsontree.Node {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if call := c.pending[id]; call != nil {
+		return call.arguments
+	}
+	return nil
 }
 
 func (c *stdioConn) rejectMalformed(text []byte) {
