@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
 var update = flag.Bool("update", false, "rewrite the snapshots, and the list of tools in the docs")
@@ -30,7 +32,7 @@ func toolsByGroup(p *profile.Profile) string {
 
 func TestEverWorksDocs(t *testing.T) {
 	const start, end = "<!-- tools -->\n", "<!-- /tools -->\n"
-	page := read(t, "../docs/ever-works.md")
+	page := builtin.Read(t, "../docs/ever-works.md")
 	before, rest, _ := strings.Cut(page, start)
 	_, after, found := strings.Cut(rest, end)
 	if !found {
@@ -39,30 +41,30 @@ func TestEverWorksDocs(t *testing.T) {
 	works := loadWorks(t, nil)
 	want := before + start + "\n" + toolsByGroup(works) + "\n" + end + after
 	if *update {
-		write(t, "../docs", "ever-works.md", want)
+		builtin.Write(t, "../docs", "ever-works.md", want)
 	} else if page != want {
 		t.Error("the tools in docs/ever-works.md are stale; run go test ./profiles -run Docs -update")
 	}
-	contains(t, page, fmt.Sprintf("the %d tools", len(works.Tools)))
-	for _, fields := range closedFields(t) {
+	rig.Holds(t, page, fmt.Sprintf("the %d tools", len(works.Tools)))
+	for _, fields := range builtin.ClosedFields(t) {
 		for field := range fields {
-			contains(t, page, "`"+field+"`")
+			rig.Holds(t, page, "`"+field+"`")
 		}
 	}
 }
 
 func TestDocsNameEveryVariableAndTool(t *testing.T) {
 	for _, name := range profile.BuiltIn() {
-		p, err := profile.Load(name, profile.Options{Env: lookup(nil)})
+		p, err := profile.Load(name, profile.Options{Env: env{}.LookUp})
 		if err != nil {
 			t.Fatal(err)
 		}
-		page := read(t, "../docs/"+name+".md")
+		page := builtin.Read(t, "../docs/"+name+".md")
 		for _, variable := range p.Variables() {
-			contains(t, page, "| `"+variable.Name+"` |")
+			rig.Holds(t, page, "| `"+variable.Name+"` |")
 		}
 		for _, entry := range p.Tools {
-			contains(t, page, "`"+entry.Name+"`")
+			rig.Holds(t, page, "`"+entry.Name+"`")
 		}
 	}
 }

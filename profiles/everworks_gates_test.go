@@ -10,13 +10,9 @@ import (
 
 	"github.com/toolgate-mcp/toolgate"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
-
-// closedFields are the fields that would pass a gate, by tool, each with a value that the API takes.
-func closedFields(t *testing.T) map[string]object {
-	t.Helper()
-	return decode[map[string]object](t, read(t, "testdata/closed-fields.json"))
-}
 
 // pathArguments returns an id for each placeholder of each tool's route.
 func pathArguments(t *testing.T) map[string]object {
@@ -38,21 +34,23 @@ func TestEverWorksGates(t *testing.T) {
 		maps.Copy(arguments, changes)
 		return arguments
 	}
-	for name, s := range map[string]session{
-		"strict":  openWorks(t, ownDocument(t), false),
-		"lenient": openWorks(t, ownDocument(t), true),
+	api := rig.NewAPI(t)
+	lenient := toolgate.Options{Profiles: []string{"ever-works"}, Lenient: true}
+	for name, s := range map[string]builtin.Session{
+		"strict":  builtin.OpenWorks(t, ownDocument(t)),
+		"lenient": builtin.Open(t, api, lenient, builtin.WorksEnv(t, api, ownDocument(t))),
 	} {
 		t.Run(name, func(t *testing.T) {
-			for tool, fields := range closedFields(t) {
+			for tool, fields := range builtin.ClosedFields(t) {
 				for field, value := range fields {
-					s.refuses(t, tool, with(tool, object{field: value}), field)
-					s.refuses(t, tool, with(tool, object{strings.ToUpper(field): value}), "")
+					s.Refuses(t, tool, with(tool, object{field: value}), field)
+					s.Refuses(t, tool, with(tool, object{strings.ToUpper(field): value}), "")
 				}
 			}
 			for _, entry := range loadWorks(t, nil).Tools {
-				s.send(t, entry.Name, with(entry.Name, nil))
+				s.Send(t, entry.Name, with(entry.Name, nil))
 				if !strings.HasPrefix(entry.Operation, "GET ") {
-					s.refuses(t, entry.Name, with(entry.Name, object{"skipReview": true}), "skipReview")
+					s.Refuses(t, entry.Name, with(entry.Name, object{"skipReview": true}), "skipReview")
 				}
 			}
 			for _, tt := range []struct{ tool, field, isolated string }{
@@ -60,41 +58,41 @@ func TestEverWorksGates(t *testing.T) {
 				{"create_task", "isolationMode", "on"},
 				{"update_task", "isolationMode", "on"},
 			} {
-				s.refuses(t, tt.tool, with(tt.tool, object{tt.field: "off"}), tt.field)
-				s.send(t, tt.tool, with(tt.tool, object{tt.field: tt.isolated}))
+				s.Refuses(t, tt.tool, with(tt.tool, object{tt.field: "off"}), tt.field)
+				s.Send(t, tt.tool, with(tt.tool, object{tt.field: tt.isolated}))
 			}
-			s.refuses(t, "update_task", with("update_task", object{"isolationMode": nil}), "isolationMode")
+			s.Refuses(t, "update_task", with("update_task", object{"isolationMode": nil}), "isolationMode")
 			for _, tool := range []string{"enable_plugin", "disable_plugin", "update_plugin_settings"} {
-				s.refuses(t, tool, object{"pluginId": "custom-http-metrics"}, "pluginId")
-				s.send(t, tool, object{"pluginId": "github"})
+				s.Refuses(t, tool, object{"pluginId": "custom-http-metrics"}, "pluginId")
+				s.Send(t, tool, object{"pluginId": "github"})
 			}
 			for _, status := range []any{"done", "DONE", []string{"done"}} {
-				s.refuses(t, "create_task", with("create_task", object{"status": status}), "status")
+				s.Refuses(t, "create_task", with("create_task", object{"status": status}), "status")
 			}
 			for _, text := range []string{"@bot yes", "go ahead, @bot", "one\n@bot\ntwo", "@@bot", "@ @bot", "mail ada@bot.example"} {
-				s.refuses(t, "post_task_chat_message", with("post_task_chat_message", object{"body": text}), "body")
+				s.Refuses(t, "post_task_chat_message", with("post_task_chat_message", object{"body": text}), "body")
 			}
-			s.send(t, "post_task_chat_message", with("post_task_chat_message", object{"body": "Two lines,\n3 @ 5 each."}))
+			s.Send(t, "post_task_chat_message", with("post_task_chat_message", object{"body": "Two lines,\n3 @ 5 each."}))
 			for field, value := range (object{"proposed": false, "source": "operator", "status": "done"}) {
-				s.refuses(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", field: value}}}, field)
+				s.Refuses(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", field: value}}}, field)
 			}
-			s.send(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", "text": "a", "status": "open"}}})
+			s.Send(t, "propose_goal_dod", object{"id": someID, "criteria": []any{object{"id": "a", "text": "a", "status": "open"}}})
 			for _, dots := range []string{".", ".."} {
-				s.refuses(t, "detach_work_from_mission", object{"id": someID, "workId": dots, "relation": dots}, "workId")
+				s.Refuses(t, "detach_work_from_mission", object{"id": someID, "workId": dots, "relation": dots}, "workId")
 			}
-			s.refuses(t, "get_work", object{"id": "stats"}, "/api/works/stats")
-			s.refuses(t, "archive_inbox_item", object{"id": someID + "/../" + someID + "/reply"}, "id:")
-			s.refuses(t, "update_goal", object{"id": someID + "/dod/docs"}, "for people only")
+			s.Refuses(t, "get_work", object{"id": "stats"}, "/api/works/stats")
+			s.Refuses(t, "archive_inbox_item", object{"id": someID + "/../" + someID + "/reply"}, "id:")
+			s.Refuses(t, "update_goal", object{"id": someID + "/dod/docs"}, "for people only")
 		})
 	}
 }
 
 func TestEverWorksSaysWhereAPersonDecides(t *testing.T) {
-	gated := append(slices.Collect(maps.Keys(closedFields(t))), "post_task_chat_message", "propose_goal_dod", "list_inbox", "get_inbox_item",
+	gated := append(slices.Collect(maps.Keys(builtin.ClosedFields(t))), "post_task_chat_message", "propose_goal_dod", "list_inbox", "get_inbox_item",
 		"list_task_escalations", "list_agent_plugin_packages", "enable_plugin", "disable_plugin", "update_plugin_settings")
 	for _, tool := range loadWorks(t, nil).Tools {
 		if slices.Contains(gated, tool.Name) {
-			contains(t, tool.Description, "does not", "a person", "in the app")
+			rig.Holds(t, tool.Description, "does not", "a person", "in the app")
 		}
 		if !strings.HasPrefix(tool.Operation, "GET ") && (tool.Only == nil || tool.Group == "Agent Plugins") {
 			t.Errorf("%s writes, and is not held to a list of fields or is an Agent Plugins tool", tool.Name)
@@ -104,7 +102,7 @@ func TestEverWorksSaysWhereAPersonDecides(t *testing.T) {
 
 func loadWorks(t *testing.T, variables env) *profile.Profile {
 	t.Helper()
-	p, err := profile.Load("ever-works", profile.Options{Env: lookup(variables)})
+	p, err := profile.Load("ever-works", profile.Options{Env: variables.LookUp})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,31 +119,31 @@ func TestEverWorksNeverRoutesHoldInAnExtension(t *testing.T) {
 		POST /api/fleet/nodes/enrollment-token, GET /api/fleet/enrollment-tokens, DELETE /api/fleet/enrollment-tokens/{id},
 		POST /api/agents/{id}/runs/{runId}/steer, POST /api/agents/{id}/runs/{runId}/resume, PATCH /api/works/{id}, POST /api/auth/api-keys,
 		PATCH /api/organizations/{id}, PATCH /api/agents/{id}, PATCH /api/task-chat-messages/{id}, POST /api/account/import/apply`, ",") {
-		path := write(t, t.TempDir(), "mine.yaml", "extends: ever-works\ntools:\n  - name: mine\n    operation: "+strings.TrimSpace(route))
-		if _, err := profile.Load(path, profile.Options{Env: lookup(nil)}); err == nil || !strings.Contains(err.Error(), "never route") {
+		path := builtin.Write(t, t.TempDir(), "mine.yaml", "extends: ever-works\ntools:\n  - name: mine\n    operation: "+strings.TrimSpace(route))
+		if _, err := profile.Load(path, profile.Options{Env: env{}.LookUp}); err == nil || !strings.Contains(err.Error(), "never route") {
 			t.Errorf("%s: got %v; want a refusal", route, err)
 		}
 	}
 }
 
 func TestEverWorksAdvisesAgainstForce(t *testing.T) {
-	s := openWorks(t, ownDocument(t), false)
-	s.answer(http.StatusConflict, `{"message":"pass force=true"}`)
-	result, _ := s.send(t, "transition_task", object{"id": someID, "to": "done"})
+	s := builtin.OpenWorks(t, ownDocument(t))
+	s.API.Answer(rig.JSON(http.StatusConflict, `{"message":"pass force=true"}`))
+	result, _ := s.Send(t, "transition_task", object{"id": someID, "to": "done"})
 	lead, _ := split(result)
-	contains(t, lead, "cannot be forced", "in the app")
+	rig.Holds(t, lead, "cannot be forced", "in the app")
 }
 
 func TestEverWorksDocsExtension(t *testing.T) {
-	_, example, _ := strings.Cut(read(t, "../docs/ever-works.md"), "```yaml\n")
+	_, example, _ := strings.Cut(builtin.Read(t, "../docs/ever-works.md"), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
-	a := startAPI(t)
-	s := open(t, a, toolgate.Options{Profiles: []string{write(t, t.TempDir(), "mine.yaml", example)}}, worksEnv(t, a, ownDocument(t)))
-	if _, r := s.send(t, "get_work_stats", nil); r.RequestURI != "/api/works/stats" {
-		t.Errorf("got %s", r.RequestURI)
+	a := rig.NewAPI(t)
+	s := builtin.Open(t, a, toolgate.Options{Profiles: []string{builtin.Write(t, t.TempDir(), "mine.yaml", example)}}, builtin.WorksEnv(t, a, ownDocument(t)))
+	if _, r := s.Send(t, "get_work_stats", nil); target(r) != "/api/works/stats" {
+		t.Errorf("got %s", target(r))
 	}
-	s.refuses(t, "delete_work", object{"id": someID}, "delete_work")
-	s.refuses(t, "update_goal_limits", object{"id": someID, "spendCapCents": nil}, "spendCapCents")
-	s.refuses(t, "update_goal", object{"id": someID, "outcome": "achieved"}, "outcome")
-	s.send(t, "update_goal_limits", object{"id": someID, "workerModelHint": "small"})
+	s.Refuses(t, "delete_work", object{"id": someID}, "delete_work")
+	s.Refuses(t, "update_goal_limits", object{"id": someID, "spendCapCents": nil}, "spendCapCents")
+	s.Refuses(t, "update_goal", object{"id": someID, "outcome": "achieved"}, "outcome")
+	s.Send(t, "update_goal_limits", object{"id": someID, "workerModelHint": "small"})
 }

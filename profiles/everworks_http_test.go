@@ -8,12 +8,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
 // serveWorks runs the binary on a loopback port, and returns its MCP endpoint.
 func serveWorks(t *testing.T, variables env) string {
 	t.Helper()
-	cmd := command(t, variables, "serve", "ever-works", "--http", "127.0.0.1:0")
+	cmd := variables.Command(t, "serve", "ever-works", "--http", "127.0.0.1:0")
 	log, err := cmd.StderrPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -66,14 +69,14 @@ func TestEverWorksAuthModes(t *testing.T) {
 	callers := []env{
 		{},
 		{"Authorization": "Bearer ew_live_another"},
-		{"Authorization": "Bearer " + worksKey},
+		{"Authorization": "Bearer " + builtin.WorksKey},
 		{"x-ever-works-jwt": jwt},
-		{"Authorization": "Bearer " + worksKey, "x-ever-works-jwt": jwt},
+		{"Authorization": "Bearer " + builtin.WorksKey, "x-ever-works-jwt": jwt},
 	}
 	// What the API gets as x-api-key and Authorization, for each caller in turn.
-	const nothing, key, own = "", worksKey + "|", "|Bearer " + jwt
-	a := startAPI(t)
-	base := worksEnv(t, a, ownDocument(t))
+	const nothing, key, own = "", builtin.WorksKey + "|", "|Bearer " + jwt
+	a := rig.NewAPI(t)
+	base := builtin.WorksEnv(t, a, ownDocument(t))
 	for mode, want := range map[string][]string{
 		"":               {nothing, nothing, key, nothing, own},
 		"shared-key":     {nothing, nothing, key, nothing, own},
@@ -96,9 +99,9 @@ func TestEverWorksAuthModes(t *testing.T) {
 					}
 				}
 				var got string
-				for _, r := range a.take() {
+				for _, r := range a.Take() {
 					got += r.Header.Get("x-api-key") + "|" + r.Header.Get("Authorization") + r.Header.Get("x-ever-works-jwt")
-					contains(t, r.Header.Get("x-scope-slug"), "acme")
+					rig.Holds(t, r.Header.Get("x-scope-slug"), "acme")
 				}
 				if got != want[i] {
 					t.Errorf("%v: the API got %q; want %q", headers, got, want[i])
@@ -109,12 +112,12 @@ func TestEverWorksAuthModes(t *testing.T) {
 }
 
 func TestEverWorksOverHTTP(t *testing.T) {
-	variables := worksEnv(t, startAPI(t), ownDocument(t))
+	variables := builtin.WorksEnv(t, rig.NewAPI(t), ownDocument(t))
 	variables["MCP_TRANSPORT"], variables["EVER_WORKS_MCP_ALLOWED_ORIGINS"] = "streamable-http", "https://app.example, localhost:4000"
-	url, bearer := serveWorks(t, variables), "Bearer "+worksKey
+	url, bearer := serveWorks(t, variables), "Bearer "+builtin.WorksKey
 	_, body := ask(t, url, listTools, env{"Authorization": bearer})
 	listed := map[string]bool{}
-	for _, tool := range decode[struct {
+	for _, tool := range builtin.Decode[struct {
 		Result struct{ Tools []struct{ Name string } }
 	}](t, body).Result.Tools {
 		listed[tool.Name] = true
@@ -135,20 +138,20 @@ func TestEverWorksOverHTTP(t *testing.T) {
 }
 
 func TestEverWorksAllowsItsAppByDefault(t *testing.T) {
-	url := serveWorks(t, worksEnv(t, startAPI(t), ownDocument(t)))
+	url := serveWorks(t, builtin.WorksEnv(t, rig.NewAPI(t), ownDocument(t)))
 	for _, origin := range []string{"http://localhost:3000", "http://127.0.0.1:3000"} {
-		if status, _ := ask(t, url, listTools, env{"Authorization": "Bearer " + worksKey, "Origin": origin}); status != http.StatusOK {
+		if status, _ := ask(t, url, listTools, env{"Authorization": "Bearer " + builtin.WorksKey, "Origin": origin}); status != http.StatusOK {
 			t.Errorf("%s: got %d", origin, status)
 		}
 	}
 }
 
 func TestEverWorksNeedsAKeyUnlessCallersBringTheirOwn(t *testing.T) {
-	variables := worksEnv(t, startAPI(t), ownDocument(t))
+	variables := builtin.WorksEnv(t, rig.NewAPI(t), ownDocument(t))
 	variables["EVER_WORKS_API_KEY"] = " "
 	for mode, want := range map[string]string{"": "EVER_WORKS_API_KEY", "hybrid": "EVER_WORKS_API_KEY", "shared-key-jwt": "EVER_WORKS_API_KEY", "open": "per-user-jwt"} {
 		variables["EVER_WORKS_MCP_AUTH_MODE"] = mode
-		if output, err := command(t, variables, "serve", "ever-works").CombinedOutput(); err == nil || !strings.Contains(string(output), want) {
+		if output, err := variables.Command(t, "serve", "ever-works").CombinedOutput(); err == nil || !strings.Contains(string(output), want) {
 			t.Errorf("mode %q: got %v, %s; want a failure with %s", mode, err, output, want)
 		}
 	}

@@ -3,7 +3,6 @@ package profiles_test
 import (
 	"maps"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -11,20 +10,18 @@ import (
 	"github.com/toolgate-mcp/toolgate"
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
-	"github.com/toolgate-mcp/toolgate/internal/testkit"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
-const (
-	worksKey = "ew_live_6b2f80d41c97"
-	someID   = "e0df48c9-42f2-42e6-88f3-30a61bc3a001"
-)
+const someID = "e0df48c9-42f2-42e6-88f3-30a61bc3a001"
 
 // ownDocument returns a document of our own with the profile's routes. Each body has the fields
 // that the profile allows, those that it closes, and one that a later API might add.
 func ownDocument(t *testing.T) object {
 	t.Helper()
 	paths := map[string]object{}
-	closed := closedFields(t)
+	closed := builtin.ClosedFields(t)
 	for _, entry := range loadWorks(t, nil).Tools {
 		method, path, _ := strings.Cut(entry.Operation, " ")
 		operation := object{"responses": object{"200": object{"description": "Done"}}}
@@ -61,63 +58,40 @@ func schemaWith(names []string) object {
 	return object{"type": "object", "properties": properties}
 }
 
-func worksEnv(t *testing.T, a *api, document object) env {
-	t.Helper()
-	return env{"EVER_WORKS_API_KEY": worksKey, "EVER_WORKS_API_URL": a.url,
-		"EVER_WORKS_OPENAPI_SPEC_PATH": write(t, t.TempDir(), "openapi.json", encode(t, document))}
-}
-
-func openWorks(t *testing.T, document object, lenient bool) session {
-	t.Helper()
-	a := startAPI(t)
-	return open(t, a, toolgate.Options{Profiles: []string{"ever-works"}, Lenient: lenient}, worksEnv(t, a, document))
-}
-
-// command returns the binary's command with only these variables.
-func command(t *testing.T, variables env, arguments ...string) *exec.Cmd {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testkit.Binary(t), arguments...)
-	cmd.Env = []string{}
-	for name, value := range variables {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	return cmd
-}
-
 func TestEverWorksFetchesItsDocument(t *testing.T) {
-	a := startAPI(t)
-	a.answer(http.StatusOK, encode(t, ownDocument(t)))
+	a := rig.NewAPI(t)
+	a.Answer(rig.JSON(http.StatusOK, builtin.Encode(t, ownDocument(t))))
 	for _, suffix := range []string{"", "/", "/api", "/api/"} {
-		variables := env{"EVER_WORKS_API_KEY": " " + worksKey + "\n", "EVER_WORKS_API_URL": a.url + suffix, "EVER_WORKS_SCOPE_SLUG": "@personal"}
-		s := open(t, a, toolgate.Options{Profiles: []string{"ever-works"}}, variables)
-		if fetches := a.take(); len(fetches) != 1 || fetches[0].RequestURI != "/api/openapi.json" {
+		variables := env{"EVER_WORKS_API_KEY": " " + builtin.WorksKey + "\n", "EVER_WORKS_API_URL": a.URL + suffix, "EVER_WORKS_SCOPE_SLUG": "@personal"}
+		s := builtin.Open(t, a, toolgate.Options{Profiles: []string{"ever-works"}}, variables)
+		if fetches := a.Take(); len(fetches) != 1 || target(fetches[0]) != "/api/openapi.json" {
 			t.Fatalf("%q: the document was fetched by %v", suffix, fetches)
 		}
-		_, r := s.send(t, "list_works", nil)
-		if got := []string{r.RequestURI, r.Header.Get("x-api-key"), r.Header.Get("x-scope-slug")}; !slices.Equal(got, []string{"/api/works", worksKey, "@personal"}) {
+		_, r := s.Send(t, "list_works", nil)
+		if got := []string{target(r), r.Header.Get("x-api-key"), r.Header.Get("x-scope-slug")}; !slices.Equal(got, []string{"/api/works", builtin.WorksKey, "@personal"}) {
 			t.Errorf("%q: got %q", suffix, got)
 		}
 	}
 }
 
 func TestEverWorksRemovesEveryKnownSecretKey(t *testing.T) {
-	s := openWorks(t, ownDocument(t), false)
+	s := builtin.OpenWorks(t, ownDocument(t))
 	for key := range strings.FieldsSeq(`accessToken apiKey apiToken authToken backupCodes bearerToken clientSecret emailVerificationExpires
 		emailVerificationToken encryptedKey encryptedSecret hashedPassword idToken jwt jwtToken lastLoginIp oauthToken otp password passwordHash
 		passwordResetExpires passwordResetToken privateKey refreshToken salt secret sessionToken token totpSecret twoFactorBackupCodes twoFactorSecret
 		verificationToken magicLinkToken platformSyncSecretEncrypted webhookSecretEncrypted deployAuthSecretEncrypted deployCookieSecretEncrypted
 		deployDatabaseUrlEncrypted secretKey accessKey secretAccessKey customConnectionString secretSettings`) {
 		for _, spelling := range []string{key, strings.ToUpper(key), strings.ToLower(key)} {
-			s.answer(http.StatusOK, encode(t, object{"work": object{spelling: "zebra 4471", "maxSkillContextTokens": 8000}}))
-			result, _ := s.send(t, "get_work", object{"id": someID})
-			lacks(t, result.Text, "zebra")
-			contains(t, result.Text, "8000")
+			s.API.Answer(rig.JSON(http.StatusOK, builtin.Encode(t, object{"work": object{spelling: "zebra 4471", "maxSkillContextTokens": 8000}})))
+			result, _ := s.Send(t, "get_work", object{"id": someID})
+			rig.Holds(t, result.Text, "!zebra")
+			rig.Holds(t, result.Text, "8000")
 		}
 	}
 }
 
 func TestEverWorksRepairsOnlyWhatIsWrong(t *testing.T) {
-	repairs, err := overlay.Parse("repairs", []byte(read(t, "ever-works/repairs.yaml")))
+	repairs, err := overlay.Parse("repairs", []byte(builtin.Read(t, "ever-works/repairs.yaml")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +108,7 @@ func TestEverWorksRepairsOnlyWhatIsWrong(t *testing.T) {
 		"components":{"schemas":{
 		"CreateTaskDto":{"type":"object","properties":{}},
 		"UpdateGoalLimitsDto":{"properties":{"spendCapCents":{"type":"object"}}}}}}`)
-	contains(t, once, `"name":"label","in":"query","required":false`, `"name":"offset"`, `"post":{}`, `"required":["title"]`,
+	rig.Holds(t, once, `"name":"label","in":"query","required":false`, `"name":"offset"`, `"post":{}`, `"required":["title"]`,
 		`"spendCapCents":{"type":"integer"}`)
 	if twice := repaired(once); twice != once {
 		t.Errorf("a repaired document changed again:\n%s\n%s", once, twice)

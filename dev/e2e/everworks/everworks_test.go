@@ -20,14 +20,17 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/overlay"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
+
+type object = map[string]any
 
 // fullDocument returns the API's document with all 127 routes.
 func fullDocument(t *testing.T) object {
 	t.Helper()
-	document := decode[object](t, sharedData(t, "openapi.json"))
-	maps.Copy(at(document, "paths"), decode[object](t, sharedData(t, "later-paths.json")))
+	document := builtin.Decode[object](t, sharedData(t, "openapi.json"))
+	maps.Copy(at(document, "paths"), builtin.Decode[object](t, sharedData(t, "later-paths.json")))
 	return document
 }
 
@@ -39,14 +42,14 @@ func at(o object, keys ...string) object {
 }
 
 func TestEverWorksHasTheOriginalsTools(t *testing.T) {
-	variables := worksEnv(t, rig.NewAPI(t), fullDocument(t))
+	variables := builtin.WorksEnv(t, rig.NewAPI(t), fullDocument(t))
 	delete(variables, "EVER_WORKS_API_KEY")
-	output, err := command(t, variables, "tools", "ever-works", "--json").Output()
+	output, err := variables.Command(t, "tools", "ever-works", "--json").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []row
-	for _, tool := range decode[[]struct {
+	for _, tool := range builtin.Decode[[]struct {
 		Name, Group, Method, Path string
 		Annotations               struct{ ReadOnlyHint, DestructiveHint *bool }
 	}](t, output) {
@@ -63,24 +66,24 @@ func TestEverWorksCallsEveryTool(t *testing.T) {
 	routes := acceptedByTool(t)
 	for name, document := range map[string]object{"today's document": fullDocument(t), "a later document": laterDocument(t)} {
 		t.Run(name, func(t *testing.T) {
-			s := openWorks(t, document)
-			if s.warnings.String() != "" {
-				t.Errorf("the log has warnings:\n%s", s.warnings.String())
+			s := builtin.OpenWorks(t, document)
+			if s.Warnings.String() != "" {
+				t.Errorf("the log has warnings:\n%s", s.Warnings.String())
 			}
-			schemas := s.schemas(t)
+			schemas := offeredSchemas(t, s)
 			for _, r := range toolRows(t) {
 				if schemas[r.tool] == nil {
 					t.Fatalf("%s is not listed", r.tool)
 				}
 				route := routes[r.tool]
-				s.api.Answer(route.ServeHTTP)
+				s.API.Answer(route.ServeHTTP)
 				for _, all := range []bool{false, true} {
 					arguments := schemas[r.tool].sample(all).(object)
-					result, request := s.send(t, r.tool, arguments)
+					result, request := s.Send(t, r.tool, arguments)
 					query, _ := url.ParseQuery(request.Query)
-					sent := len(route.PathParams) + len(query) + len(decode[object](t, cmp.Or(request.Body, "{}")))
-					if result.IsError || sent != len(arguments) || request.Header.Get("x-api-key") != worksKey {
-						t.Errorf("%s %s: sent %s %s, got %s", r.tool, encode(t, arguments), request.Query, request.Body, result.Text)
+					sent := len(route.PathParams) + len(query) + len(builtin.Decode[object](t, cmp.Or(request.Body, "{}")))
+					if result.IsError || sent != len(arguments) || request.Header.Get("x-api-key") != builtin.WorksKey {
+						t.Errorf("%s %s: sent %s %s, got %s", r.tool, builtin.Encode(t, arguments), request.Query, request.Body, result.Text)
 					}
 				}
 				offersWhatIsAccepted(t, r.tool, schemas[r.tool], route)
@@ -93,7 +96,7 @@ func TestEverWorksCallsEveryTool(t *testing.T) {
 func offersWhatIsAccepted(t *testing.T, tool string, offered *schema, route accepted) {
 	t.Helper()
 	fields, required := route.fields(), slices.Collect(maps.Keys(route.PathParams))
-	for name := range closedFields(t)[tool] {
+	for name := range builtin.ClosedFields(t)[tool] {
 		delete(fields, name)
 	}
 	if route.Body != nil {
@@ -129,7 +132,7 @@ func isClosedValue(tool, field string, value any) bool {
 func laterDocument(t *testing.T) object {
 	t.Helper()
 	document := fullDocument(t)
-	for _, route := range decode[map[string]object](t, sharedData(t, "accepted-fields.json")) {
+	for _, route := range builtin.Decode[map[string]object](t, sharedData(t, "accepted-fields.json")) {
 		operation := at(document, "paths", route["path"].(string), strings.ToLower(route["method"].(string)))
 		parameters, _ := operation["parameters"].([]any)
 		for _, p := range parameters {
@@ -156,7 +159,7 @@ func TestEverWorksRepairsYieldToALaterDocument(t *testing.T) {
 	schemas := at(document, "components", "schemas")
 	at(schemas, "CreateTaskDto", "properties", "title")["maxLength"] = 500
 	delete(at(schemas, "AddRelationDto", "properties"), "relatedTaskId") // described only in part
-	offered := openWorks(t, document).schemas(t)
+	offered := offeredSchemas(t, builtin.OpenWorks(t, document))
 	if got := *offered["create_task"].Properties["title"].MaxLength; got != 500 {
 		t.Errorf("a title's limit is %d; want the document's 500", got)
 	}
@@ -184,8 +187,8 @@ func TestStandInRefusesAsTheAPIDoes(t *testing.T) {
 }
 
 func TestEverWorksSendsListsAndNulls(t *testing.T) {
-	s := openWorks(t, fullDocument(t))
-	if _, r := s.send(t, "list_ideas", object{"statuses": []string{"pending", "failed"}}); r.Query != "statuses=pending&statuses=failed" {
+	s := builtin.OpenWorks(t, fullDocument(t))
+	if _, r := s.Send(t, "list_ideas", object{"statuses": []string{"pending", "failed"}}); r.Query != "statuses=pending&statuses=failed" {
 		t.Errorf("the query is %s", r.Query)
 	}
 	for tool, fields := range map[string][]string{
@@ -193,7 +196,7 @@ func TestEverWorksSendsListsAndNulls(t *testing.T) {
 		"update_work": {"committerName"}, "update_mission": {"schedule", "outstandingIdeasCap"}, "update_goal": {"description", "baselineValue"},
 	} {
 		for _, field := range fields {
-			if _, r := s.send(t, tool, object{"id": someID, field: nil}); r.Body != `{"`+field+`":null}` {
+			if _, r := s.Send(t, tool, object{"id": someID, field: nil}); r.Body != `{"`+field+`":null}` {
 				t.Errorf("%s with a null %s sent %s", tool, field, r.Body)
 			}
 		}
@@ -202,10 +205,10 @@ func TestEverWorksSendsListsAndNulls(t *testing.T) {
 
 // Each recorded reply must reach the model with its secrets removed, and nothing else.
 func TestEverWorksCleansRecordedReplies(t *testing.T) {
-	s := openWorks(t, fullDocument(t))
-	schemas, removed := s.schemas(t), map[string]bool{}
+	s := builtin.OpenWorks(t, fullDocument(t))
+	schemas, removed := offeredSchemas(t, s), map[string]bool{}
 	for line := range strings.Lines(sharedData(t, "recorded.jsonl")) {
-		recorded := decode[struct {
+		recorded := builtin.Decode[struct {
 			Name     string
 			Request  struct{ Method, Path string }
 			Response struct {
@@ -217,13 +220,13 @@ func TestEverWorksCleansRecordedReplies(t *testing.T) {
 		if tool == "" || recorded.Response.Body == nil {
 			continue
 		}
-		s.api.Answer(rig.JSON(recorded.Response.Status, string(recorded.Response.Body)))
-		result, _ := s.send(t, tool, schemas[tool].sample(false).(object))
+		s.API.Answer(rig.JSON(recorded.Response.Status, string(recorded.Response.Body)))
+		result, _ := s.Send(t, tool, schemas[tool].sample(false).(object))
 		data := rig.Fenced(result.Text)
 		if result.IsError != (recorded.Response.Status >= 400) {
 			t.Errorf("%s: got %s", recorded.Name, result.Text)
 		}
-		differences("", decode[any](t, recorded.Response.Body), decode[any](t, data), removed)
+		differences("", builtin.Decode[any](t, recorded.Response.Body), builtin.Decode[any](t, data), removed)
 	}
 	want := []string{"settings.apiKey", "user.emailVerificationExpires", "user.emailVerificationToken", "user.password"}
 	if got := slices.Sorted(maps.Keys(removed)); !slices.Equal(got, want) {
@@ -264,25 +267,25 @@ func differences(path string, came, shown any, found map[string]bool) {
 	}
 }
 
-func (s session) schemas(t *testing.T) map[string]*schema {
+func offeredSchemas(t *testing.T, s builtin.Session) map[string]*schema {
 	t.Helper()
 	schemas := map[string]*schema{}
 	for _, tool := range s.Tools() {
 		if tool.Route != "" {
-			schemas[tool.Name] = decode[*schema](t, tool.InputSchema)
+			schemas[tool.Name] = builtin.Decode[*schema](t, tool.InputSchema)
 		}
 	}
 	return schemas
 }
 
 func TestEverWorksRepairsLeaveALaterDocumentAlone(t *testing.T) {
-	repairs, err := overlay.Parse("repairs", []byte(read(t, filepath.Join(testkit.Root(t), "profiles/ever-works/repairs.yaml"))))
+	repairs, err := overlay.Parse("repairs", []byte(builtin.Read(t, filepath.Join(testkit.Root(t), "profiles/ever-works/repairs.yaml"))))
 	if err != nil {
 		t.Fatal(err)
 	}
 	later := laterDocument(t)
 	delete(at(later, "components", "schemas"), "GoalDoDCriterionDto") // no body refers to it any more
-	document := jsontree.MustParse(encode(t, later))
+	document := jsontree.MustParse(builtin.Encode(t, later))
 	before := document.String()
 	if _, err := repairs.Apply(document); err != nil || document.String() != before {
 		t.Errorf("the repairs changed a document that needs none; error %v", err)
@@ -291,11 +294,11 @@ func TestEverWorksRepairsLeaveALaterDocumentAlone(t *testing.T) {
 
 func TestEverWorksPassesCheck(t *testing.T) {
 	for name, document := range map[string]object{
-		"without the later routes": decode[object](t, sharedData(t, "openapi.json")),
+		"without the later routes": builtin.Decode[object](t, sharedData(t, "openapi.json")),
 		"with them":                fullDocument(t),
 		"with no faults":           laterDocument(t),
 	} {
-		if output, err := command(t, worksEnv(t, rig.NewAPI(t), document), "check", "ever-works").CombinedOutput(); err != nil {
+		if output, err := builtin.WorksEnv(t, rig.NewAPI(t), document).Command(t, "check", "ever-works").CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", name, err, output)
 		}
 	}

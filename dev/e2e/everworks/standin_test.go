@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
+	"github.com/toolgate-mcp/toolgate/internal/testkit/builtin"
 )
 
 const someID = "e0df48c9-42f2-42e6-88f3-30a61bc3a001"
@@ -137,7 +138,7 @@ type row struct {
 
 func sharedData(t *testing.T, name string) string {
 	t.Helper()
-	return read(t, testkit.Shared(t, filepath.Join("data", "ever-works", name)))
+	return builtin.Read(t, testkit.Shared(t, filepath.Join("data", "ever-works", name)))
 }
 
 func toolRows(t *testing.T) (rows []row) {
@@ -155,8 +156,8 @@ func toolRows(t *testing.T) (rows []row) {
 // acceptedByTool reads accepted-fields.json, and later-paths.json for the routes that it lacks.
 func acceptedByTool(t *testing.T) map[string]accepted {
 	t.Helper()
-	routes := decode[map[string]accepted](t, sharedData(t, "accepted-fields.json"))
-	later := decode[map[string]map[string]struct {
+	routes := builtin.Decode[map[string]accepted](t, sharedData(t, "accepted-fields.json"))
+	later := builtin.Decode[map[string]map[string]struct {
 		Parameters  []struct{ Name, In string }
 		RequestBody struct {
 			Content map[string]struct{ Schema *schema }
