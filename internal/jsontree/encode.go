@@ -19,6 +19,8 @@ func (n *Node) Append(dst []byte) []byte {
 		return append(dst, n.text...)
 	case n.isUnopened() && n.source.isCompact:
 		return append(dst, n.text...) // Nobody can have changed it.
+	case n.isUnopened() && !n.source.lastWins:
+		return appendWithoutSpace(dst, n.text)
 	}
 	brackets := n.kind.Brackets()
 	dst = append(dst, brackets[0])
@@ -33,6 +35,25 @@ func (n *Node) Append(dst []byte) []byte {
 		dst = m.Value.Append(dst)
 	}
 	return append(dst, brackets[1])
+}
+
+// appendWithoutSpace appends valid JSON without the space between its tokens.
+func appendWithoutSpace(dst []byte, text string) []byte {
+	dst = slices.Grow(dst, len(text))
+	copied := 0
+	for i := 0; i < len(text); {
+		switch {
+		case text[i] == '"':
+			i = stringEnd(text, i)
+		case text[i] <= ' ':
+			dst = append(dst, text[copied:i]...)
+			i = skipSpace(text, i)
+			copied = i
+		default:
+			i++
+		}
+	}
+	return append(dst, text[copied:]...)
 }
 
 // Brackets returns the two characters that enclose a container of this kind.

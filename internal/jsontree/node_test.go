@@ -119,6 +119,10 @@ func FuzzParse(f *testing.F) {
 			t.Fatal(err)
 		}
 		unopened := n.String()
+		var compact bytes.Buffer
+		if err := json.Compact(&compact, data); err != nil || unopened != compact.String() {
+			t.Fatalf("got %s; want %s, %v", unopened, &compact, err)
+		}
 		if !reflect.DeepEqual(n.Any(), want) || !Equal(n, MustParse(unopened)) || !Equal(n, MustParse(n.String())) {
 			t.Fatalf("got %s; want %v", n, want)
 		}
