@@ -88,13 +88,17 @@ func (d *Decision) checkPath(j *judge, method, escaped string, isRedirect bool) 
 	if j.reasons != nil {
 		return
 	}
+	d.checkOtherRoutes(j, method, all[0], isRedirect)
+	laxReadings := all[1:]
+	if len(laxReadings) == 0 {
+		return
+	}
 	fullDepth := min(len(route.Decoded(escaped)), d.ownRoute().Depth())
-	for i, segments := range all {
+	for _, segments := range laxReadings {
 		// A reading that is cut short at a value such as #general is no way to another route.
-		if i > 0 && len(segments) < fullDepth {
-			continue
+		if len(segments) >= fullDepth {
+			d.checkOtherRoutes(j, method, segments, isRedirect)
 		}
-		d.checkOtherRoutes(j, method, segments, isRedirect)
 	}
 }
 

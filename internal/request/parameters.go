@@ -84,6 +84,9 @@ func (b *builder) fillPath(values map[string]string) string {
 
 // escapeLiteral escapes a document's own text, whose escapes stand if they are valid.
 func escapeLiteral(text, spared string) string {
+	if !strings.Contains(text, "%") {
+		return percentEncode(text, spared)
+	}
 	if _, err := url.PathUnescape(text); err == nil {
 		spared += "%"
 	}

@@ -25,17 +25,22 @@ func escapeAllBut(spared string) escaper {
 func percentEncode(text, spared string) string {
 	const hex = "0123456789ABCDEF"
 	var out strings.Builder
-	out.Grow(len(text))
+	copied := 0
 	for i := range len(text) {
 		c := text[i]
 		if isUnreserved(c) || strings.IndexByte(spared, c) >= 0 {
-			out.WriteByte(c)
 			continue
 		}
+		out.WriteString(text[copied:i])
 		out.WriteByte('%')
 		out.WriteByte(hex[c/16])
 		out.WriteByte(hex[c%16])
+		copied = i + 1
 	}
+	if copied == 0 {
+		return text
+	}
+	out.WriteString(text[copied:])
 	return out.String()
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -129,9 +130,11 @@ func decode(escaped string) string {
 		}
 		escaped = strings.Join(pieces, "")
 	}
-	// Going through upper case also folds letters such as the long s.
-	return strings.ToLower(strings.ToUpper(escaped))
+	return strings.Map(fold, escaped)
 }
+
+// fold goes through upper case, which also takes letters such as the long s to their plain forms.
+func fold(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
 // Matches reports whether a request is on the route.
 func (r Route) Matches(method string, segments []string) bool {

@@ -15,18 +15,15 @@ var errStopping = errors.New("the server is stopping")
 // callGroup is the calls in flight on one transport. It lets the transport end them before the process ends,
 // so that a write which hangs is recorded as one whose outcome is unknown.
 type callGroup struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-
 	mu       sync.Mutex
 	isClosed bool
-	running  sync.WaitGroup
+	// cancels has the way to end each call, by the call's context.
+	cancels map[context.Context]context.CancelCauseFunc
+	running sync.WaitGroup
 }
 
 func newCallGroup() *callGroup {
-	g := &callGroup{}
-	g.ctx, g.cancel = context.WithCancelCause(context.Background())
-	return g
+	return &callGroup{cancels: map[context.Context]context.CancelCauseFunc{}}
 }
 
 // enter adds a call. Its context also ends when the group stops, and when waiting does, unless that is nil.
@@ -39,18 +36,32 @@ func (g *callGroup) enter(ctx, waiting context.Context) (_ context.Context, leav
 	}
 	g.running.Add(1)
 	ctx, cancel := context.WithCancelCause(ctx)
-	forgetGroup := context.AfterFunc(g.ctx, func() { cancel(errStopping) })
+	g.cancels[ctx] = cancel
 	forgetCaller := func() bool { return false }
 	if waiting != nil {
 		forgetCaller = context.AfterFunc(waiting, func() { cancel(context.Cause(waiting)) })
 	}
 	leave = func() {
-		forgetGroup()
 		forgetCaller()
 		cancel(nil)
-		g.running.Done()
+		g.remove(ctx)
 	}
 	return ctx, leave, nil
+}
+
+func (g *callGroup) remove(call context.Context) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.cancels, call)
+	g.running.Done()
+}
+
+func (g *callGroup) cancelAll() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, cancel := range g.cancels {
+		cancel(errStopping)
+	}
 }
 
 // stop takes no more calls, and lets those in flight run until grace ends. Then it cancels them,
@@ -64,7 +75,7 @@ func (g *callGroup) stop(grace context.Context) {
 	case <-ended:
 	case <-grace.Done():
 	}
-	g.cancel(errStopping)
+	g.cancelAll()
 	select {
 	case <-ended:
 	case <-time.After(recordTime):
