@@ -1,6 +1,8 @@
 package authserver
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -164,6 +166,35 @@ func FuzzDocument(f *testing.F) {
 		}
 		if freshness := freshnessOf(cacheControl); freshness < 0 || freshness > time.Hour {
 			t.Errorf("%q keeps a document for %s", cacheControl, freshness)
+		}
+	})
+}
+
+// FuzzSignedValue changes a part of a signed or sealed value. It then opens as what was signed, or not at all.
+func FuzzSignedValue(f *testing.F) {
+	f.Add(uint16(0), uint16(0), "")
+	f.Add(uint16(0), uint16(20), "eyJhbGciOiJub25lIn0")
+	f.Add(uint16(60), uint16(1), "..")
+	s := signer{records{store: store.NewMemoryStore()}}
+	signed, signErr := s.sign(f.Context(), forConsent, "the value", time.Hour)
+	sealed, sealErr := s.seal(f.Context(), forConsent, "the value", time.Hour)
+	if signErr != nil || sealErr != nil {
+		f.Fatal(signErr, sealErr)
+	}
+	f.Fuzz(func(t *testing.T, at, length uint16, replacement string) {
+		for _, text := range []string{signed, sealed} {
+			start := int(at) % len(text)
+			text = text[:start] + replacement + text[min(start+int(length), len(text)):]
+			for _, open := range []func(context.Context, purpose, string, any) error{s.open, s.unseal} {
+				var value string
+				err := open(t.Context(), forConsent, text, &value)
+				if !errors.Is(err, errNotSigned) && value != "the value" {
+					t.Errorf("%q opens as %q: %v", text, value, err)
+				}
+				if err := open(t.Context(), forClientID, text, &value); !errors.Is(err, errNotSigned) {
+					t.Errorf("%q serves another purpose: %v", text, err)
+				}
+			}
 		}
 	})
 }

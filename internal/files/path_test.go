@@ -9,7 +9,7 @@ import (
 )
 
 // tree makes an allowed folder, "in", with links that stay inside and links that leave.
-func tree(t *testing.T) (dir string, guard *Guard) {
+func tree(t testing.TB) (dir string, guard *Guard) {
 	dir = t.TempDir()
 	for name, content := range map[string]string{
 		"in/a.txt": "inside", "in/résumé 1.pdf": "inside", "in/deep/b#1.txt": "inside",
