@@ -113,8 +113,8 @@ type sample struct {
 	cpu  time.Duration
 	// peak is the most memory that the process has held, in bytes.
 	peak int64
-	// private is what it holds now, without the pages of its program.
-	private int64
+	// resident is what it holds now, and private the same without the pages of its program.
+	resident, private int64
 }
 
 // trial is one row of a table: something that can be measured again and again.
@@ -137,10 +137,11 @@ func (b *bench) medians(trials ...trial) []sample {
 	medians := make([]sample, len(trials))
 	for i, samples := range runs {
 		medians[i] = sample{
-			time:    median(samples, func(s sample) time.Duration { return s.time }),
-			cpu:     median(samples, func(s sample) time.Duration { return s.cpu }),
-			peak:    median(samples, func(s sample) int64 { return s.peak }),
-			private: median(samples, func(s sample) int64 { return s.private }),
+			time:     median(samples, func(s sample) time.Duration { return s.time }),
+			cpu:      median(samples, func(s sample) time.Duration { return s.cpu }),
+			peak:     median(samples, func(s sample) int64 { return s.peak }),
+			resident: median(samples, func(s sample) int64 { return s.resident }),
+			private:  median(samples, func(s sample) int64 { return s.private }),
 		}
 	}
 	return medians

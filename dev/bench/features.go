@@ -23,6 +23,10 @@ tools:
       - require: '.path.owner == "bench"'
       - require: '.path.issue_number | type == "number" and . > 0'
   - {name: send_records, operation: send_records}
+  - name: send_with_rule
+    operation: send_records
+    rules:
+      - require: '.body.records | all(.count < 1000)'
   - {name: send_with_budget, operation: send_records}
 budgets:
   - {tools: [send_with_budget], max: 1000000, per: 1h}
@@ -41,8 +45,8 @@ func (b *bench) reading(name, tool string) feature {
 	}}
 }
 
-func writing(name, tool string) feature {
-	body := records(2 * kb)
+func writing(name, tool string, size int) feature {
+	body := records(size)
 	want := digest(body)
 	return feature{name, func(call caller) { wantIn(call(tool, json.RawMessage(body)), want) }}
 }
@@ -99,7 +103,8 @@ func timeFeatures(b *bench) {
 		return onStdio
 	}
 	reads := measure(b.reading("A 2 KB read", issueTool), b.reading("The same with two rules", "get_with_rules"))
-	measure(writing("A 2 KB write", "send_records"), writing("The same with a budget", "send_with_budget"))
+	measure(writing("A 2 KB write", "send_records", 2*kb), writing("The same with a budget", "send_with_budget", 2*kb))
+	measure(writing("A 1 MB write", "send_records", mb), writing("The same with a rule on each item", "send_with_rule", mb))
 	scripts := measure(emptyScript(), b.tallyScript())
 
 	b.target("a call with two rules, times the CPU of one without", ratio(reads[1].cpu, reads[0].cpu), 1.2)

@@ -117,9 +117,10 @@ func (s *server) cost(work func()) sample {
 	return spent
 }
 
-// run runs a command of toolgate's to its end, and returns its output.
-func (b *bench) run(args ...string) string {
+// run runs a command of toolgate's to its end on an input, and returns its output.
+func (b *bench) run(input []byte, args ...string) string {
 	cmd := b.command(append([]string{b.binary}, args...))
+	cmd.Stdin = bytes.NewReader(input)
 	var log bytes.Buffer
 	cmd.Stderr = &log
 	output, err := cmd.Output()

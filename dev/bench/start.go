@@ -12,7 +12,11 @@ func (b *bench) starting(p program, tools int) trial {
 		s := b.onStdio(p)
 		defer s.stop()
 		var spent sample
-		s.client.onMessage = func() { spent.peak = peakOf(s.pid) }
+		s.client.onMessage = func() {
+			spent.resident = residentOf(s.pid)
+			spent.private = privateOf(s.pid)
+			spent.peak = peakOf(s.pid)
+		}
 		s.client.tools(tools)
 		spent.time = s.client.answered.Sub(s.began)
 		return spent
@@ -41,8 +45,8 @@ func compareStarts(b *bench) {
 	largest := b.largestDocument()
 	onLargest := b.medians(b.startingOurs(largest, countOperations(largest))...)
 
-	table("Time and peak memory", "GitHub, 13 MB of JSON", "The same as YAML", "Microsoft Graph, 47 MB")
-	cell := func(s sample) string { return fmt.Sprintf("%.0f ms, %.0f MB", ms(s.time), megabytes(s.peak)) }
+	table("Time and memory", "GitHub, 13 MB of JSON", "The same as YAML", "Microsoft Graph, 47 MB")
+	cell := func(s sample) string { return fmt.Sprintf("%.0f ms, %.0f MB", ms(s.time), megabytes(s.resident)) }
 	for i, t := range trials {
 		large := ""
 		if i < len(onLargest) {
@@ -54,6 +58,8 @@ func compareStarts(b *bench) {
 	listing := onJSON[0]
 	npmPeer := onJSON[2]
 	b.target("start on GitHub, share of ivotoby's time", ratio(listing.time, npmPeer.time), 1.0/5)
-	b.target("start on GitHub, share of ivotoby's memory", ratio(listing.peak, npmPeer.peak), 1.0/3)
-	b.target("listing a 47 MB document, MB", megabytes(onLargest[0].peak), 400)
+	b.target("start on GitHub, share of ivotoby's memory", ratio(listing.resident, npmPeer.resident), 1.0/3)
+	b.target("the same without the programs' own pages", ratio(listing.private, npmPeer.private), 1.0/3)
+	b.target("the same at each one's peak", ratio(listing.peak, npmPeer.peak), 1.0/3)
+	b.target("listing a 47 MB document, MB at the peak", megabytes(onLargest[0].peak), 400)
 }

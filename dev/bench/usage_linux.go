@@ -23,6 +23,9 @@ func cpuOf(pid int) time.Duration {
 // peakOf returns the most memory that a live process has had resident.
 func peakOf(pid int) int64 { return memoryOf(pid, "VmHWM") }
 
+// residentOf returns the memory that a live process has resident now.
+func residentOf(pid int) int64 { return memoryOf(pid, "VmRSS") }
+
 // privateOf returns the resident memory of a live process without the pages of its program, which processes share.
 func privateOf(pid int) int64 { return memoryOf(pid, "RssAnon") }
 

@@ -11,6 +11,7 @@ func needLinux[T any]() (none T) {
 
 func cpuOf(int) time.Duration { return needLinux[time.Duration]() }
 func peakOf(int) int64        { return needLinux[int64]() }
+func residentOf(int) int64    { return needLinux[int64]() }
 func privateOf(int) int64     { return needLinux[int64]() }
 func hasHadChild(int) bool    { return needLinux[bool]() }
 func processorName() string   { return needLinux[string]() }

@@ -43,7 +43,7 @@ func (b *bench) throughLibrary(profile string) way {
 // throughCommand starts a new process for each call.
 func (b *bench) throughCommand(profile string) way {
 	return b.timing(func(tool string, arguments any) string {
-		return b.run("call", profile, tool, string(encode(arguments)))
+		return b.run(encode(arguments), "call", profile, tool, "-")
 	})
 }
 
