@@ -61,7 +61,8 @@ func Segments(template string) []string {
 	path, _ := Split(template)
 	segments := strings.FieldsFunc(path, isSlash)
 	for i, segment := range segments {
-		if name, isPlaceholder := strings.CutPrefix(segment, ":"); isPlaceholder {
+		// In a segment such as :{verb}, the colon is text.
+		if name, hasColon := strings.CutPrefix(segment, ":"); hasColon && !strings.ContainsAny(name, "{}") {
 			segments[i] = "{" + name + "}"
 		}
 	}
