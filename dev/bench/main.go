@@ -39,6 +39,7 @@ func parts() []part {
 		{"start", compareStarts},
 		{"calls", compareCalls},
 		{"features", timeFeatures},
+		{"people", timePeople},
 		{"idle", measureIdleScripts},
 	}
 }

@@ -22,6 +22,8 @@ type program struct {
 	// listen returns the further arguments that serve HTTP on a loopback port.
 	listen    func(port string) []string
 	issueTool string
+	// bearer, unless it is "", is what HTTP callers present.
+	bearer string
 	// answersApart says that HTTP answers come on a GET stream, not in reply to their POST.
 	answersApart bool
 }

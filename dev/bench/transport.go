@@ -57,6 +57,9 @@ func (t *httpTransport) request(verb string, body []byte) *http.Request {
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", "application/json, text/event-stream")
 	r.Header.Set("Mcp-Protocol-Version", protocolVersion)
+	if t.program.bearer != "" {
+		r.Header.Set("Authorization", "Bearer "+t.program.bearer)
+	}
 	if t.session != "" {
 		r.Header.Set("Mcp-Session-Id", t.session)
 	}
