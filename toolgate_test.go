@@ -91,9 +91,11 @@ func TestImportsGoOneWay(t *testing.T) {
 }
 
 func TestNoCodeNamesABuiltInProfile(t *testing.T) {
-	output, err := exec.Command("go", "list", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, ".", "./cmd/...", "./internal/...", "./profiles").Output()
-	if err != nil {
-		t.Fatal(err)
+	// These are our own files in the library and the command, which leaves out the tests' helpers.
+	const ownFiles = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
+	output, err := exec.Command("go", "list", "-deps", "-f", ownFiles, ".", "./cmd/...").Output()
+	if err != nil || !strings.Contains(string(output), "gateway.go") {
+		t.Fatalf("go list gave %s, %v", output, err)
 	}
 	for path := range strings.Lines(string(output)) {
 		code, err := profile.Path(strings.TrimSpace(path)).Read()
