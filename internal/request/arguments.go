@@ -243,8 +243,13 @@ func defaultOf(a *tool.Argument) *jsontree.Node {
 }
 
 func (b *builder) failAsMissing(a *tool.Argument) {
-	if !b.lenient {
+	switch {
+	case b.lenient:
+		// The API has the last word on what its document requires, and the gates on what a bound does.
+	case a.RequiredInDocument:
 		b.fail(b.spelling(a), "is required")
+	default:
+		b.fail(b.spelling(a), "is required by the operator's profile")
 	}
 }
 

@@ -111,9 +111,9 @@ func (a *assertions) source(keyword string) lazyText {
 	return listed([]*jsontree.Node{a.node.Get(keyword)}, "", longest)
 }
 
-func (f *fitter) checkAssertions(a *assertions, value *jsontree.Node) {
+func (f *fitter) checkAssertions(s *Shape, a *assertions, value *jsontree.Node) {
 	if a.not != nil && f.passes(a.not, value) {
-		f.fail("must not be %s", a.source("not"))
+		f.fail("must not be %s%s", a.source("not"), s.why("not"))
 	}
 	if a.condition != nil {
 		branch := a.otherwise

@@ -97,7 +97,7 @@ func (f *fitter) check(s *Shape, value *jsontree.Node) *jsontree.Node {
 	f.checkEnum(s, value)
 	f.checkLimits(s, value)
 	for _, a := range s.assertions {
-		f.checkAssertions(a, value)
+		f.checkAssertions(s, a, value)
 	}
 	return value
 }

@@ -232,3 +232,10 @@ func TestALongArrayIsConvertedAndFaultedAtEachPlace(t *testing.T) {
 		t.Errorf("got %q, want one fault at list[2500].n", faults)
 	}
 }
+
+func TestABoundsDescriptionExplainsItsFault(t *testing.T) {
+	_, faults := Bounds(parse(t, "{not: {pattern: x}, description: No x.}")).Fit("v", jsontree.NewString("box"), Exact)
+	if want := `v: must not be {"pattern":"x"} (No x.)`; len(faults) != 1 || faults[0] != want {
+		t.Errorf("got %q, want %q", faults, want)
+	}
+}
