@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -117,6 +118,9 @@ func (q *Queue) details(ctx context.Context, id string) (Details, error) {
 		return Details{}, ErrNotFound
 	}
 	var stored storedDetails
-	err = json.Unmarshal(data, &stored)
-	return stored.Details, err
+	// A person must not decide on the part of a request that this version happens to understand.
+	if err := json.Unmarshal(data, &stored); err != nil || stored.Format != storedFormat {
+		return Details{}, fmt.Errorf("the stored request %s is damaged, or is from a later toolgate", id)
+	}
+	return stored.Details, nil
 }
