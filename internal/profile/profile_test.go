@@ -256,3 +256,16 @@ tools: [{name: t, rename: {c: d}, files: {f: {url: u}}, paging: {argument: d}, r
 		t.Errorf("got %s; want %s", got, want)
 	}
 }
+
+func TestASecretFileMayBeSavedAsWindowsDoes(t *testing.T) {
+	dir := t.TempDir()
+	for _, content := range []string{"k9Z\n", "\uFEFFk9Z\r\n", "\xff\xfek\x009\x00Z\x00\r\x00\n\x00"} {
+		if err := os.WriteFile(filepath.Join(dir, "key.txt"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		p, err := load(t, dir, start+"  headers: {x-key: '${file:key.txt}'}")
+		if err != nil || p.API.Headers["x-key"] != "k9Z" {
+			t.Errorf("%q was not read as k9Z: %v", content, err)
+		}
+	}
+}

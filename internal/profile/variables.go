@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/toolgate-mcp/toolgate/internal/credential/detect"
 )
 
@@ -141,7 +144,9 @@ func (d *decoder) fillFile(name string, at Place, secret bool) (expansion, error
 	}
 	path := d.resolve(e)
 	data, err := path.Read()
-	e.text = strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
+	// Windows PowerShell writes UTF-16, with a byte order mark. What cannot be decoded is replaced, so this cannot fail.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	e.text = strings.TrimSpace(string(decoded))
 	u := use{value: e.text, at: at, secret: secret, file: &fileUse{}}
 	if err != nil {
 		u.fault = err.Error() + "; create the file or correct its name"
