@@ -33,7 +33,7 @@ type People struct {
 	Subject string   `key:"subject" guard:"" doc:"The person with this sub claim."`
 	Claim   string   `key:"claim" guard:"" doc:"A claim such as groups or email, which must hold one of values."`
 	Values  []string `key:"values" guard:"" doc:"The values of claim that count."`
-	Anyone  bool     `key:"anyone" doc:"Everyone whom the provider signs in."`
+	Anyone  bool     `key:"anyone" doc:"Everyone whom the provider signs in. It is refused for approvers."`
 }
 
 // User gives some people their rights.

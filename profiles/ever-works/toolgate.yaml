@@ -148,6 +148,7 @@ tools:
     only: [slug, name, description, owner, organization, gitProvider, deployProvider, storageProvider, websiteTemplateId, kind,
       readmeConfig, correlationId]
   - {name: get_work, group: Works, operation: "GET /api/works/{id}"}
+  # Another Organization, or none, may have a laxer merge policy.
   - name: update_work
     group: Works
     operation: PUT /api/works/{id}
@@ -298,6 +299,7 @@ tools:
   - {name: get_account_usage, group: Account usage, operation: GET /api/me/usage/account-wide}
 
   - {name: list_tasks, group: Tasks, operation: GET /api/tasks}
+  # Acceptance checks hold shell commands, so an agent sets none, here or in update_task.
   - name: create_task
     group: Tasks
     operation: POST /api/tasks
