@@ -18,6 +18,10 @@ const checkedPaths = `
       requestBody: {content: {application/json: {schema: {properties: {title: {type: string}, force: {type: boolean}}}}}}
   /tasks/{id}/approve:
     post: {operationId: approveTask, summary: Approves one task}
+  /queue:
+    get:
+      operationId: getQueue
+      responses: {200: {content: {application/json: {schema: {properties: {owner: {type: string}}}}}}}
   /tasks/{id}/delete:
     get: {operationId: deleteTask, summary: Delete a task for good}
   /blank:
@@ -41,6 +45,7 @@ const checkedPaths = `
 
 func TestCheckFindings(t *testing.T) {
 	const sound = "tools:\n  - operation: listTasks\n"
+	const lookingUp = "tools: [{operation: createTask, lookup: {q: {operation: getQueue}}, "
 	for _, tt := range []struct {
 		name, profile string
 		level         check.Level
@@ -74,6 +79,8 @@ func TestCheckFindings(t *testing.T) {
 		{"match catches a read of secrets", "tools: [match: {ids: [listSecrets]}]", check.Advice, "likely_gate", "may give secrets"},
 		{"match offers secrets", "tools: [match: {ids: [listBlocks]}]", check.Advice, "likely_gate", "offers include_secrets"},
 		{"rule on a field that is not there", "tools: [{operation: createTask, rules: [require: '.body.forse != true']}]", check.Advice, "rule", "forse"},
+		{"rule on a misspelt field of a lookup", lookingUp + `rules: [require: '$q.ownr != "a"']}]`, check.Advice, "rule", `did you mean "owner"`},
+		{"rule on a field that a reply may have", lookingUp + `rules: [require: '$q.owner != $q.colour']}]`, "", "", ""},
 		{"nobody can approve", "tools: [{operation: createTask, approve: true}]\nserver: {keys: [{name: a, key: '${K}'}]}", check.Advice, "approver", "create_task"},
 		{"somebody can approve", "tools: [{operation: createTask, approve: true}]\nserver: {keys: [{name: a, key: '${K}', approves: true}]}", "", "", ""},
 		{"long name", sound + "    name: " + strings.Repeat("a", 51), check.Advice, "client", "at most 50"},

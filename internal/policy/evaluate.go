@@ -12,6 +12,9 @@ import (
 	"github.com/toolgate-mcp/toolgate/internal/plain"
 )
 
+// longestAmount is in characters, written out. 1e999999999 is a short text for a number that would fill the memory.
+const longestAmount = 60
+
 // An evaluation runs programs on one request.
 type evaluation struct {
 	ctx       context.Context
@@ -57,7 +60,8 @@ func (e evaluation) costs(budgets []budget, v *Verdict) []Cost {
 	for _, b := range budgets {
 		amount, ok := e.amount(b)
 		if !ok {
-			reason := fmt.Sprintf("The budget at %s needs this call's amount as a number of 0 or more.", b.At)
+			reason := fmt.Sprintf("The budget at %s needs this call's amount as a number of 0 or more, "+
+				"in at most %d characters.", b.At, longestAmount)
 			v.note(Refuse, reason, fmt.Sprintf("%s: %s", b.At, plain.Line(b.Sum)))
 		}
 		costs = append(costs, Cost{Budget: b.Budget, Else: actionOf(b.Else), Amount: amount})
@@ -66,7 +70,6 @@ func (e evaluation) costs(budgets []budget, v *Verdict) []Cost {
 }
 
 func (e evaluation) amount(b budget) (*big.Rat, bool) {
-	const mostDigits = 60 // 1e999999999 is a short text for a number that would fill the memory.
 	if b.sum == nil {
 		return big.NewRat(1, 1), true
 	}
@@ -75,7 +78,7 @@ func (e evaluation) amount(b budget) (*big.Rat, bool) {
 		return nil, false
 	}
 	digits := output.Decimal().Plain()
-	if output.Decimal().Sign() < 0 || len(digits) > mostDigits || strings.Contains(digits, "e") {
+	if output.Decimal().Sign() < 0 || len(digits) > longestAmount || strings.Contains(digits, "e") {
 		return nil, false
 	}
 	return new(big.Rat).SetString(digits)

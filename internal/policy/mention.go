@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type mentions struct {
 	hasPrograms bool
 	// paths start at the top of the input, as body, spec, replicas.
 	paths [][]string
+	// ofVariables are the paths that start at a variable, as $target, owner.
+	ofVariables [][]string
 	// names are all the steps that could be keys in a body or a query, at any depth.
 	names []name
 	// tested are the keys that a program asks about with has, and so can tell from null.
@@ -42,15 +45,17 @@ func (m *mentions) add(source string) {
 	m.hasPrograms = true
 	steps := regexp.MustCompile(step)
 	chains := regexp.MustCompile(`(\$\w+)?(?:` + step + `)(?:` + step + `|` + index + `)*`)
-	for _, chain := range chains.FindAllString(source, -1) {
-		if strings.HasPrefix(chain, "$") && !strings.Contains(source, " as $") { // It reads a lookup's reply.
-			continue
-		}
+	for _, match := range chains.FindAllStringSubmatch(source, -1) {
+		chain, variable := match[0], match[1]
 		var path []string
 		for _, forms := range steps.FindAllStringSubmatch(chain, -1) {
 			path = append(path, strings.Join(forms[1:], ""))
 		}
-		m.addChain(path, strings.HasPrefix(chain, "$"))
+		if variable != "" && !strings.Contains(source, " as $") { // It reads a lookup's reply.
+			m.ofVariables = append(m.ofVariables, slices.Concat([]string{variable}, path))
+			continue
+		}
+		m.addChain(path, variable != "")
 	}
 	for _, call := range regexp.MustCompile(`\bhas\("([^"\\]*)"\)`).FindAllStringSubmatch(source, -1) {
 		m.addNames(call[1])
@@ -103,7 +108,8 @@ func (m *mentions) atTopOf(root string) []name {
 	return names
 }
 
-// Warnings names each field that a program reads and the operation lacks. Such a field is always null.
+// Warnings names each field that a program reads and the operation or a lookup's reply lacks.
+// Such a field is always null.
 func (p *Policy) Warnings() []string {
 	if p == nil {
 		return nil
@@ -116,8 +122,31 @@ func (p *Policy) Warnings() []string {
 		}
 		warning := fmt.Sprintf("a rule, ask or sum reads .%s, but %s has no %q there%s",
 			strings.Join(path, "."), p.tool.Operation, missing, words.Suggest(missing, known))
-		if !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
+		warnings = append(warnings, warning)
+	}
+	for _, lookup := range p.lookups {
+		warnings = append(warnings, p.slipsIn(lookup)...)
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
+}
+
+// slipsIn names the fields of a lookup's reply that look misspelt. Other fields that the document
+// lacks are passed over, since documents often declare only a part of a reply.
+func (p *Policy) slipsIn(lookup Lookup) []string {
+	schemas := lookup.Tool.Replies().Schemas(http.StatusOK)
+	if len(schemas) == 0 {
+		return nil
+	}
+	var warnings []string
+	for _, path := range p.mentions.ofVariables {
+		if path[0] != "$"+lookup.Name {
+			continue
+		}
+		missing, known := findMissingIn(schemas[0], path[1:])
+		if suggestion := words.Suggest(missing, known); missing != "" && suggestion != "" {
+			warnings = append(warnings, fmt.Sprintf("a rule, ask or sum reads %s, but the reply of %s has no %q there%s",
+				strings.Join(path, "."), lookup.Tool.Operation, missing, suggestion))
 		}
 	}
 	return warnings
