@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolgate-mcp/toolgate/internal/gateway"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/telemetry"
 )
@@ -180,6 +181,14 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 		return nil, nil, err
 	}
 	settleForOneRun(&config, use)
+	if isTerminal(s.system.Err) {
+		wait := config.Server().Approvals.Wait
+		config.Waiting = func(link string) {
+			_, _ = fmt.Fprintf(s.system.Err, "Waiting up to %s for approval at %s\n"+
+				"That page ends with this command. The request stays open, so run the command again for a new page.\n",
+				plain.Duration(wait), link)
+		}
+	}
 	services, err := s.services(&config)
 	if err != nil {
 		return nil, nil, err

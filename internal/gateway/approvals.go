@@ -78,6 +78,9 @@ func (m messenger) Announce(item approval.Item, isNew bool) *approval.Undecided 
 	if undecided.Problem != nil {
 		g.services.Log.Warn("a request waits for approval, and nobody may know", "error", undecided.Problem)
 	}
+	if g.config.Waiting != nil {
+		g.config.Waiting(undecided.Link)
+	}
 	if isNew && g.server.Approvals.Notify != "" {
 		g.services.notifying.Go(func() {
 			if err := g.approvalQueue().Notify(context.Background(), item, undecided.Link); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/access"
 	"github.com/toolgate-mcp/toolgate/internal/budget"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/policy"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 )
@@ -89,7 +90,7 @@ func overBudget(b *profile.Budget, roomAt time.Time) string {
 	}
 	roomAt = roomAt.Truncate(time.Second).Add(time.Second)
 	return fmt.Sprintf("%s. There is room again in %s, at %s.",
-		reason, brief(time.Until(roomAt).Round(time.Second)), roomAt.UTC().Format(time.RFC3339))
+		reason, plain.Duration(time.Until(roomAt).Round(time.Second)), roomAt.UTC().Format(time.RFC3339))
 }
 
 func describeBudget(b *profile.Budget) string {
@@ -100,10 +101,5 @@ func describeBudget(b *profile.Budget) string {
 	case b.Max.Text() == "1":
 		measure = "1 call"
 	}
-	return fmt.Sprintf("the budget of %s per %s for %s", measure, brief(b.Per), strings.Join(b.Tools, ", "))
-}
-
-// brief writes 1h for 1h0m0s.
-func brief(d time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+	return fmt.Sprintf("the budget of %s per %s for %s", measure, plain.Duration(b.Per), strings.Join(b.Tools, ", "))
 }

@@ -25,6 +25,8 @@ type Config struct {
 	IgnoreLock bool
 	// Handler, if set, is the API, in this process.
 	Handler http.Handler
+	// Waiting, if set, hears of the approvals page's address whenever a call begins to wait for a decision.
+	Waiting func(link string)
 
 	// env is where the profiles' variables came from.
 	env func(name string) (string, bool)

@@ -1,6 +1,10 @@
 package plain
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Counted returns a number with its noun, whose plural must end in a plain s.
 func Counted(n int, noun string) string {
@@ -8,4 +12,9 @@ func Counted(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Duration writes 1h for 1h0m0s.
+func Duration(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

@@ -297,7 +297,7 @@ func approvals(c *cleaner, settings *profile.Approvals) cell {
 		webhook = u.Host
 	}
 	return lines(
-		words("People decide outside the agent's client. A request stays open for "+settings.Expire.String()+"."),
+		words("People decide outside the agent's client. A request stays open for "+plain.Duration(settings.Expire)+"."),
 		c.labelled("Each is announced to", webhook),
 	)
 }

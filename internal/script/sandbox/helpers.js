@@ -71,7 +71,8 @@
   }
 
   /**
-   * Refuses the numbers that JSON would get wrong, in a call's arguments.
+   * Refuses the numbers that JSON would get wrong, in a call's arguments: NaN and Infinity, which it
+   * would send as null, and an integer that has lost digits.
    * @param {string} key
    * @param {unknown} value
    * @returns {unknown}
@@ -86,7 +87,8 @@
   }
 
   /**
-   * Shows those numbers for what they are, in a result. Refusing them would fail a script whose writes are done.
+   * Shows those numbers for what they are, in a result: NaN and Infinity become strings, and a rounded
+   * integer gets a warning. Refusing them would fail a script whose writes are done.
    * @param {string} key
    * @param {unknown} value
    * @returns {unknown}
