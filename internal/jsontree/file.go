@@ -26,10 +26,8 @@ func ParseFile(data []byte, maxDepth int) (*Node, error) {
 	if errors.Is(jsonErr, ErrTooDeep) || errors.Is(jsonErr, io.ErrUnexpectedEOF) {
 		return nil, jsonErr
 	}
-	var syntax *syntaxError
-	if errors.As(jsonErr, &syntax) && syntax.isAtComment {
-		// YAML would read the comment as part of the next key.
-		return nil, fmt.Errorf("%w (JSON has no comments)", jsonErr)
+	if err := commentFault(jsonErr); err != nil {
+		return nil, err
 	}
 	// YAML takes nearly-JSON, such as a list with a trailing comma. If it does not, the author meant JSON.
 	root, err := parseYAMLFile(data, maxDepth)
@@ -37,6 +35,14 @@ func ParseFile(data []byte, maxDepth int) (*Node, error) {
 		return nil, jsonErr
 	}
 	return root, nil
+}
+
+// commentFault returns nil unless JSON has failed at a comment, which YAML would read as part of the next key.
+func commentFault(jsonErr error) error {
+	if syntax, ok := errors.AsType[*syntaxError](jsonErr); ok && syntax.isAtComment {
+		return fmt.Errorf("%w (JSON has no comments)", jsonErr)
+	}
+	return nil
 }
 
 func opensLikeJSON(data []byte) bool {

@@ -61,6 +61,20 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestSettingsAreNotMisread(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n/* c */ \"a\": 1}":    "no comments",
+		"// c\n{\n\"a\": 1}":      "no comments",
+		"a: 1\nb: [caf\xe9]":      "line 2: a letter cannot be read",
+		"a: 1 # caf\xe9":          "<nil>",
+		"{a: //b, c: '\uFFFD'}\n": "<nil>",
+	} {
+		if _, err := ParseYAML([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v; want %s", text, err, want)
+		}
+	}
+}
+
 func TestParseFileRefusals(t *testing.T) {
 	bomb := func(level string) string {
 		text := "a0: &a0 {k: v}\n"
@@ -75,6 +89,7 @@ func TestParseFileRefusals(t *testing.T) {
 		{"indented with tabs", "a:\n\tb: 1", "not tabs"},
 		{"cut JSON", "{\n\"a\": [1,", "line 2"},
 		{"comment in JSON", `{/* c */ "a": 1}`, "no comments"},
+		{"comment before JSON", "// c\n{\n\"a\": 1}", "no comments"},
 		{"alias bomb", bomb("[*a%[2]d, *a%[2]d]"), "aliases expand"},
 		{"merge bomb", bomb("{<<: [*a%[2]d, *a%[2]d]}"), "aliases expand"},
 		{"alias cycle", "&a\n- *a", "nested too deeply"},

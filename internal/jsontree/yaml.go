@@ -5,13 +5,45 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
 
-// ParseYAML reads a file's one YAML document, with line numbers.
-func ParseYAML(data []byte) (*yaml.Node, error) { return parseYAML(toUTF8(data)) }
+// ParseYAML reads a file's one YAML document, with line numbers. It is for settings, so unlike
+// [ParseFile] it refuses a key or value with a letter that cannot be decoded.
+func ParseYAML(data []byte) (*yaml.Node, error) {
+	text := toUTF8(data)
+	if opensLikeJSON(text) {
+		_, jsonErr := Parse(text, MaxDepth)
+		if err := commentFault(jsonErr); err != nil {
+			return nil, err
+		}
+	}
+	root, err := parseYAML(text)
+	if err != nil || utf8.Valid(data) {
+		return root, err
+	}
+	if line := firstUndecodedLine(root); line > 0 {
+		return nil, fmt.Errorf("line %d: a letter cannot be read (save the file as UTF-8)", line)
+	}
+	return root, nil
+}
+
+// firstUndecodedLine returns 0 if no letter was replaced in decoding.
+func firstUndecodedLine(n *yaml.Node) int {
+	if strings.ContainsRune(n.Value, utf8.RuneError) {
+		return n.Line
+	}
+	for _, child := range n.Content {
+		if line := firstUndecodedLine(child); line > 0 {
+			return line
+		}
+	}
+	return 0
+}
 
 func parseYAML(data []byte) (*yaml.Node, error) {
 	data, isDisguised := disguise(asVersion11(data))
@@ -81,9 +113,12 @@ func explainYAMLError(err error, data []byte, isTooDeep bool) error {
 	return fmt.Errorf("line %d: %s%s", line, located.Message, hintFor(data, line))
 }
 
-// hintFor names what an editor or a chat has left at the line of a fault, or just before it.
+// hintFor names what an editor or a chat has left at the file's start, or at or just before the line of a fault.
 func hintFor(data []byte, faultLine int) string {
 	const noBreakSpace = "\u00a0"
+	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("//")) || bytes.HasPrefix(start, []byte("/*")) {
+		return " (the file starts with a comment; JSON has no comments, and YAML's start with #)"
+	}
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++
