@@ -71,6 +71,7 @@ func (h *httpHandler) serveMCP(w http.ResponseWriter, r *http.Request, p *policy
 	open := &openRequest{caller: caller, account: services.Account(caller)}
 	open.ctx, open.cancel = context.WithCancelCause(r.Context())
 	defer open.cancel(errCallerGone)
+	// A caller with all its calls in flight must still be able to cancel one, so it may have more requests than calls.
 	if !h.requests.add(open, 2*p.settings.InFlight) {
 		h.deny(w, http.StatusTooManyRequests, "you have too many requests open (server.in_flight); retry in 1 second")
 		return

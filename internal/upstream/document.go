@@ -98,8 +98,11 @@ func readOverlays(paths []profile.Path) ([]*overlay.Overlay, error) {
 	var overlays []*overlay.Overlay
 	for _, path := range paths {
 		data, err := path.Read()
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("an overlay cannot be read: %w; correct its name", err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("an overlay cannot be read: %w; correct the file, or split a large one", err)
 		}
 		parsed, err := overlay.Parse(string(path), data)
 		if err != nil {
