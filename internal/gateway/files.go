@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/toolgate-mcp/toolgate/internal/files"
 	"github.com/toolgate-mcp/toolgate/internal/origin"
@@ -41,14 +42,27 @@ func (x *exchange) mayUseDisk() bool {
 	return !x.call.Caller.Remote || x.tool.API.Profile.Files.RemoteCallers
 }
 
-// fingerprints are those of a request's files, by their path or URL.
+// fingerprints are those of a request's files, by their path or URL. A URL's is the zero value.
 type fingerprints map[string]files.Fingerprint
 
-// fingerprintUploads reads the files of a request, so that a person's yes can be bound to their content.
-// It keeps none of them, since a person may take an hour.
+// describe tells a person what one of the files is.
+func (f fingerprints) describe(source string) string {
+	if origin.IsURL(source) {
+		return fmt.Sprintf("The file %q is whatever this URL gives when it is fetched, after you accept.", source)
+	}
+	return fmt.Sprintf("The file %q is %s", source, f[source])
+}
+
+// fingerprintUploads reads the local files of a request, so that a person's yes can be bound to their content.
+// It keeps none of them, since a person may take an hour. It fetches no URL: that is a request of the
+// agent's choosing, which could carry data away with nobody asked.
 func (x *exchange) fingerprintUploads(ctx context.Context, req *request.Request) (fingerprints, error) {
 	uploads := fingerprints{}
 	payload, err := req.Open(func(source string) (*files.File, error) {
+		if origin.IsURL(source) {
+			uploads[source] = files.Fingerprint{}
+			return &files.File{}, nil // this payload is never sent
+		}
 		file, err := x.openFile(ctx, source)
 		if err != nil {
 			return nil, err
@@ -63,10 +77,10 @@ func (x *exchange) fingerprintUploads(ctx context.Context, req *request.Request)
 	return uploads, err
 }
 
-// openUpload opens a file for sending. If a person has accepted it, that is a copy of the very content they accepted.
+// openUpload opens a file for sending. For a local file that a person has accepted, it is a copy of that very content.
 func (x *exchange) openUpload(ctx context.Context, source string) (*files.File, error) {
 	file, err := x.openFile(ctx, source)
-	if err != nil || x.acceptedFiles == nil {
+	if err != nil || x.acceptedFiles == nil || origin.IsURL(source) {
 		return file, err
 	}
 	defer func() { _ = file.Close() }() // only read from

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -36,7 +35,7 @@ func (r requestText) String() string {
 		lines = append(lines, "")
 	}
 	for _, source := range slices.Sorted(maps.Keys(r.uploads)) {
-		lines = append(lines, fmt.Sprintf("The file %q is %s", source, r.uploads[source]))
+		lines = append(lines, r.uploads.describe(source))
 	}
 	return strings.Join(lines, "\n")
 }

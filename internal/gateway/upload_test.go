@@ -36,71 +36,86 @@ files: {dirs: ['${DIR}'], allow_ips: [127.0.0.1], remote_callers: true}
 tools: [{operation: putReport, `+guard+`: true}, {operation: postReports, `+guard+`: true}]
 server:
   keys: [{name: ann, key: ann-key-0002, approves: true}]
-`+noWait)
+  approvals: {wait: "${WAIT}"}
+`)
+	o.Env["WAIT"] = "0s"
 	o.Open()
 	return o
 }
 
-// source is a path or a URL, and a way to change what is there.
-type source struct {
-	address string
-	set     func(content string)
-}
-
-func sourcesFor(t *testing.T, o *office) map[string]source {
-	site := rig.NewAPI(t)
-	return map[string]source{
-		"path": {"a.txt", func(content string) { o.Write("a.txt", content) }},
-		"URL":  {site.URL + "/a.txt", func(content string) { site.Answer(rig.JSON(http.StatusOK, content)) }},
-	}
-}
-
 func TestAnApprovalIsForTheContentOfAnUpload(t *testing.T) {
-	for _, kind := range []string{"path", "URL"} {
-		for tool, arguments := range map[string]string{
-			"put_report":       `{"body":"SOURCE"}`,
-			"post_reports":     `{"files":["other.txt","SOURCE"]}`,
-			"run_write_script": `{"code":"return await tools.put_report({body:'SOURCE'})"}`,
-		} {
-			t.Run(kind+" "+tool, func(t *testing.T) {
-				o := openUploads(t, "approve")
-				o.Write("other.txt", "unchanged")
-				from := sourcesFor(t, o)[kind]
-				arguments := strings.Replace(arguments, "SOURCE", from.address, 1)
+	for tool, arguments := range map[string]string{
+		"put_report":       `{"body":"a.txt"}`,
+		"post_reports":     `{"files":["other.txt","a.txt"]}`,
+		"run_write_script": `{"code":"return await tools.put_report({body:'a.txt'})"}`,
+	} {
+		t.Run(tool, func(t *testing.T) {
+			o := openUploads(t, "approve")
+			o.Write("other.txt", "unchanged")
+			o.Write("a.txt", "pay 100")
+			o.call(tool, arguments)
+			shown := o.decideOnly(approve).Request
+			rig.Holds(t, shown, "7 bytes", fmt.Sprintf("SHA-256 %x", sha256.Sum256([]byte("pay 100"))))
+			o.Write("a.txt", "pay 999")
+			if out := o.call(tool, arguments); !out.IsError {
+				t.Errorf("the changed upload gave %q", out.Text)
+			}
+			o.wantWrites(0)
 
-				from.set("pay 100")
-				o.call(tool, arguments)
-				shown := o.decideOnly(approve).Request
-				rig.Holds(t, shown, "7 bytes", fmt.Sprintf("SHA-256 %x", sha256.Sum256([]byte("pay 100"))))
-				from.set("pay 999")
-				if out := o.call(tool, arguments); !out.IsError {
-					t.Errorf("the changed upload gave %q", out.Text)
-				}
-				o.wantWrites(0)
-
-				o.call(tool, arguments)
-				o.decideOnly(approve)
-				o.call(tool, arguments)
-				rig.Holds(t, o.wantWrites(1)[0].Body, "pay 999")
-			})
-		}
+			o.call(tool, arguments)
+			o.decideOnly(approve)
+			o.call(tool, arguments)
+			rig.Holds(t, o.wantWrites(1)[0].Body, "pay 999")
+		})
 	}
 }
 
 func TestAConfirmationIsForTheContentOfAnUpload(t *testing.T) {
 	o := openUploads(t, "confirm")
-	for kind, from := range sourcesFor(t, o) {
-		call := gateway.Call{Caller: access.Local(), Name: "put_report", Arguments: fmt.Appendf(nil, `{"body":%q}`, from.address)}
-		from.set("pay 100")
-		out := o.Gateway.CallAsking(t.Context(), call, func(string) bool {
-			from.set("pay 999")
-			return true
-		})
-		rig.Holds(t, kind+": "+out.Text, "Nothing was sent", "file")
-		o.wantWrites(0)
+	call := gateway.Call{Caller: access.Local(), Name: "put_report", Arguments: []byte(`{"body":"a.txt"}`)}
+	o.Write("a.txt", "pay 100")
+	out := o.Gateway.CallAsking(t.Context(), call, func(string) bool {
+		o.Write("a.txt", "pay 999")
+		return true
+	})
+	rig.Holds(t, out.Text, "Nothing was sent", "a file has changed")
+	o.wantWrites(0)
 
-		o.Gateway.CallAsking(t.Context(), call, func(string) bool { return true })
-		rig.Holds(t, o.wantWrites(1)[0].Body, "pay 999")
+	o.Gateway.CallAsking(t.Context(), call, func(string) bool { return true })
+	rig.Holds(t, o.wantWrites(1)[0].Body, "pay 999")
+}
+
+func TestAFileThatChangesWhileItsCallWaitsIsNotSent(t *testing.T) {
+	o := openUploads(t, "approve")
+	o.Write("a.txt", "pay 100")
+	o.Config.Waiting = func(string) {
+		o.decideOnly(approve)
+		o.Write("a.txt", "pay 999")
+	}
+	o.Env["WAIT"] = "1m"
+	o.Open()
+	rig.Holds(t, o.call("put_report", `{"body":"a.txt"}`).Text, "Nothing was sent", "changed since the person was asked")
+	o.wantWrites(0)
+}
+
+func TestAURLIsFetchedOnceAndOnlyAfterTheYes(t *testing.T) {
+	o := openUploads(t, "approve")
+	site := rig.NewAPI(t)
+	site.Answer(rig.JSON(http.StatusOK, "from the site"))
+	o.Write("a.txt", "from the disk")
+	arguments := `{"files":["` + site.URL + `/b.txt","a.txt"]}`
+	o.call("post_reports", arguments)
+	rig.Holds(t, o.decideOnly(`{"decision":"reject"}`).Request, "13 bytes", `/b.txt" is whatever this URL gives`)
+	o.call("post_reports", arguments)
+	o.call("post_reports", arguments)
+	o.decideOnly(approve)
+	if fetched := site.Take(); len(fetched) != 0 {
+		t.Fatalf("before an approval was used, the site got %v", fetched)
+	}
+	o.call("post_reports", arguments)
+	rig.Holds(t, o.wantWrites(1)[0].Body, "from the site", "from the disk")
+	if fetched := site.Take(); len(fetched) != 1 {
+		t.Errorf("the site got %v", fetched)
 	}
 }
 
