@@ -64,10 +64,17 @@ func (s *source) call(ctx context.Context, args []string, dryRun bool) error {
 			return err
 		}
 	}
-	if !g.Lists(call.Caller, call.Name) && g.Find(call.Name) == nil {
+	isMissing := !g.Lists(call.Caller, call.Name) && g.Find(call.Name) == nil
+	isWithheld := isMissing && g.IsUnreviewed(call.Name)
+	if isMissing && !isWithheld {
 		g.Report() // It may say why the tool is missing.
 	}
-	return printResult(s.system, g.CallAsking(ctx, call, terminalAsker(s.system)))
+	err = printResult(s.system, g.CallAsking(ctx, call, terminalAsker(s.system)))
+	if isWithheld {
+		return fmt.Errorf("the lock file withholds %s, which is new or has changed; "+
+			"toolgate check names the change, and with --update accepts it", call.Name)
+	}
+	return err
 }
 
 // cutArguments splits the JSON, if there is any, from the names of the profiles and the tool before it.

@@ -33,6 +33,9 @@ type API struct {
 	// Warnings are about settings that allow less than they seem to.
 	Warnings []string
 
+	// unreviewed are the names of what the lock file withholds.
+	unreviewed []string
+
 	client *upstream.Client
 	files  *files.Guard
 	gate   *gate.Gate

@@ -30,12 +30,18 @@ func (g *Gateway) applyLock(a *API) error {
 		}
 		if !withheld[change.Unreviewed] {
 			withheld[change.Unreviewed] = true
+			a.unreviewed = append(a.unreviewed, change.Name)
 			a.Set.Defects = append(a.Set.Defects, change.String()+"; it is withheld until it is reviewed")
 		}
 	}
 	a.withhold(withheld)
 	a.Warnings = append(a.Warnings, harmless...)
 	return nil
+}
+
+// IsUnreviewed reports whether a lock file withholds the tool of this name.
+func (g *Gateway) IsUnreviewed(name string) bool {
+	return slices.ContainsFunc(g.APIs, func(a *API) bool { return slices.Contains(a.unreviewed, name) })
 }
 
 func (a *API) withhold(withheld map[*tool.Tool]bool) {

@@ -117,7 +117,8 @@ func describeBudget(p *profile.Profile, b *profile.Budget) string {
 		unit = "of " + program(p, b.Sum)
 	}
 	tools := strings.Join(slices.Sorted(slices.Values(b.Tools)), ", ")
-	return fmt.Sprintf("at most %s %s in %s for [%s]%s", b.Max.Decimal().Plain(), unit, b.Per, tools, otherwise(b.Else))
+	return fmt.Sprintf("at most %s %s per %s for [%s]%s",
+		b.Max.Decimal().Plain(), unit, plain.Duration(b.Per), tools, otherwise(b.Else))
 }
 
 // fixedValue returns a fixed value as JSON. It is cleaned under its name, since the name may say that it is a secret.
