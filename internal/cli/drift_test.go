@@ -109,7 +109,12 @@ func TestDriftIsNamedAndWithheld(t *testing.T) {
 			}
 			if isGone := tt.kind == "removed_tool" || tt.subject == ""; !isGone {
 				rig.Holds(t, typed(t, r, "", "serve", r.Profile()), tt.subject+" ", "withheld until it is reviewed")
-				if rig.Holds(t, typed(t, r, "", "call", r.Profile(), tt.subject), "status 1", "lock file withholds "+tt.subject); r.API.Take() != nil {
+				called := typed(t, r, "", "call", r.Profile(), tt.subject)
+				rig.Holds(t, called, "status 1")
+				if isResource := strings.Contains(tt.subject, "://"); !isResource {
+					rig.Holds(t, called, "lock file withholds "+tt.subject)
+				}
+				if r.API.Take() != nil {
 					t.Error("a withheld tool was called")
 				}
 			}

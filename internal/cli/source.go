@@ -58,7 +58,7 @@ func (s *source) addAPIFlags(cmd *cobra.Command) {
 // addCallFlags adds the flags of the commands that make calls.
 func (s *source) addCallFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&s.config.Lenient, "lenient", false,
-		"send what the document's schemas would refuse; gates still hold")
+		"send what the document's schemas would refuse; guards still hold")
 	s.setting(cmd, "allow-dir", "DIR", "files.dirs", "a folder whose files tools may upload; can be repeated")
 	s.setting(cmd, "download-dir", "DIR", "files.download_dir", "where binary replies are saved")
 	s.setting(cmd, "audit", "FILE", "server.audit", "append a JSON line for each call and refusal")

@@ -117,7 +117,7 @@ func describeBudget(p *profile.Profile, b *profile.Budget) string {
 		unit = "of " + program(p, b.Sum)
 	}
 	tools := strings.Join(slices.Sorted(slices.Values(b.Tools)), ", ")
-	return fmt.Sprintf("at most %s %s per %s for [%s]%s",
+	return fmt.Sprintf("at most %s %s in %s for [%s]%s",
 		b.Max.Decimal().Plain(), unit, plain.Duration(b.Per), tools, otherwise(b.Else))
 }
 

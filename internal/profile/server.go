@@ -25,7 +25,7 @@ type Server struct {
 	InFlight        int           `key:"in_flight" doc:"Calls at once for each caller, on each replica."`
 	ScriptsAtOnce   int           `key:"scripts_at_once" doc:"Scripts that run at once on each replica. One caller may have half of them."`
 	HeldBytes       int64         `key:"held_bytes" doc:"Bytes of memory for the messages and replies of all the calls in flight."`
-	KeptBytes       int64         `key:"kept_bytes" doc:"Bytes of all the replies kept in memory for read_result."`
+	KeptBytes       int64         `key:"kept_bytes" doc:"Bytes of all the replies kept for read_result, in memory or in the store."`
 	KeptFor         time.Duration `key:"kept_for" doc:"How long a reply is kept."`
 	Store           string        `key:"store" secret:"" doc:"A redis:// or rediss:// URL through which replicas share their state."`
 	StoreCA         Path          `key:"store_ca" doc:"The certificates to trust for a rediss:// store, in place of the system's."`
