@@ -24,7 +24,7 @@ func (s *scanner) valueAfter(m mention) (candidate, bool) {
 	case b == ':':
 		return s.labelledValue(m, operator)
 	case b == ',' && m.isQuoted && byteAt(text, m.at-1) != '/': // define("PASSWORD", "x")
-		return s.quotedValue(m, skip(text, operator+1, isBlank), asArgument)
+		return s.secondArgument(m, skip(text, operator+1, isBlank))
 	case b == '(' && operator == m.end: // setPassword("x")
 		return s.argumentValue(m, operator+1)
 	case startsAt(text, operator, "</t"), startsAt(text, operator, "</d"):
@@ -80,13 +80,35 @@ func literalStart(text []byte, at int) int {
 // comparedValue reads `password == "x"`.
 func (s *scanner) comparedValue(m mention, operator int) (candidate, bool) {
 	end := skip(s.text, operator+1, func(b byte) bool { return b == '=' })
-	return s.quotedValue(m, skip(s.text, end, isBlank), asArgument)
+	return s.quotedValue(m, skip(s.text, end, isBlank), m.impliedSyntax())
+}
+
+// impliedSyntax is for a literal that is not assigned to the name, but compared with it or set by a call.
+// That is as good as an assignment, unless the name has other meanings.
+func (m mention) impliedSyntax() syntax {
+	if m.role.has(ambiguous | plural) {
+		return asArgument
+	}
+	return asQuoted
+}
+
+// secondArgument reads the literal after a quoted name, which in most calls and lists is only another name.
+func (s *scanner) secondArgument(m mention, open int) (candidate, bool) {
+	before, isFirst := bytes.CutSuffix(lineBefore(s.text, max(0, m.at-1)), []byte("("))
+	callee := before[skipBack(before, 0, len(before), isLetter):]
+	if isFirst && vocabulary().settingCalls.has(callee) {
+		return s.quotedValue(m, open, m.impliedSyntax())
+	}
+	return s.quotedValue(m, open, asArgument)
 }
 
 func (s *scanner) argumentValue(m mention, at int) (candidate, bool) {
 	name := lastField(s.text[m.at:m.end])
 	isSetter := beginsWithAny(name, [][]byte{[]byte("set"), []byte("with")})
-	if !isSetter && !m.role.has(memorized) {
+	if isSetter {
+		return s.quotedValue(m, at, m.impliedSyntax())
+	}
+	if !m.role.has(memorized) {
 		m.role = possible // The argument of getSecret("x") is a name.
 	}
 	return s.quotedValue(m, at, asArgument)
@@ -99,16 +121,20 @@ func (s *scanner) assignedValue(m mention, operator, at int) (candidate, bool) {
 	if !isTight || isAnyQuote(byteAt(text, at+1)) {
 		at = skip(text, at, isBlank)
 	}
-	if open := literalStart(text, at); isAnyQuote(byteAt(text, open)) {
-		return s.quotedValue(m, open, asQuoted)
-	}
 	name := text[m.at:m.end]
+	if open := literalStart(text, at); isAnyQuote(byteAt(text, open)) {
+		c, ok := s.quotedValue(m, open, asQuoted)
+		isCommand := text[open] == '`' && isTight && isVariableName(name) && some(text[c.at:c.end], isBlank)
+		return c, ok && !isCommand
+	}
 	if string(name) == "PWD" && byteAt(text, at) == '/' {
 		return candidate{}, false // This is the shell's working folder.
 	}
 	c := candidate{at: at, end: wordEnd(text, at), name: m.role, syntax: asWord}
 	leadsLine := isMargin(lineBefore(text, m.at))
 	switch {
+	case leadsLine && c.at < c.end && s.isCaption(text[at:lineEnd(text, at)]): // error.token=The token has expired
+		return candidate{}, false
 	case isTight && leadsLine && isVariableName(name):
 		c.syntax = asParameter
 		c.end = variableEnd(text, at)
@@ -171,6 +197,9 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 			at += len(emphasisEnd)
 		}
 	}
+	if startsAt(text, max(0, m.at-len("${")), "${") && byteAt(text, at) == '-' { // ${PASSWORD:-default}
+		at++
+	}
 	isSpaced := isBlank(byteAt(text, at))
 	isPlainKey := colon == m.end && isBlank(byteAt(text, colon+1))
 	at = skip(text, at, isBlank)
@@ -204,7 +233,9 @@ func (s *scanner) labelledValue(m mention, colon int) (candidate, bool) {
 		c.syntax = asLiteral
 	case m.isQuoted:
 		c.end = flowWordEnd(text, at, c.end)
-		if !bytes.HasSuffix(before, []byte(`case "`)) { // What follows the label of a case is a statement.
+		isStatement := bytes.HasSuffix(before, []byte(`case "`))
+		isMessage := colon > m.after && byteAt(text, c.end) == ' ' // volume "token" : secret not found
+		if !isStatement && !isMessage {
 			c.syntax = asSetting
 		}
 	case m.role.has(header):

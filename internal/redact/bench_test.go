@@ -101,6 +101,7 @@ var (
 		"- ", "a:\n", " a: |\n", "token: '\n", "a: [\n", "a: &b ", "<", "<a>", "</a>", "<a b='", "<a ", "<token>", "<![CDATA[", "<!--",
 		"a:a@tcp(", "a: form-data; name=", "a: form-data; name=token\n\n", "://", "://a:b/", "a://a:a@", "-----BEGIN PRIVATE KEY-----", "-----BEGIN ", "sk-", "eyJ.", "Bearer ", ",", "token ", "token(", "password == '", "token: a b\n", "token = a.b\n", "|token|\n|--|\n", "| ", "\x1b[0m", "curl -u ", `token="""`, "QUFB", "-----BEGIN PRIVATE KEY-----A ", "token<a>", "Cookie: a ",
 		"TOKEN  A\n", "a,token\n", "token\ta\n", "(token) VALUES ", "(token) VALUES ('a'),", "(token) FROM stdin;\n", "login(", "<tr><td>", "<tr><th>token", "│token", "token:\n", "token = \"", `{"schema":`,
+		"echo ", "echo a | login ", "echo a |", "echo ' ", "login <<A\n", "login <<A; ", "<<", "htpasswd -b ", `"-p",`, "# token:\n", "# - ", "a {\n", "token=The ", "token or '", "token or 'a' ", "auth=(a,'",
 		"token,", ownKey, redact.Marker,
 	}
 )

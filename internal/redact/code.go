@@ -137,8 +137,10 @@ func isProse(rest []byte) bool {
 }
 
 func isKeywordArgument(line []byte) bool {
-	name, value, ok := bytes.Cut(line[:len(line)-1], []byte("="))
-	return ok && isIdentifier(bytes.TrimSpace(name)) && isIdentifier(bytes.TrimSpace(value))
+	target, value, ok := bytes.Cut(line[:len(line)-1], []byte("="))
+	name, _, hasType := bytes.Cut(target, []byte(": "))
+	isTypedParameter := hasType && lastByte(target) == ' ' // limit: int = 5,
+	return ok && isIdentifier(bytes.TrimSpace(name)) && (isTypedParameter || isIdentifier(bytes.TrimSpace(value)))
 }
 
 // hasCall reports whether a line calls a function. A setting whose value has brackets does not count.
@@ -154,7 +156,7 @@ func hasCall(line []byte) bool {
 // isExpression reports whether an unquoted value is computed. Outside source code that
 // must be plain to see, since a password may have dots and brackets too.
 func isExpression(value []byte, inCode bool) bool {
-	start := 0
+	start := skip(value, 0, func(b byte) bool { return b == '(' })
 	if inCode {
 		start = skip(value, 0, func(b byte) bool { return isIn(b, "&*!-~@$([{<_") })
 	}
@@ -173,16 +175,18 @@ func isExpression(value []byte, inCode bool) bool {
 	switch {
 	case isDotted && vocabulary().receivers.has(receiver):
 		return true
+	case isDotted && contains(receiver, "_") && resourceAttribute().Match(name):
+		return true
 	case isDotted && startsAt(rest, 0, "(") && !isGenerated(lastField(name)):
 		return true // This calls a method, even if its class has a name such as Ed25519PrivateKey.
-	case isDotted && isKeyType(lastField(name)):
+	case (isDotted || inCode) && isKeyName(lastField(name)):
 		return true
 	case hasGeneratedPart(name):
 		return false
 	case isIn(byteAt(rest, 0), "(["):
 		mayBeCall := isDotted || isPronounceable(name) || !isGenerated(value)
 		return isCall(name, rest) || inCode && mayBeCall
-	case beginsWithOperator(rest):
+	case beginsWithOperator(rest), start > 0 && startsAt(rest, 0, ")."):
 		return true
 	case !inCode:
 		return isDotted && (len(rest) == 0 || isIn(rest[0], ";,")) && namesField(name)
@@ -194,7 +198,7 @@ func isExpression(value []byte, inCode bool) bool {
 
 // beginsWithOperator reports whether what follows a name makes it a part of an expression.
 func beginsWithOperator(rest []byte) bool {
-	for _, operator := range []string{" = ", " | ", " || ", " ?? ", "::"} {
+	for _, operator := range []string{" = ", " | ", " || ", " ?? ", " << ", "::"} {
 		if startsAt(rest, 0, operator) {
 			return true
 		}
@@ -202,18 +206,26 @@ func beginsWithOperator(rest []byte) bool {
 	return false
 }
 
-// isKeyType reports whether a name is that of a class of secrets, such as Ed25519PrivateKey.
-func isKeyType(name []byte) bool {
-	return isUpper(byteAt(name, 0)) && bytes.HasSuffix(name, []byte("Key")) && classify(name, &RuleSet{}).has(secret)
+// resourceAttribute matches type.name.attribute, as in Terraform's random_password.db.result.
+var resourceAttribute = lazyRegexp(`^[a-z_]+\.[a-z]\w*(\.[a-z_]+)+$`)
+
+// isKeyName reports whether a name's last word is "key", and its numbers tell an algorithm or a size,
+// as in Ed25519PrivateKey, ecTestKey256 and rsa_key_2048.
+func isKeyName(name []byte) bool {
+	const longest = 40
+	return len(name) <= longest && keyName().Match(name)
 }
+
+var keyName = lazyRegexp(`^_?([A-Za-z]{2,}\d*_?){1,3}([a-z]Key|_key)_?\d{0,4}$`)
 
 // lastField returns the c of a.b.c.
 func lastField(name []byte) []byte { return name[bytes.LastIndexByte(name, '.')+1:] }
 
-// dottedNameEnd returns the end of a name such as a.b.c. In JavaScript, one with a dot may also have a "$".
+// dottedNameEnd returns the end of a name such as a.b.c. In JavaScript, one with a dot or a call may also have a "$".
 func dottedNameEnd(value []byte, start int) int {
 	withDollars := skip(value, start, func(b byte) bool { return isIdentifierByte(b) || b == '$' })
-	if contains(value[start:withDollars], ".") {
+	isCalled := startsAt(value, withDollars, "(") && isDigit(byteAt(value, withDollars-1)) // decode$1(text)
+	if isCalled || contains(value[start:withDollars], ".") {
 		return withDollars
 	}
 	return skip(value, start, isIdentifierByte)
@@ -246,6 +258,9 @@ func isCall(name, brackets []byte) bool {
 		return true
 	}
 	end := skip(inside, 0, func(b byte) bool { return isLetter(b) || isIn(b, "_., [") })
+	if brackets[0] == '[' && all(name, isLower) { // tokens[0]
+		end = skip(inside, end, isDigit)
+	}
 	holdsOnlyNames := len(bytes.Trim(inside[end:], ")],;")) == 0
 	hasSeveralArguments := contains(inside[:end], ", ")
 	isGenericType := startsAt(inside, end, "] ") || startsAt(inside, end, "], ") // Union[List[str], int]

@@ -65,7 +65,11 @@ func wordEnd(text []byte, start int) int {
 		at = skip(text, at, func(b byte) bool { return isNameByte(b) || isIn(b, "${ |") })
 	}
 	if byteAt(text, at) == '<' && isLetter(byteAt(text, at+1)) && !startsTag(text, at) {
-		at = afterTag(text, skip(text, at+1, isPlainNameByte)) // This may be a gap to fill, such as <your-token>.
+		const longestGap = 40
+		gap := skip(text[:min(len(text), at+longestGap)], at+1, func(b byte) bool { return isPlainNameByte(b) || b == ' ' })
+		if byteAt(text, gap) == '>' { // This is a gap to fill, such as <your token>.
+			at = gap + 1
+		}
 	}
 	depth := 0 // of the brackets that the value itself has opened
 	for ; at < len(text); at++ {

@@ -89,7 +89,7 @@ func readFlowScalar(j *judge, at int, name key) (next key, end int) {
 	text := j.scanner.text
 	start, written := literalStart(text, at), asQuoted
 	var valueEnd int
-	if isQuote(text[start]) {
+	if isAnyQuote(text[start]) {
 		valueEnd = closingQuote(text, start)
 		start++
 		end = min(valueEnd+1, len(text))

@@ -143,6 +143,9 @@ func (j *judge) visitItems(list int32, in context) {
 		}
 		j.visit(at, item)
 		announced = j.announcedBy(list, at)
+		if nodes[at].isScalar() && startsAt(j.value(&nodes[at]), 0, "-") && !in.isSpared {
+			j.weighListedOption(list, at)
+		}
 	}
 }
 
@@ -370,6 +373,8 @@ func (j *judge) describesSecret(n *node, p *parent) bool {
 	switch {
 	case n.role.has(descriptive):
 		return true
+	case n.role.has(pointer) && n.isScalar():
+		return nextStem(j.value(n), 0) < len(j.value(n)) && !isGenerated(j.value(n))
 	case n.role.has(identifier) && bytes.EqualFold(j.name(n), []byte("id")):
 		// Some APIs make the id of a token the token itself.
 		mayBeToken := p.context.name.has(bareToken|tradable) && isKeyMaterial(j.value(n))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"regexp"
+	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -58,7 +59,7 @@ func lookOfWord(value []byte) look {
 		return looksPhrase
 	case !some(value, isDigit):
 		hasSymbolsForDigits := !isShort && some(value, isLetter) && bytes.ContainsAny(value, "!@#$^&") // "p@ssword"
-		if hasSymbolsForDigits {
+		if hasSymbolsForDigits || isRunOfLetters(value) {
 			return looksNumbered
 		}
 		return looksWord
@@ -66,6 +67,15 @@ func lookOfWord(value []byte) look {
 		return looksNumbered
 	}
 	return looksMixed
+}
+
+// isRunOfLetters reports whether a value is too long for a word, and is not words in camel case either.
+func isRunOfLetters(value []byte) bool {
+	const shortest = 14
+	if len(value) < shortest || !all(value, isLetter) {
+		return false
+	}
+	return pieceEnd(value, 0) >= shortest || textureOf(value).percentInWords() < 75
 }
 
 // isNotation reports whether a value is mostly punctuation or escapes, as a regular expression is.
@@ -135,7 +145,7 @@ func isAbsent(value []byte) bool {
 	if len(value) >= longestReference || all(value, isNameByte) {
 		return len(value) == 0
 	}
-	return bytes.ContainsAny(value, "${%<:") && reference().Match(value)
+	return bytes.ContainsAny(value, "${%<:@") && reference().Match(value)
 }
 
 func isMask(value []byte) bool {
@@ -155,7 +165,7 @@ func isPlaceholder(value []byte) bool {
 	if len(value) > longest || some(value, isDigit) || some(value, isSpace) {
 		return false
 	}
-	isSeparator := func(r rune) bool { return r == '_' || r == '-' || r == '[' || r == ']' }
+	isSeparator := func(r rune) bool { return strings.ContainsRune("_-[]*", r) }
 	for word := range bytes.FieldsFuncSeq(value, isSeparator) {
 		if vocabulary().placeholders.has(word) {
 			return true
@@ -165,11 +175,11 @@ func isPlaceholder(value []byte) bool {
 }
 
 var (
-	reference = lazyRegexp(`^((?i:bearer|basic|token) )?(` +
+	reference = lazyRegexp(`^(((?i:bearer|basic|token) |\w+=)?(` +
 		`\$\{[\w.:/]+\}|\$?\{\{[\w\s.|$"-]+\}\}|\$\([A-Z_][A-Z0-9_]*\)|` + // variables of shells and templates
-		`\$[A-Z]+(_[A-Z]+)+|\$(TOKEN|PASSWORD|SECRET)|%[A-Z_]{3,}%|` +
+		`\$?\$([A-Z][A-Z0-9]*(_[A-Z0-9]+)+|TOKEN|PASSWORD|SECRET)|%[A-Z_]{3,}%|@[a-z]+(\.[a-z]+)+@|` +
 		`<[A-Za-z _-]+>(:<[A-Za-z _-]+>)?|` + // a gap for the reader to fill
-		`arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)$`) // addresses in stores of secrets
+		`arn:aws[\w:/+=.@-]+|op://[\w/ .-]+)\s*)+$`) // addresses in stores of secrets
 
 	// interpolation finds a gap that a program fills: ${a.b}, {name}, #{name}, $name, $(command), %s or %(name)s.
 	interpolation = lazyRegexp(`[$#]\{|\{\{|\{\d?\}|<%=|\$\([a-z]+($|[ )])|` +

@@ -102,7 +102,8 @@ func (s *scanner) widenName(m *mention) {
 	}
 	if before == ' ' && isLetter(byteAt(text, m.at-2)) { // This may be a label such as "API key".
 		start := skipBack(text, floor, m.at-1, isLetter)
-		if whole := names.role(text[start:m.end]); whole.has(secret) {
+		whole := names.role(text[start:m.end])
+		if whole.has(secret) || whole.has(possible) && !whole.has(onlyInText) && !m.role.has(possible) {
 			m.at = start
 			m.role = whole
 			return

@@ -27,7 +27,7 @@ const (
 	tradable        // may hold a ticker symbol
 	header          // a secret as a header, but an ordinary word elsewhere
 	scalarOnly      // an ordinary word when it holds an object or a list
-	login           // a secret only when it holds a user and password in base64
+	login           // a secret when it holds user:password, as it is or in base64
 	bareToken       // "token" alone, which inside a paging object is a page token
 	uuidIsID        // a UUID here is the id of a record
 	complaint       // a sentence here says what is wrong with the secret
@@ -49,7 +49,8 @@ const (
 	schemaWord  // occurs only in the definition of a setting
 	displayName
 	location
-	webKeyType // makes its object a JSON Web Key
+	pointer    // under a secret's name, a path or a name here says where the secret is kept
+	webKeyType // makes its object a key, as "kty" makes a JSON Web Key
 	webKeyPart // the private part of one
 	paging
 	errorsKey
@@ -77,7 +78,7 @@ func rolesByName() map[string]role {
 		"displayName": displayName, "location": location, "webKeyType": webKeyType, "webKeyPart": webKeyPart,
 		"paging": paging, "errorsKey": errorsKey, "headersKey": headersKey, "columnsKey": columnsKey,
 		"keysList": keysList, "someKey": someKey, "packagesKey": packagesKey, "rowsKey": rowsKey,
-		"secretFieldsKey": secretFieldsKey,
+		"secretFieldsKey": secretFieldsKey, "pointer": pointer,
 	}
 }
 

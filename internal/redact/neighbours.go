@@ -46,7 +46,18 @@ func (s *scanner) neighbourValue(m mention, at int) (candidate, bool) {
 	if written == asWord && isVariableName(text[at:end]) && !some(text[at:end], isDigit) {
 		return candidate{}, false // A usage message writes --token TOKEN.
 	}
+	isPasswordOrLogin := m.role.has(memorized) || contains(bytes.TrimRight(text[at:end], ":"), ":")
+	if written == asWord && isPasswordOrLogin && !isSentence(lineAround(text, at)) {
+		written = asParameter // This is a command, and no remark about an option.
+	}
 	return candidate{at: at, end: end, name: m.role, syntax: written}, at < end
+}
+
+// lineAround returns the part of a line that is near an offset.
+func lineAround(text []byte, at int) []byte {
+	const reach = 60
+	before := min(reach, len(lineBefore(text, at)))
+	return text[at-before : lineEnd(text[:min(len(text), at+reach)], at)]
 }
 
 func isLastWord(text []byte, at int) bool {
@@ -68,7 +79,7 @@ func (s *scanner) cellValue(m mention, at int) (candidate, bool) {
 }
 
 // findFallback weighs a literal that a statement about a secret falls back on or goes on with,
-// as in `env.API_KEY || "x"`. The name is too far away to prove much, so the literal must look generated.
+// as in `env.API_KEY || "x"`. If more than an operator parts it from the name, the literal must look generated.
 func (s *scanner) findFallback(m mention) {
 	const reach = 160
 	text := s.text[:min(len(s.text), m.end+reach)]
@@ -81,11 +92,23 @@ func (s *scanner) findFallback(m mention) {
 			continue
 		}
 		before := bytes.TrimRight(text[m.after:at], " \t\r\n")
-		isLoginPair := m.role.has(login) && startsAt(before, 0, "=(") && lastByte(before) == ','
-		if isLoginPair || leadsToLiteral(before) {
-			s.weigh(candidate{at: at + 1, end: closingQuote(s.text, at), name: possible, syntax: asQuoted})
+		c := candidate{at: at + 1, end: closingQuote(s.text, at), name: possible, syntax: asQuoted}
+		switch {
+		case m.role.has(login) && firstOfTwo().Match(before): // auth=("ada", "x")
+			c.name = secret | memorized
+		case !leadsToLiteral(before):
+			continue
+		case isOnlyOperator(before) && !m.role.has(ambiguous|plural):
+			c.name = m.role
 		}
+		s.weigh(c)
 	}
+}
+
+var firstOfTwo = lazyRegexp(`^ ?= ?\([^(),]+,$`)
+
+func isOnlyOperator(between []byte) bool {
+	return len(bytes.Trim(between, " )")) == len("||")
 }
 
 // leadsToLiteral reports whether the text between a name and a literal makes the literal its value.
@@ -116,7 +139,7 @@ func (s *scanner) findLoginArgument(m mention) {
 	}
 	last := arguments[len(arguments)-1]
 	if isQuote(byteAt(s.text, last.at-1)) && byteAt(s.text, last.end+1) == ')' {
-		s.weigh(candidate{at: last.at, end: last.end, name: secret | memorized, syntax: asArgument})
+		s.weigh(candidate{at: last.at, end: last.end, name: secret | memorized, syntax: asQuoted})
 	}
 }
 
@@ -178,13 +201,16 @@ func linkPartEnd(text []byte, at int) int {
 	return at
 }
 
-// skipQualifier skips a few words that say whose secret a label means: "(staging):" or "for ada:".
+// skipQualifier skips a few words that say whose secret a label means: "(staging):", "for ada:" or "2:".
 func skipQualifier(text []byte, at int) int {
 	const longest = 40
-	if !startsAt(text, at, "(") && !startsAt(text, at, "for ") {
+	if !startsAt(text, at, "(") && !startsAt(text, at, "for ") && !isDigit(byteAt(text, at)) {
 		return at
 	}
 	end := skip(text[:min(len(text), at+longest)], at, func(b byte) bool { return isNameByte(b) || isIn(b, " ()@") })
+	if isDigit(text[at]) {
+		end = skip(text, at, isDigit)
+	}
 	if byteAt(text, end) != ':' || !isSpace(byteAt(text, end+1)) {
 		return at
 	}
@@ -201,7 +227,7 @@ func isResourceName(word []byte) bool {
 // isDirective reports whether the words before a name set a variable, as ENV does in a Dockerfile.
 func isDirective(before []byte) bool {
 	switch string(bytes.TrimLeft(bytes.TrimSpace(before), "+- ")) {
-	case "ENV", "ARG", "SetEnv", "setenv", "setx", "set -x", "set -gx":
+	case "ENV", "ARG", "SetEnv", "setenv", "setx", "set -x", "set -gx", "#define":
 		return true
 	}
 	return false

@@ -100,6 +100,32 @@ func TestPlantedSecretsGoAndTheRestStays(t *testing.T) {
 	}
 }
 
+// However a pair is commented out, and whatever stands around it, its secret goes and other values stay.
+func TestCommentedPairsAreReadAsPairs(t *testing.T) {
+	r := redact.New(redact.Rules{})
+	for seed := range uint64(500) {
+		p := planter{rand.New(rand.NewPCG(seed, 3))}
+		form := p.pick("- name: N\n  value: V|- value: 'V'\n  name: N|set {\n  name = \"N\"\n  value = \"V\"\n}|" +
+			"{\n  \"name\": \"N\",\n  \"value\": \"V\"\n},|[[env]]\nname = \"N\"\nvalue = \"V\"")
+		indent, marks := p.pick("|  |    "), "|# |## |// "
+		if strings.HasPrefix(form, "[[") {
+			indent = ""
+		}
+		if strings.HasPrefix(form, "- ") {
+			marks = "|# |## "
+		}
+		sample := "env:\n"
+		for range 1 + p.IntN(4) {
+			name, value, _ := strings.Cut(p.pick("DB_PASSWORD=«letmein»|API_KEY=«Hq4tW9bK2mZr»|REGION=north"), "=")
+			mark := p.pick(marks)
+			for line := range strings.SplitSeq(strings.NewReplacer("N", name, "V", value).Replace(form), "\n") {
+				sample += indent + mark + line + "\n" + p.pick("|||\n|# set by hand\n")
+			}
+		}
+		check(t, r, sample, "text/plain", nil)
+	}
+}
+
 func TestConcurrentCallersKeepTheirOwnCredentials(t *testing.T) {
 	base := redact.New(redact.Rules{})
 	var callers sync.WaitGroup

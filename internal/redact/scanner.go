@@ -147,6 +147,10 @@ func (s *scanner) follow(found signs) {
 	if found.has(signOption) {
 		s.findCommandOptions()
 	}
+	if found.has(signBar | signTag) {
+		s.findPipedSecrets()
+		s.findHereDocuments()
+	}
 	if found.has(signAt) {
 		s.findURLPasswords()
 		s.findDSNPasswords()
@@ -167,13 +171,17 @@ func (s *scanner) mayHaveOtherNames(found signs) bool {
 	if s.hint != nil || s.name.has(headersKey) {
 		return true
 	}
-	return s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket)
+	mayListOptions := found.has(signOption) && contains(s.text, "- -") || found.has(signBracket) && contains(s.text, `"-`)
+	return mayListOptions || s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket)
 }
 
 func (s *scanner) followNames(found signs) {
 	s.findNamedValues()
-	if found.has(signColon) {
+	if found.has(signColon | signEquals) {
 		s.read(readYAML)
+		if hasCommentLine(s.text) {
+			s.read(readCommentedYAML)
+		}
 	}
 	if found.has(signColon) && found.has(signEquals) && contains(s.text, partHeading) {
 		s.read(readParts)

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 )
 
@@ -41,7 +40,7 @@ var shapes = sync.OnceValue(func() []shape {
 		}
 		for _, entry := range s.entries {
 			found = append(found, shape{
-				prefix:      strings.ReplaceAll(entry, "␣", " "),
+				prefix:      entry,
 				shortest:    shortest,
 				alphabet:    alphabets[s.heading[0]],
 				isGenerated: slices.Contains(s.heading, "generated"),

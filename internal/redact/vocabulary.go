@@ -30,7 +30,9 @@ func readSections(name string) []section {
 			sections = append(sections, section{heading: strings.Fields(strings.Trim(line, "[]"))})
 		default:
 			last := &sections[len(sections)-1]
-			last.entries = append(last.entries, strings.Fields(line)...)
+			for entry := range strings.FieldsSeq(line) {
+				last.entries = append(last.entries, strings.ReplaceAll(entry, "␣", " "))
+			}
 		}
 	}
 	return sections
@@ -71,11 +73,11 @@ type wordLists struct {
 	// For values.
 	settings, types, placeholders, complaints wordSet
 	schemes, schemaTypes, secretTypes         wordSet
-	exampleLogins                             wordSet
+	exampleLogins, nameParts, standIns        wordSet
 
 	// For the text around values.
-	grammar, links, keywords, receivers wordSet
-	wrappers, loginCalls                wordSet
+	grammar, links, keywords, receivers, remarks wordSet
+	wrappers, loginCalls, settingCalls           wordSet
 }
 
 var vocabulary = sync.OnceValue(func() *wordLists {
@@ -115,6 +117,10 @@ var vocabulary = sync.OnceValue(func() *wordLists {
 		receivers:        sets["receivers"],
 		exampleLogins:    sets["example-logins"],
 		wrappers:         sets["wrappers"],
+		settingCalls:     sets["setting-calls"],
+		nameParts:        sets["name-parts"],
+		remarks:          sets["remarks"],
+		standIns:         sets["stand-ins"],
 		loginCalls:       sets["login-calls"],
 	}
 })

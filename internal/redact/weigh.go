@@ -2,6 +2,9 @@ package redact
 
 import (
 	"bytes"
+	"strings"
+
+	"github.com/toolgate-mcp/toolgate/internal/words"
 )
 
 // A syntax is how a value is written. It decides how much the value must look like a secret.
@@ -39,6 +42,9 @@ func (s *scanner) weigh(c candidate) bool {
 	if c.syntax.isUnquoted() && !c.name.has(total) {
 		c.end = s.unquotedEnd(c)
 	}
+	if c.name.has(login) && !c.name.has(total) {
+		c = s.passwordOfLogin(c)
+	}
 	if !s.isSecret(c) {
 		return false
 	}
@@ -48,6 +54,24 @@ func (s *scanner) weigh(c candidate) bool {
 		s.cut(c.at, c.end)
 	}
 	return true
+}
+
+// passwordOfLogin narrows user:password to the password. Any other value stays whole, a host and its port too.
+func (s *scanner) passwordOfLogin(c candidate) candidate {
+	value := s.text[c.at:c.end]
+	user, password, _ := bytes.Cut(value, []byte(":"))
+	isUser := all(user, func(b byte) bool { return isNameByte(b) || b == '@' }) && !isGenerated(user)
+	isPort := len(password) <= len("65535") && all(password, isDigit)
+	isScope := vocabulary().settings.has(user) // read:org
+	if !isUser || isPort || isScope || isIn(password[0], ":/ ") || vocabulary().exampleLogins.has(value) {
+		return c
+	}
+	c.at = c.end - len(password)
+	c.name = secret | memorized
+	if c.syntax == asWord {
+		c.syntax = asParameter // No sentence goes on so.
+	}
+	return c
 }
 
 // unquotedEnd leaves out a remark that follows a value, as in "password: Hq4tW9bK (change it in May)".
@@ -170,7 +194,7 @@ func (s *scanner) isSecretNumber(c candidate) bool {
 		return len(value) > 1 // 0 and 1 are flags.
 	case !all(value, isDigit):
 		return false
-	case c.syntax == asSetting && !s.isData && s.isConstant(c): // SYS_SECRET = 447
+	case c.syntax == asSetting && !s.isData && s.isConstant(c.at): // SYS_SECRET = 447
 		return len(value) >= shortestInCode
 	case c.syntax == asSetting && byteAt(s.text, c.end) == ',': // "FLOW_TOKEN": 15,
 		return len(value) >= shortestCode
@@ -181,8 +205,8 @@ func (s *scanner) isSecretNumber(c candidate) bool {
 }
 
 // isConstant reports whether a value follows " = ", as in the tables of constants that programs have.
-func (s *scanner) isConstant(c candidate) bool {
-	return bytes.HasSuffix(s.text[:c.at], []byte(" = "))
+func (s *scanner) isConstant(at int) bool {
+	return bytes.HasSuffix(s.text[:max(0, at)], []byte(" = "))
 }
 
 // isOtherThing reports whether a value shows that its name has another meaning here.
@@ -193,7 +217,7 @@ func isOtherThing(value []byte, name role) bool {
 	isThemeColour := name.has(ambiguous) && isColour(value)
 	isEmoji := isPictograph(value) || name.has(ambiguous) && startsAt(value, 0, `\U`)
 	isPicture := isLink(value) && picture().Match(value)
-	if isThemeColour || isEmoji || isPicture || isMediaType(value) {
+	if isThemeColour || isEmoji || isPicture || isMediaType(value) || startsAt(value, 0, "urn:") {
 		return true
 	}
 	return isRecordID(value, name) || isCurrency(value, name) || isVersionRange(value) || isTimestamp(value)
@@ -312,6 +336,7 @@ func (s *scanner) leastLookInText(c candidate) look {
 	mayBePassphrase := isQuoted && c.name.has(memorized) && isLower(value[0]) && isLetter(lastByte(value))
 	beginsSentence := isMidLine && isUpper(value[0]) && s.wordFollows(c.end)
 	mayBeProse := isMidLine && (!c.name.has(memorized) || s.wordFollows(c.end))
+	mayBeConstant := isQuoted && c.name.has(tradable) && s.isConstant(c.at-1) && nextStem(value, 0) == len(value)
 	mayBeTitle := endsLine && c.name.has(label) && c.name.has(ambiguous)
 	switch {
 	case isPunctuation: // token: ->
@@ -321,6 +346,8 @@ func (s *scanner) leastLookInText(c candidate) look {
 	case beginsSentence: // see token: OAuth2 explains it
 		return looksMixed
 	case endsLine && isSecretType(value): // password: SecretStr
+		return looksNumbered
+	case mayBeConstant && s.repeatsName(c): // END_TOKEN = "end"
 		return looksNumbered
 	case mayBeProse, mayBeTitle: // "cannot refresh token: refused", "Token: expired"
 		return looksNumbered
@@ -345,14 +372,15 @@ func (s *scanner) leastLookInCode(c candidate) look {
 
 	isTiny := len(value) < shortestInCode && !c.name.has(memorized)
 	isStatement := !isQuoted && some(value, isSpace) && !c.name.has(header)
-	isPlainLiteral := isQuoted && !c.name.has(ambiguous|plural)
+	mayBeOtherThing := c.name.has(ambiguous) && !c.name.has(scalarOnly) // "pass" is vague only as an object or a count.
+	isPlainLiteral := isQuoted && !c.name.has(plural) && !mayBeOtherThing
 	isNoVariable := !isIdentifier(value) || isChosenWord(value)
 	switch {
 	case isTiny, isStatement: // secret = "s1", secret = a if b else c
 		return looksMixed
-	case isPlainLiteral && c.name.has(spaced): // passphrase = "correct horse"
+	case isPlainLiteral && (c.name.has(spaced) || isPassphrase(value)): // password = "correct horse"
 		return looksPhrase
-	case isPlainLiteral && !s.isNameOfSecret(value): // password = "letmein"
+	case isPlainLiteral && !s.isOnlyName(c): // password = "letmein"
 		return looksWord
 	case isQuoted, c.syntax == asParameter: // token = "abc123", but not token = "while"
 		return looksNumbered
@@ -368,9 +396,42 @@ func isChosenWord(value []byte) bool {
 	return len(value) >= shortest && all(value, isAlphanumeric) && nextStem(value, 0) == len(value)
 }
 
-// isNameOfSecret reports whether a literal only names a secret, as in PASSWORD = "password" and apiKey: "X-Api-Key".
-func (s *scanner) isNameOfSecret(value []byte) bool {
-	return !some(value, isLetter) || s.work.names.role(value).has(secret|someKey)
+// isPassphrase reports whether a value is words in lower case, none of them about a secret or a fault.
+func isPassphrase(value []byte) bool {
+	if !all(value, func(b byte) bool { return isLower(b) || b == ' ' }) {
+		return false
+	}
+	parts := strings.Fields(string(value))
+	return len(parts) > 1 && !vocabulary().nameParts.hasAny(parts) && !vocabulary().complaints.hasAny(parts)
+}
+
+// isOnlyName reports whether a literal in code names a secret or its type, and is not one:
+// `typeof password == "string"`, `password: "DB_PASSWORD"`, `apiKey: "X-Api-Key"`, `secret = "fake-secret"`.
+func (s *scanner) isOnlyName(c candidate) bool {
+	value := s.text[c.at:c.end]
+	if !some(value, isLetter) || vocabulary().types.has(value) {
+		return true
+	}
+	if vocabulary().standIns.has(value) {
+		return !c.name.has(memorized) // People do choose "test", but no server issues it.
+	}
+	if nextStem(value, 0) == len(value) {
+		return contains(value, "_") && s.repeatsName(c) // serviceAccountKey = "service_account"
+	}
+	isVariable := isVariableName(value) && contains(value, "_")
+	isType := contains(value, "PrivateKey")
+	return isVariable || isType || s.repeatsName(c) || vocabulary().standIns.hasAny(words.Split(string(value)))
+}
+
+// repeatsName reports whether a value says no more than the line before it.
+func (s *scanner) repeatsName(c candidate) bool {
+	before := words.Fold(string(lineBefore(s.text, c.at)))
+	for _, word := range words.Split(string(s.text[c.at:c.end])) {
+		if !strings.Contains(before, strings.TrimSuffix(word, "s")) && !vocabulary().nameParts[word] {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scanner) wordFollows(at int) bool {

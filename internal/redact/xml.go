@@ -62,6 +62,9 @@ func (r *xmlReader) addText(at, end int) {
 	if some(content, isLineEnd) && (!r.isDocument || bytes.ContainsAny(content, "(){};")) {
 		return // This is the code or prose between two tags.
 	}
+	if commentMarkEnd(content, 0) == len(content) && isMargin(lineBefore(r.text, at)) {
+		return // The next tag is commented out.
+	}
 	written := asQuoted
 	isPlainData := r.isDocument && !isIn(content[0], "{$") && !isSentence(content)
 	if isPlainData || isNumber(content) {

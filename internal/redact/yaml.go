@@ -11,6 +11,8 @@ type yamlReader struct {
 	levels []yamlLevel
 	// isDiff says that the first byte of a line is a margin.
 	isDiff bool
+	// readsComments says that the mark of a comment is a margin too, and inComment that this line has one.
+	readsComments, inComment bool
 	// lastEnd is where the last line with content ended.
 	lastEnd int
 }
@@ -25,8 +27,19 @@ type yamlLevel struct {
 const documentColumn = -1
 
 func readYAML(j *judge) {
-	text := j.scanner.text
-	r := yamlReader{judge: j, text: text}
+	r := yamlReader{judge: j, text: j.scanner.text}
+	r.read()
+}
+
+// readCommentedYAML reads the text as it was before lines were commented out. This is a reading
+// of its own, because such lines can part a name from its value.
+func readCommentedYAML(j *judge) {
+	r := yamlReader{judge: j, text: j.scanner.text, readsComments: true}
+	r.read()
+}
+
+func (r *yamlReader) read() {
+	j, text := r.judge, r.text
 	r.isDiff = !j.scanner.isData && (byteAt(text, 0) == '+' || contains(text, "\n+") || contains(text, "@@ -"))
 	r.open(key{}, 0, documentColumn)
 	for line := 0; line < len(text) && !j.isTooDeep(line); {
@@ -46,19 +59,65 @@ func (r *yamlReader) readLine(line int) int {
 		content += len("> ")
 	}
 	at := skip(text, content, isBlank)
+	if r.readsComments {
+		width := commentMarkEnd(text, at) - at
+		r.inComment = width > 0
+		line += width
+		content += width
+		at = skip(text, at+width, isBlank)
+	}
 	end := lineEnd(text, at)
 	switch {
 	case at == end:
-	case at == content && startsAt(text, at, "---") && skip(text, at+len("---"), isBlank) == end:
+	case at == content && beginsDocument(text[at:end]):
 		r.close(documentColumn)
 		r.judge.makeRoom()
 		r.open(key{}, 0, documentColumn)
-	case text[at] == '#' && !r.judge.outline.top().isScalar():
+	case (text[at] == '#' || r.inComment && isRemark(text[at:end])) && !r.isInScalar(2*(at-line)):
 	default:
 		end = lineEnd(text, r.readEntry(line, at, end))
 		r.lastEnd = end
 	}
 	return end
+}
+
+// hasCommentLine reports whether a line may have been commented out.
+func hasCommentLine(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimLeft(line, "+-> \t")
+		if end := commentMarkEnd(line, 0); end > 0 && end < len(line) && !isRemark(line[end:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// commentMarkEnd returns the end of the marks that begin a comment, each with one space after it, or at if there are none.
+func commentMarkEnd(text []byte, at int) int {
+	for isIn(byteAt(text, at), "#;") || startsAt(text, at, "//") || startsAt(text, at, "* ") {
+		at = skip(text, at, func(b byte) bool { return isIn(b, "#;/*") })
+		if byteAt(text, at) == ' ' {
+			at++
+		}
+	}
+	return at
+}
+
+// isRemark tells a comment that was written as one from a line that was commented out.
+func isRemark(comment []byte) bool {
+	first, _ := firstWord(comment)
+	return vocabulary().remarks.has(first) || comment[0] != '-' && !bytes.ContainsAny(comment, ":={}(")
+}
+
+// beginsDocument knows YAML's "---", and the heading of a section in TOML.
+func beginsDocument(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return string(line) == "---" || startsAt(line, 0, "[") && isPlainName(bytes.Trim(line, "[]"))
+}
+
+// isInScalar reports whether text at a column belongs to the open scalar.
+func (r *yamlReader) isInScalar(column int) bool {
+	return r.judge.outline.top().isScalar() && column > r.levels[len(r.levels)-1].column
 }
 
 func (r *yamlReader) open(name key, at, column int) {
@@ -110,15 +169,41 @@ func (r *yamlReader) readEntry(line, at, end int) int {
 		if o.top().syntax == asArray {
 			o.top().syntax = asObject
 		}
+		hasValue := value < end && !isBlockScalar(text[value:end])
+		if r.readsComments && (hasValue || name.role.has(label)) {
+			name.role &^= secret | possible // A comment may be prose, which findNamedValues judges with more care.
+		}
 		r.judge.makeRoom()
 		r.open(name, at, column)
 		return r.readValue(value, end)
 	}
-	awaitsValue := o.top().syntax == asObject && o.top().keyEnd > 0 && o.topIsEmpty()
-	if isItem || awaitsValue {
+	isInBlock := startsAt(text, int(o.top().keyEnd), endOfLabel)
+	awaitsValue := o.top().syntax == asObject && o.top().keyEnd > 0 && o.topIsEmpty() && !isInBlock
+	mayBeProse := r.inComment && text[at] != '{' && some(text[at:end], isBlank)
+	switch {
+	case (isItem || awaitsValue) && !mayBeProse:
 		return r.readValue(at, end)
+	case isIn(text[skipBack(text, at, end, isBlank)-1], "{("):
+		r.judge.makeRoom()
+		r.open(r.labelOfBlock(at, end), at, column)
 	}
 	return end
+}
+
+const endOfLabel = `" {`
+
+// labelOfBlock returns the name in `variable "db_password" {`. Other blocks have none, but keep their members apart.
+func (r *yamlReader) labelOfBlock(at, end int) key {
+	line := r.text[:end]
+	word := skip(line, at, isLower)
+	if !startsAt(line, word, ` "`) {
+		return key{}
+	}
+	closing := closingQuote(line, word+1)
+	if !startsAt(line, closing, endOfLabel) {
+		return key{}
+	}
+	return r.judge.key(word+len(` "`), closing)
 }
 
 func (r *yamlReader) keyAt(at, lineEnd int) (name key, value int, ok bool) {
@@ -132,10 +217,16 @@ func (r *yamlReader) keyAt(at, lineEnd int) (name key, value int, ok bool) {
 		colon = end + 1
 	}
 	colon = skip(line, colon, isBlank)
-	if start == end || byteAt(line, colon) != ':' || colon+1 < len(line) && !isBlank(line[colon+1]) {
+	value = skip(line, colon+1, isBlank)
+	isEntry := byteAt(line, colon) == ':' && (value > colon+1 || value == len(line))
+	isAssignment := byteAt(line, colon) == '=' && isQuote(byteAt(line, value))
+	if start == end || !isEntry && !isAssignment {
 		return key{}, 0, false
 	}
-	return r.judge.key(start, end), skip(line, colon+1, isBlank), true
+	name = r.judge.key(start, end)
+	// Of the assignments in HCL, TOML and code, only the halves of a pair need an outline.
+	isHalfOfPair := name.role.has(naming|valued) && !name.role.has(secret|possible)
+	return name, value, isEntry || isHalfOfPair
 }
 
 func isYAMLKeyByte(b byte) bool { return isNameByte(b) || b == '/' || b == '$' || b >= 0x80 }
@@ -166,12 +257,12 @@ func (r *yamlReader) readValue(at, end int) int {
 		r.setScalar(asQuoted, open+1, closing, closing == end)
 	case isIn(first, "{[") && !startsAt(text, at, Marker) && !startsAt(text, at, "{{"):
 		return r.readBrackets(at, end)
-	case isIn(first, "|>") && isBlockHeader(text[at+1:end]):
+	case isBlockScalar(text[at:end]):
 		r.setScalar(asData, end, end, true)
 	case hasOwnTag && at > start: // A tag such as !Ref makes the value the name of a secret.
 		r.setScalar(asArgument, at, settingEnd(text, at), false)
 	default:
-		r.setScalar(asSetting, at, settingEnd(text, at), r.judge.scanner.isData)
+		r.setScalar(asSetting, at, settingEnd(text, at), r.judge.scanner.isData && !r.readsComments)
 	}
 	return end
 }
@@ -222,7 +313,7 @@ func (r *yamlReader) readBrackets(at, end int) int {
 	return read
 }
 
-func isBlockHeader(rest []byte) bool {
-	rest = bytes.TrimSpace(bytes.TrimLeft(rest, "+-0123456789"))
-	return len(rest) == 0 || startsAt(rest, 0, "# ")
+func isBlockScalar(value []byte) bool {
+	rest := bytes.TrimSpace(bytes.TrimLeft(value[1:], "+-0123456789"))
+	return isIn(value[0], "|>") && (len(rest) == 0 || startsAt(rest, 0, "# "))
 }

@@ -19,6 +19,8 @@ func syntaxes() []string {
 		`connect(host="db", name="VALUE")`, `if naMe == "VALUE" {`,
 		`<naMe>VALUE</naMe>`, `<add key="naMe" value="VALUE"/>`,
 		`tool --name VALUE --verbose`, `tool --name=VALUE`, `docker run -e NAME=VALUE image`,
+		`echo "VALUE" | docker login --password-stdin`, `sudo -S true <<< 'VALUE'`, `http -a admin:VALUE depot.example`,
+		"  # - name_: NAME\n  #   value: VALUE", "set {\n  name_ = \"name\"\n  value = \"VALUE\"\n}",
 		`curl -u admin:VALUE https://depot.example`, `curl -H "Authorization: Bearer VALUE" https://depot.example`,
 		`https://depot.example/v1?name=VALUE&page=2`, `postgres://app:VALUE@db.example/main`, `Server=db;name=VALUE;Pooling=true`,
 		`level=info name=VALUE user=ada`, "\x1b[36mname\x1b[0m=VALUE", `**name:** VALUE`, "- name: `VALUE`", `// name: VALUE`,
@@ -55,6 +57,7 @@ func generate(random *rand.Rand, isPassword bool) string {
 	choices := []string{
 		draw(letters+digits, 12+random.IntN(30)),
 		draw(lower+digits, 16+random.IntN(16)),
+		draw(letters, 20+random.IntN(20)),
 		hex(32),
 		draw(letters+digits+"+/", 43) + "=",
 		draw(letters+digits+"-_", 32),
