@@ -35,13 +35,14 @@ func ReadMessage(r io.Reader, lease *Lease) ([]byte, error) {
 		}
 		n, err := r.Read(message[len(message):cap(message)])
 		message = message[:len(message)+n]
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return nil, err
 		}
 		if err := lease.Charge(messageCopies * int64(n)); err != nil {
 			return nil, err
 		}
-		if err != nil {
+		if ended {
 			return message, nil
 		}
 	}
