@@ -1,4 +1,4 @@
-// Command bench measures toolgate beside its peers, and prints the tables of docs/performance.md.
+// Command bench measures toolgate beside its peers, and prints the figures of docs/performance.md.
 //
 //	.ci/install && dev/bench/install
 //	go -C dev run ./bench [-quick] [-bin FILE] [-release FILE] [PART]...
