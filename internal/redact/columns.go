@@ -2,11 +2,12 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
 // findPlainTables reads the tables that nothing frames: columns that spaces align, as
-// command-line tools print them, and rows with tabs or commas in the middle of other text.
+// command-line tools print them, and rows with delimiters in the middle of other text.
 func (s *scanner) findPlainTables() {
 	const longestHeading = 400
 	text := s.text
@@ -15,28 +16,57 @@ func (s *scanner) findPlainTables() {
 		if len(content) > longestHeading || !all(content, isHeadingByte) {
 			continue
 		}
+		content = bytes.TrimSpace(content)
 		switch {
-		case contains(content, ","):
-			line = s.readSeparatedRows(line, ',')
-		case contains(bytes.TrimSpace(content), "\t"):
-			line = s.readSeparatedRows(line, '\t')
-		case contains(bytes.TrimSpace(content), "  "):
+		case bytes.ContainsAny(content, delimiters):
+			line = s.readSeparatedRows(line, delimiterOf(content))
+		case contains(content, "  "):
 			line = s.readAlignedRows(line)
 		}
 	}
 }
 
-func isHeadingByte(b byte) bool { return isNameByte(b) || isIn(b, " \t,/()#%") }
+func isHeadingByte(b byte) bool { return isNameByte(b) || isIn(b, delimiters+` /()#%"`) }
 
 // readSeparatedRows reads the table whose heading may be this line. It returns the last line that it read.
 func (s *scanner) readSeparatedRows(line span, delimiter byte) span {
+	if isIn(s.text[line.end-1], delimiters) { // Most lines of a program end so.
+		return line
+	}
 	names := separatedCells(s.text, line, delimiter, nil)
-	for _, name := range names {
-		if !isLetter(byteAt(name.of(s.text), 0)) { // A list in a sentence or a program has spaces after its commas.
-			return line
+	if !areColumnNames(s.text, names, delimiter) {
+		return line
+	}
+	h := s.readHeading(names)
+	isDrawn := delimiter == '|' && isRule(lineBelow(s.text, line).of(s.text))
+	if !h.mayHideSecrets() || isDrawn || s.mayBeList(line, names, delimiter) {
+		return line
+	}
+	return s.weighSeparatedRows(h, line, delimiter)
+}
+
+// areColumnNames reports whether cells could be a heading. The first may be that of the rows' numbers.
+func areColumnNames(text []byte, names []span, delimiter byte) bool {
+	for i, name := range names {
+		isUnnamed := name.at == name.end && delimiter != '|' // A program's flags go on after a bar.
+		isOfNumbers := i == 0 && (isUnnamed || string(name.of(text)) == "#")
+		if !isOfNumbers && !isLetter(byteAt(name.of(text), 0)) {
+			return false
 		}
 	}
-	return s.weighSeparatedRows(s.readHeading(names), line, delimiter)
+	return len(names) > 1
+}
+
+// mayBeList reports whether a heading could as well be a list in a sentence or a program.
+// Only bare names with nothing but commas or tabs between them are beyond doubt.
+func (s *scanner) mayBeList(line span, names []span, delimiter byte) bool {
+	content := line.of(s.text)
+	isBare := isLetter(content[0]) && !isPadded(content, delimiter) && !contains(content, `"`)
+	if isBare && isIn(delimiter, ",\t") {
+		return false
+	}
+	isPhrase := func(name span) bool { return some(name.of(s.text), isSpace) }
+	return isPadded(content, delimiter) && slices.ContainsFunc(names, isPhrase) || s.isInCode(line.at)
 }
 
 // weighSeparatedRows weighs the lines below one for as long as they are as wide as the heading, and returns the last.
@@ -57,8 +87,16 @@ func (s *scanner) weighSeparatedRows(h heading, line span, delimiter byte) span 
 	return line
 }
 
+// separatedCells appends the cells of a line, which may be indented or commented out.
 func separatedCells(text []byte, line span, delimiter byte, cells []span) []span {
-	readRow(text[:line.end], line.at, delimiter, func(cell span) {
+	text = text[:line.end]
+	at := skip(text, line.at, func(b byte) bool { return b == ' ' })
+	for _, mark := range []string{"# ", "// "} {
+		if startsAt(text, at, mark) {
+			at += len(mark)
+		}
+	}
+	readRow(text, at, delimiter, func(cell span) {
 		if len(cells) < mostColumns {
 			cells = append(cells, cell)
 		}

@@ -40,9 +40,13 @@ func syntaxOfCell(cell []byte) syntax {
 	return asData
 }
 
+// delimiters are what may stand between a table's cells.
+const delimiters = ",;\t|"
+
+// delimiterOf returns the delimiter that a heading has most often.
 func delimiterOf(heading []byte) byte {
-	delimiter := byte(',')
-	for _, other := range []byte(";\t") {
+	delimiter := delimiters[0]
+	for _, other := range []byte(delimiters) {
 		if bytes.Count(heading, []byte{other}) > bytes.Count(heading, []byte{delimiter}) {
 			delimiter = other
 		}
@@ -50,10 +54,16 @@ func delimiterOf(heading []byte) byte {
 	return delimiter
 }
 
+// isPadded reports whether a heading has spaces after its delimiters, as a list in a sentence has.
+func isPadded(heading []byte, delimiter byte) bool {
+	return bytes.Contains(heading, []byte{delimiter, ' '})
+}
+
 // readRow reports each cell of the row at an offset, and returns the start of the next row.
 func readRow(text []byte, at int, delimiter byte, report func(cell span)) int {
 	endsCell := func(b byte) bool { return b == delimiter || isLineEnd(b) }
 	for {
+		at = skip(text, at, func(b byte) bool { return b == ' ' })
 		cell := span{at: at}
 		isQuoted := byteAt(text, at) == '"'
 		if isQuoted {
@@ -65,7 +75,7 @@ func readRow(text []byte, at int, delimiter byte, report func(cell span)) int {
 		}
 		at = skip(text, at, func(b byte) bool { return !endsCell(b) })
 		if !isQuoted {
-			cell.end = at
+			cell.end = skipBack(text, cell.at, at, isBlank)
 		}
 		report(cell)
 		if byteAt(text, at) != delimiter {
@@ -84,6 +94,9 @@ func looksDelimited(text []byte) bool {
 		return false
 	}
 	delimiter := delimiterOf(text[:end])
+	if isPadded(text[:end], delimiter) {
+		return false
+	}
 	headings, cells := 0, 0
 	areNames := true
 	second := readRow(text, 0, delimiter, func(cell span) {

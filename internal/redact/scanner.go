@@ -149,6 +149,7 @@ func (s *scanner) follow(found signs) {
 	}
 	if found.has(signBar | signTag) {
 		s.findPipedSecrets()
+		s.findPipedLiterals()
 		s.findHereDocuments()
 	}
 	if found.has(signAt) {

@@ -54,6 +54,25 @@ func (s *scanner) findPipedSecrets() {
 	}
 }
 
+// findPipedLiterals cuts the literal in PowerShell's `"SECRET" | docker login --password-stdin`.
+func (s *scanner) findPipedLiterals() {
+	text := s.text
+	for pipe := indexFrom(text, 0, "|"); pipe < len(text); pipe = indexFrom(text, pipe+1, "|") {
+		end := skipBack(text, 0, pipe, isBlank)
+		if !isQuote(byteAt(text, end-1)) {
+			continue
+		}
+		start := skip(text, pipe-len(commandBefore(text, pipe)), isBlank)
+		isOneLiteral := isQuote(text[start]) && commandWordEnd(text[:pipe], start) == end
+		if !isOneLiteral {
+			continue
+		}
+		if name := roleInPipeline(text, pipe); name != 0 {
+			s.weighCommandWord(span{start, end}, name)
+		}
+	}
+}
+
 // A commandGroup is commands in brackets with one output: `(echo a; echo a) | passwd` or `passwd < <(echo a)`.
 type commandGroup struct {
 	end  int
