@@ -13,7 +13,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -276,10 +278,24 @@ func TestTheStoreFollowsAClusterThatChanges(t *testing.T) {
 	})
 }
 
+// documentedCommands returns the commands that docs/team.md tells an operator to allow.
+func documentedCommands(t *testing.T) string {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(testkit.Root(t), "docs", "team.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, found := strings.Cut(string(page), "~toolgate:* ")
+	if !found {
+		t.Fatal("docs/team.md has no ACL line")
+	}
+	commands, _, _ := strings.Cut(rest, "\n")
+	return commands
+}
+
 func TestAStoreThatRefusesIsNamedAtTheStart(t *testing.T) {
 	api := startNotesAPI(t)
-	// The commands that docs/team.md lists are enough.
-	const documented = "+ping +get +mget +set +del +eval +time +pttl +pexpire +zadd +zrange +zrangebylex +zscore +zrem +zremrangebyscore +asking"
+	documented := documentedCommands(t)
 	server, private := startStore(t, "valkey", ""), startStore(t, "redis", privateCertificate(t))
 	for user, rules := range map[string]string{"least": documented, "no-scripts": "+@all -eval", "no-clock": "+@all -time", "no-shares": "+@all -zrangebylex"} {
 		server.command(t, append([]string{"ACL", "SETUSER", user, "on", ">the-stores-password", "~toolgate:*"}, strings.Fields(rules)...)...)
