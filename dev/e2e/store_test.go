@@ -76,8 +76,10 @@ func (s *storeServer) url() string {
 	return "redis://127.0.0.1:" + s.port
 }
 
-func (s *storeServer) open(t *testing.T) *store.Stores {
-	settings := &profile.Server{Store: s.url(), StoreCA: profile.Path(s.certificate), StateKey: storeStateKey, KeptBytes: 1 << 20}
+func (s *storeServer) open(t *testing.T) *store.Stores { return s.openWithKey(t, storeStateKey) }
+
+func (s *storeServer) openWithKey(t *testing.T, stateKey string) *store.Stores {
+	settings := &profile.Server{Store: s.url(), StoreCA: profile.Path(s.certificate), StateKey: stateKey, KeptBytes: 1 << 20}
 	stores, err := store.Open(settings, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
@@ -181,6 +183,16 @@ func TestExpiredRepliesGiveTheirRoomBack(t *testing.T) {
 	storeMustWork(t, one.Put(t.Context(), "bob", "large", make([]byte, 900<<10), time.Hour))
 	if !isShared("large") || !isShared("lasting") {
 		t.Error("the expired reply still takes room")
+	}
+}
+
+func TestAnotherServerInTheSameStoreTakesNoRoom(t *testing.T) {
+	server := startStore(t, "redis", "")
+	ours, theirs := server.open(t).Replies, server.openWithKey(t, "another "+storeStateKey).Replies
+	storeMustWork(t, ours.Put(t.Context(), "ann", "ours", make([]byte, 900<<10), time.Hour))
+	storeMustWork(t, theirs.Put(t.Context(), "ann", "theirs", make([]byte, 900<<10), time.Hour))
+	if value, err := ours.Get(t.Context(), "ours"); value == nil {
+		t.Errorf("our reply is gone: %v", err)
 	}
 }
 

@@ -63,7 +63,9 @@ func (x *exchange) askPerson(ctx context.Context, req *request.Request, ruled *r
 	} else {
 		granted, err = x.ask(ctx, q)
 	}
-	x.acceptedFiles = uploads
+	if err == nil {
+		x.acceptedFiles = uploads
+	}
 	x.record.confirmed = err == nil
 	x.record.decidedBy = granted.by
 	if rejection, isRejected := errors.AsType[*approval.Rejection](err); isRejected {
@@ -101,15 +103,20 @@ func (x *exchange) askerFor(action policy.Action) (confirm.Asker, policy.Action,
 func (x *exchange) describeForPerson(req *request.Request, uploads fingerprints, ruled *ruling) confirm.Request {
 	const longestSummary = 500
 	req = x.withMarks(req)
-	text := x.asText(req)
-	text.uploads = uploads
+	exact := x.asText(req)
+	exact.uploads = uploads
+	// An agent could otherwise hide a word from the person by writing it in escapes.
+	readable := *req
+	readable.Body = req.Body.WithFewestEscapes()
+	shown := x.asText(&readable)
+	shown.uploads = uploads
 	described := confirm.Request{
 		Caller:     x.call.Caller.ID,
 		Account:    x.account,
 		Credential: credentialOf(x.call.Caller),
 		Tool:       x.tool.Name,
-		Exact:      inOneOrder(text, req).String(),
-		Shown:      x.forPerson(text.String()),
+		Exact:      inOneOrder(exact, req).String(),
+		Shown:      x.forPerson(shown.String()),
 		// One line, so that an API's text in it cannot pose as a request.
 		Summary: plain.Clip(strings.Join(strings.Fields(x.forPerson(x.redactor.Message(ruled.Summary))), " "), longestSummary),
 		Reasons: ruled.Reasons,
@@ -117,7 +124,7 @@ func (x *exchange) describeForPerson(req *request.Request, uploads fingerprints,
 	}
 	method := x.tool.Operation.Method
 	if ruled.target != nil && method != http.MethodDelete {
-		described.Changes = approval.Changes(ruled.target.value, req.Body, method == http.MethodPut)
+		described.Changes = approval.Changes(ruled.target.value, readable.Body, method == http.MethodPut)
 	}
 	for i, change := range described.Changes {
 		described.Changes[i].After = x.forPerson(change.After)

@@ -145,6 +145,17 @@ func TestPrivateCAAndClientCertificate(t *testing.T) {
 	}
 }
 
+func TestAPersonIsShownWordsThatTheAgentWroteInEscapes(t *testing.T) {
+	r := rig.New(t, tracker, "tools: [{operation: createTask, confirm: true, lenient: true}]").Open()
+	const arguments = `{"title": "\u0070rod \u540d \u202e \"", "more": {"\u0066orce": 1.50}}`
+	call := &gateway.Call{Caller: caller("ann"), Name: "create_task", Arguments: []byte(arguments), CanAsk: func() bool { return true }}
+	asked := r.Gateway.Call(t.Context(), call)
+	if asked.Question == nil {
+		t.Fatalf("nobody was asked: %s", asked.Text)
+	}
+	rig.Holds(t, asked.Question.Message, `{"title":"prod 名 \u202e \"","more":{"force":1.50}}`)
+}
+
 func TestConfirmation(t *testing.T) {
 	r := rig.New(t, tracker, "mode: search\ntools: [{operation: createTask, confirm: true}, {name: twin, operation: createTask, confirm: true}]").Open()
 	call := func(who, tool, arguments string, answer *confirm.Answer) gateway.Result {

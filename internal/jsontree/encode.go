@@ -73,6 +73,17 @@ func AppendQuote(dst []byte, s string) []byte {
 // String returns the value as compact JSON.
 func (n *Node) String() string { return asString(n.Append(nil)) }
 
+// WithFewestEscapes returns a copy whose keys and strings have only the escapes that JSON needs.
+// [Node.Append] keeps them as they were written, so "\u0061" would not read as "a".
+func (n *Node) WithFewestEscapes() *Node {
+	if n == nil {
+		return nil
+	}
+	text := jsontext.Value(n.Append(nil))
+	_ = text.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // Append writes valid JSON.
+	return ParseValid(text, MaxDepth)
+}
+
 // MarshalJSON returns the value as compact JSON.
 func (n *Node) MarshalJSON() ([]byte, error) { return n.Append(nil), nil }
 

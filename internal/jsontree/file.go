@@ -3,7 +3,6 @@ package jsontree
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -26,28 +25,14 @@ func ParseFile(data []byte, maxDepth int) (*Node, error) {
 	if errors.Is(jsonErr, ErrTooDeep) || errors.Is(jsonErr, io.ErrUnexpectedEOF) {
 		return nil, jsonErr
 	}
-	if err := commentFault(jsonErr); err != nil {
+	document, err := parseNearlyJSON(data)
+	if errors.Is(err, errComment) {
 		return nil, err
 	}
-	// YAML takes nearly-JSON, such as a list with a trailing comma. If it does not, the author meant JSON.
-	root, err := parseYAMLFile(data, maxDepth)
 	if err != nil {
-		return nil, jsonErr
+		return nil, jsonErr // It is no YAML either, and the author meant JSON.
 	}
-	return root, nil
-}
-
-// commentFault returns nil unless JSON has failed at a comment, which YAML would read as part of the next key.
-func commentFault(jsonErr error) error {
-	if syntax, ok := errors.AsType[*syntaxError](jsonErr); ok && syntax.isAtComment {
-		return fmt.Errorf("%w (JSON has no comments)", jsonErr)
-	}
-	return nil
-}
-
-func opensLikeJSON(data []byte) bool {
-	text := bytes.TrimSpace(data)
-	return bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("["))
+	return FromYAML(document, len(data), maxDepth)
 }
 
 func parseYAMLFile(data []byte, maxDepth int) (*Node, error) {

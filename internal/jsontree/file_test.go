@@ -63,11 +63,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestSettingsAreNotMisread(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n/* c */ \"a\": 1}":    "no comments",
-		"// c\n{\n\"a\": 1}":      "no comments",
-		"a: 1\nb: [caf\xe9]":      "line 2: a letter cannot be read",
-		"a: 1 # caf\xe9":          "<nil>",
-		"{a: //b, c: '\uFFFD'}\n": "<nil>",
+		"{\n/* c */ \"a\": 1}": "no comments",
+		"// c\n{\n\"a\": 1}":   "no comments",
+		"a: 1\nb: [caf\xe9]":   "line 2: a letter cannot be read",
+		"a: 1 # caf\xe9":       "<nil>",
+		"{a: //b}":             "no comments",
+		"{\"a\": [1,], \"b\": [\"x\",\n// c\n\"y\"]}":      "line 2: JSON has no comments",
+		"{\"a\": [1,], \"b\": [2 // c\n]}":                 "no comments",
+		"{\"a\": \"b\" // c\n}":                            "no comments",
+		"{a: /b/*, u: http://c, q: '// d', c: '\uFFFD'}\n": "<nil>",
 	} {
 		if _, err := ParseYAML([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v; want %s", text, err, want)
@@ -89,6 +93,7 @@ func TestParseFileRefusals(t *testing.T) {
 		{"indented with tabs", "a:\n\tb: 1", "not tabs"},
 		{"cut JSON", "{\n\"a\": [1,", "line 2"},
 		{"comment in JSON", `{/* c */ "a": 1}`, "no comments"},
+		{"comment after a trailing comma", `{"a": [1,], /* c */ "b": 1}`, "no comments"},
 		{"comment before JSON", "// c\n{\n\"a\": 1}", "no comments"},
 		{"alias bomb", bomb("[*a%[2]d, *a%[2]d]"), "aliases expand"},
 		{"merge bomb", bomb("{<<: [*a%[2]d, *a%[2]d]}"), "aliases expand"},

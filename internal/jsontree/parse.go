@@ -84,17 +84,6 @@ func parse(data []byte, maxDepth int, repeatedKeys jsontext.Options) (*Node, err
 	return src.root(), nil
 }
 
-// syntaxError says where and why a text is not JSON.
-type syntaxError struct {
-	line  int
-	cause error
-	// isAtComment is true when the fault is a slash, which is how a comment starts.
-	isAtComment bool
-}
-
-func (e *syntaxError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
-func (e *syntaxError) Unwrap() error { return e.cause }
-
 // findSyntaxError reads a text that is known to be invalid once more, to find its fault.
 func findSyntaxError(data []byte, options []jsontext.Options) error {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options...)
@@ -113,11 +102,11 @@ func findSyntaxError(data []byte, options []jsontext.Options) error {
 	return syntaxErrorAt(data, located.ByteOffset, located.Err)
 }
 
-func syntaxErrorAt(data []byte, offset int64, cause error) *syntaxError {
+func syntaxErrorAt(data []byte, offset int64, cause error) error {
 	at := min(int(offset), len(data))
-	return &syntaxError{
-		line:        1 + bytes.Count(data[:at], []byte("\n")),
-		cause:       cause,
-		isAtComment: bytes.HasPrefix(data[at:], []byte("/")),
+	if startsWithComment(data[at:]) {
+		cause = errComment
 	}
+	line := 1 + bytes.Count(data[:at], []byte("\n"))
+	return fmt.Errorf("line %d: %w", line, cause)
 }

@@ -35,6 +35,14 @@ type span struct {
 	commas int32
 }
 
+// IndexBytes returns the memory that a parsed container keeps beside the text, before anything is opened.
+func (n *Node) IndexBytes() int64 {
+	if n == nil || n.source == nil {
+		return 0
+	}
+	return int64(cap(n.source.spans)) * int64(unsafe.Sizeof(span{}))
+}
+
 // place is an offset in a source, with the index of the next container that opens there or later.
 type place struct {
 	offset   int

@@ -16,29 +16,28 @@ import (
 // [ParseFile] it refuses a key or value with a letter that cannot be decoded.
 func ParseYAML(data []byte) (*yaml.Node, error) {
 	text := toUTF8(data)
+	read := parseYAML
 	if opensLikeJSON(text) {
-		_, jsonErr := Parse(text, MaxDepth)
-		if err := commentFault(jsonErr); err != nil {
-			return nil, err
-		}
+		read = parseNearlyJSON
 	}
-	root, err := parseYAML(text)
+	root, err := read(text)
 	if err != nil || utf8.Valid(data) {
 		return root, err
 	}
-	if line := firstUndecodedLine(root); line > 0 {
+	isUndecoded := func(n *yaml.Node) bool { return strings.ContainsRune(n.Value, utf8.RuneError) }
+	if line := firstLineWith(root, isUndecoded); line > 0 {
 		return nil, fmt.Errorf("line %d: a letter cannot be read (save the file as UTF-8)", line)
 	}
 	return root, nil
 }
 
-// firstUndecodedLine returns 0 if no letter was replaced in decoding.
-func firstUndecodedLine(n *yaml.Node) int {
-	if strings.ContainsRune(n.Value, utf8.RuneError) {
+// firstLineWith returns the line of the first node that passes a test, or 0.
+func firstLineWith(n *yaml.Node, test func(*yaml.Node) bool) int {
+	if test(n) {
 		return n.Line
 	}
 	for _, child := range n.Content {
-		if line := firstUndecodedLine(child); line > 0 {
+		if line := firstLineWith(child, test); line > 0 {
 			return line
 		}
 	}
@@ -116,7 +115,7 @@ func explainYAMLError(err error, data []byte, isTooDeep bool) error {
 // hintFor names what an editor or a chat has left at the file's start, or at or just before the line of a fault.
 func hintFor(data []byte, faultLine int) string {
 	const noBreakSpace = "\u00a0"
-	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("//")) || bytes.HasPrefix(start, []byte("/*")) {
+	if startsWithComment(bytes.TrimSpace(data)) {
 		return " (the file starts with a comment; JSON has no comments, and YAML's start with #)"
 	}
 	number := 0

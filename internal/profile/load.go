@@ -216,12 +216,20 @@ func (d *decoder) applySwitch(l layer, variables *yaml.Node, number int) {
 			}
 		})
 		switch {
+		case isMistyped(given):
+			d.fail(variable, s, "%s does not match its pattern; set it to one of %s", variable.Value, strings.Join(values, ", "))
 		case chosen != nil:
 			d.apply(layer{file: l.file, name: l.name, root: chosen}, number)
 		case given.text != "" || isBlankWithoutDefault(given):
 			d.fail(variable, s, "%s is %.40q; set it to one of %s", variable.Value, given.text, strings.Join(values, ", "))
 		}
 	})
+}
+
+// isMistyped reports whether a switch's variable misses its pattern. Its default must not stand in for it,
+// since that may be the case with the fewest guards.
+func isMistyped(e expansion) bool {
+	return slices.ContainsFunc(e.uses, func(u use) bool { return u.isMismatch })
 }
 
 // isBlankWithoutDefault reports whether a switch's variable is set to nothing, which would skip the guards of

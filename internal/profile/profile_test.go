@@ -237,6 +237,16 @@ func TestABlankVariableSkipsASwitchOnlyIfTheProfileAllowsIt(t *testing.T) {
 	}
 }
 
+func TestAMistypedVariableDoesNotChooseTheDefaultCase(t *testing.T) {
+	const guarded = start + "switch: {STAGE: {dev: {}, prod: {never: [DELETE /tasks]}}}\n" +
+		"env: {STAGE: {default: dev, pattern: dev|prod}}"
+	_, err := load(t, t.TempDir(), guarded, "STAGE=prdo")
+	rig.Holds(t, fmt.Sprint(err), "p.yaml:4", "STAGE does not match", "one of dev, prod")
+	if _, err := load(t, t.TempDir(), guarded, "STAGE="); err != nil {
+		t.Errorf("a blank variable did not take its default: %v", err)
+	}
+}
+
 func TestExtendsMergesKeyByKey(t *testing.T) {
 	dir := t.TempDir()
 	const base = `scripts: read
@@ -267,5 +277,16 @@ func TestASecretFileMayBeSavedAsWindowsDoes(t *testing.T) {
 		if err != nil || p.API.Headers["x-key"] != "k9Z" {
 			t.Errorf("%q was not read as k9Z: %v", content, err)
 		}
+	}
+}
+
+func TestASecretFileThatIsNoTextIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	for _, content := range []string{"caf\xe9", "k\x009\x00Z\x00", "\xff\xfe\x00\x00k\x00\x00\x00"} {
+		if err := os.WriteFile(filepath.Join(dir, "key.txt"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := load(t, dir, start+"  headers: {x-key: '${file:key.txt}'}")
+		rig.Holds(t, fmt.Sprint(err), "key.txt is not text in UTF-8")
 	}
 }

@@ -160,7 +160,9 @@ func (d *decoder) validateTool(t *Tool) {
 	}
 	d.validateRules(t)
 	for _, name := range t.Requires {
-		if value, _ := d.lookup(name, true); value == "" {
+		variable := use{name: name, hasDefault: true}
+		d.lookUp(&variable)
+		if variable.value == "" {
 			t.Lacks = append(t.Lacks, name)
 		}
 	}

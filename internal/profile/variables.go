@@ -21,6 +21,8 @@ type use struct {
 	secret     bool
 	hasDefault bool
 	fault      string // why it has no value
+	// isMismatch says that the variable's value does not match its pattern, and was left out.
+	isMismatch bool
 	// file is set for a file, so that [Profile.Reread] can fill the setting in again.
 	file *fileUse
 }
@@ -148,9 +150,12 @@ func (d *decoder) fillFile(name string, at Place, secret bool) (expansion, error
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	e.text = strings.TrimSpace(string(decoded))
 	u := use{value: e.text, at: at, secret: secret, file: &fileUse{}}
-	if err != nil {
+	switch {
+	case err != nil:
 		u.fault = err.Error() + "; create the file or correct its name"
-	} else if secret && e.text == "" {
+	case strings.ContainsAny(e.text, "\x00\uFFFD"): // Bytes that are no UTF-8 count as the second.
+		u.fault = fmt.Sprintf("the file %s is not text in UTF-8; save it as that, or put binary data in hex", path)
+	case secret && e.text == "":
 		u.fault = fmt.Sprintf("the file %s is empty; put the credential in it", path)
 	}
 	e.uses = append(e.uses, u)
@@ -168,7 +173,7 @@ func (d *decoder) fillVariable(reference string, at Place, secret bool) (expansi
 	}
 	declared := d.profile.Env[name]
 	u := use{name: name, at: at, hasDefault: hasFallback || declared.Default != nil}
-	u.value, u.fault = d.lookup(name, u.hasDefault)
+	d.lookUp(&u)
 	if secret || declared.Secret != nil || detect.Variable(name, u.value) {
 		d.profile.markSecret(&u)
 	}
@@ -210,31 +215,34 @@ func (p *Profile) addSecret(value string) {
 	}
 }
 
-// lookup returns a variable's trimmed value, or why the profile cannot do without one.
-func (d *decoder) lookup(name string, hasDefault bool) (value, fault string) {
-	declared := d.profile.Env[name]
-	value, isSet := d.env(name)
+// lookUp gives a use its variable's trimmed value, or the reason why the profile cannot do without one.
+func (d *decoder) lookUp(u *use) {
+	declared := d.profile.Env[u.name]
+	value, isSet := d.env(u.name)
 	value = strings.TrimSpace(value)
-	if isUnfilledReference(name, value) {
+	if isUnfilledReference(u.name, value) {
 		value = ""
 		isSet = false
 	}
+	variable := d.profile.describeVariable(u.name)
 	if value == "" {
-		if hasDefault || (isSet && !declared.Required) {
-			return "", ""
+		mayBeBlank := u.hasDefault || (isSet && !declared.Required)
+		if !mayBeBlank {
+			u.fault = fmt.Sprintf("the variable %s is not set; set it in the server's environment", variable)
 		}
-		return "", fmt.Sprintf("the variable %s is not set; set it in the server's environment",
-			d.profile.describeVariable(name))
+		return
 	}
 	if declared.accepts(value) {
-		return value, ""
+		u.value = value
+		return
 	}
-	mismatch := fmt.Sprintf("the variable %s does not match %s", d.profile.describeVariable(name), declared.Pattern)
-	if !hasDefault {
-		return "", mismatch + "; correct it"
+	u.isMismatch = true
+	mismatch := fmt.Sprintf("the variable %s does not match %s", variable, declared.Pattern)
+	if u.hasDefault {
+		d.profile.Warnings = append(d.profile.Warnings, mismatch+"; its default is used")
+		return
 	}
-	d.profile.Warnings = append(d.profile.Warnings, mismatch+"; its default is used")
-	return "", ""
+	u.fault = mismatch + "; correct it"
 }
 
 // isUnfilledReference reports whether a client has handed over its own reference to a variable that it does not have.

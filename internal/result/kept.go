@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/internal/jsontree"
 	"github.com/toolgate-mcp/toolgate/internal/memory"
+	"github.com/toolgate-mcp/toolgate/internal/plain"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 	"github.com/toolgate-mcp/toolgate/internal/tool"
 )
@@ -165,7 +166,7 @@ func (k *Kept) fetch(ctx context.Context, key string, lease *memory.Lease) (reco
 	whole, ok := decodeRecord(value)
 	if !ok {
 		return record{}, fmt.Errorf("no reply of yours has this handle: one is kept for %s at most, "+
-			"and it may have expired; if the call was a read, make it again", k.Life)
+			"and it may have expired; if the call was a read, make it again", plain.Duration(k.Life))
 	}
 	return whole, lease.Charge(int64(len(value)))
 }

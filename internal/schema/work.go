@@ -21,6 +21,7 @@ type work struct {
 	// comparing counts the containers under way that will be compared whole, once their members are fitted.
 	comparing int
 
+	// A map whose keys hold a node must be counted in [work.rememberedNodes].
 	outcomes map[attempt]outcome
 	decoded  map[*jsontree.Node]*jsontree.Node // the JSON that a string holds
 	required map[*Shape]map[string]bool

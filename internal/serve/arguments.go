@@ -22,8 +22,10 @@ func splitArguments(message []byte) (rest []byte, arguments *jsontree.Node) {
 	if len(message) < worthSplitting {
 		return message, nil
 	}
-	// The SDK refuses a malformed message, and the gateway names a repeated key.
-	root, _ := jsontree.ParseUnique(message, deepestMessage)
+	root, err := jsontree.ParseUnique(message, deepestMessage)
+	if err != nil {
+		return message, nil // The SDK refuses a malformed message, and the gateway names a repeated key.
+	}
 	if root.Len() > fewFields || root.Get("params").Len() > fewFields {
 		return message, nil
 	}

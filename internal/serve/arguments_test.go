@@ -2,6 +2,7 @@ package serve_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -49,4 +50,20 @@ func TestLongArgumentsAreJudgedAsShortOnesAre(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWaitingCallIsChargedForItsParsedArguments(t *testing.T) {
+	const lists, bytesPerList = 100_000, 12
+	r := rig.New(t, paths, "")
+	r.Write("toolgate.yaml", "name: slow\napi: {url: '${API}', spec_path: /doc}\n"+all)
+	r.API.Answer(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	s := start(t, r)
+	client := s.lines()
+	client.Initialize()
+	id := client.Start("tools/call", `{"name":"create","arguments":{"n":[`+strings.Repeat("[],", lists)+`[]]}}`)
+	client.Ask("ping", "{}") // Lines are read in their order.
+	if held := s.Services.Memory.Held(); held < lists*bytesPerList {
+		t.Errorf("only %d bytes are charged for the call", held)
+	}
+	client.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `}}`)
 }

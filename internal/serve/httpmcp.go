@@ -86,7 +86,7 @@ func (h *httpHandler) serveMCP(w http.ResponseWriter, r *http.Request, p *policy
 		return
 	}
 	body, open.arguments = splitArguments(body)
-	if err := lease.Charge(memory.DecodingCost(body)); err != nil {
+	if err := lease.Charge(memory.DecodingCost(body) + open.arguments.IndexBytes()); err != nil {
 		h.denyBody(w, err)
 		return
 	}

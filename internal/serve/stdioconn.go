@@ -139,7 +139,8 @@ func (c *stdioConn) readLine() {
 func (c *stdioConn) decodeLine(text []byte) {
 	line := &inputLine{lease: c.budget.Lease(access.LocalID)}
 	rest, arguments := splitArguments(text)
-	if err := line.lease.Charge(memory.MessageCost(rest) + int64(len(arguments.Source()))); err != nil {
+	argumentBytes := int64(len(arguments.Source())) + arguments.IndexBytes()
+	if err := line.lease.Charge(memory.MessageCost(rest) + argumentBytes); err != nil {
 		c.reject(text, jsonrpc.CodeInternalError, "the message was not read: "+err.Error())
 		return
 	}

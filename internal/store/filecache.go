@@ -111,7 +111,8 @@ func (c FileCache) trim(room int64) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files {
 		room -= file.Size()
-		if room < 0 || time.Since(file.ModTime()) > longestWrite {
+		isLongExpired := time.Since(file.ModTime()) > longestWrite
+		if room < 0 || isLongExpired {
 			_ = os.Remove(filepath.Join(folder, file.Name()))
 		}
 	}

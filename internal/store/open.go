@@ -5,6 +5,7 @@ import (
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"log/slog"
 
 	"github.com/toolgate-mcp/toolgate/internal/profile"
@@ -43,18 +44,22 @@ func Open(server *profile.Server, log *slog.Logger) (*Stores, error) {
 	}
 
 	const keyLength = 32
-	keys, err := hkdf.Key(sha256.New, []byte(server.StateKey), nil, "toolgate state", 2*keyLength)
+	keys, err := hkdf.Key(sha256.New, []byte(server.StateKey), nil, "toolgate state", 3*keyLength)
 	if err != nil {
 		return nil, err
 	}
-	encryptionKey, signingKey := keys[:keyLength], keys[keyLength:]
+	encryptionKey := keys[:keyLength]
+	signingKey := keys[keyLength : 2*keyLength]
+	// Servers with other state keys may use the same store, and must not take room from this one's caches.
+	serverID := hex.EncodeToString(keys[2*keyLength:])
 	client, err := newRedisClient(server, encryptionKey, log)
 	if err != nil {
 		return nil, err
 	}
+	sharedReplies := newRedisCache(client, "replies "+serverID, server.KeptBytes)
 	return &Stores{
-		Replies:    fallbackCache{shared: newRedisCache(client, "replies", server.KeptBytes), local: localReplies},
-		Tickets:    newRedisCache(client, "tickets", ticketBytes),
+		Replies:    fallbackCache{shared: sharedReplies, local: localReplies},
+		Tickets:    newRedisCache(client, "tickets "+serverID, ticketBytes),
 		Rates:      redisRates{client: client, local: newMemoryRates()},
 		State:      redisStore{client},
 		SigningKey: signingKey,

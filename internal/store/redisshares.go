@@ -66,7 +66,7 @@ end
 local lost = {}
 while heldBy(sum) + bytes > size do
   local loser = owner
-  local largest = redis.call('ZRANGE', held, -2, -2)[1]
+  local largest = redis.call('ZRANGE', held, -2, -2)[1] -- the last but for the sum
   if largest and heldBy(largest) >= heldBy(owner) + bytes then loser = largest end
   local oldest = redis.call('ZRANGEBYLEX', byOwner, '[' .. loser, '[' .. loser .. '~', 'LIMIT', 0, 1)[1]
   if not oldest then return {0, lost} end
