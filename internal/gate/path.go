@@ -58,9 +58,28 @@ func readings(escaped string) [][]string {
 	if !strings.ContainsAny(escaped, `%;\`) {
 		return [][]string{asSent}
 	}
-	decodedFirst := route.Decoded(escaped)
-	all := [][]string{asSent, decodedFirst, parsedAgain(asSent), parsedAgain(decodedFirst)}
-	return slices.CompactFunc(all, slices.Equal)
+	var all [][]string
+	// A server that decodes before it routes may divide the path at a value's slashes, its backslashes, or both.
+	for _, separators := range []string{"", `/`, `\`, `/\`} {
+		divided := divide(asSent, separators)
+		for _, reading := range [][]string{divided, parsedAgain(divided)} {
+			isSame := func(known []string) bool { return slices.Equal(known, reading) }
+			if !slices.ContainsFunc(all, isSame) {
+				all = append(all, reading)
+			}
+		}
+	}
+	return all
+}
+
+// divide splits each segment further, at any of some characters.
+func divide(segments []string, separators string) []string {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
+	var divided []string
+	for _, segment := range segments {
+		divided = append(divided, strings.FieldsFunc(segment, isSeparator)...)
+	}
+	return divided
 }
 
 // parsedAgain returns the path that a server finds if it parses the decoded one as a URL.

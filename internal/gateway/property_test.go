@@ -240,7 +240,8 @@ func checkRoute(t *testing.T, r *rig.Rig, tool, x, y string) (sent bool) {
 	for _, request := range r.API.Take() {
 		sent = true
 		decoded, err := url.PathUnescape(request.Path)
-		for _, path := range []string{request.Path, decoded, strings.ReplaceAll(decoded, `\`, "/")} {
+		onlyAtBackslashes := strings.ReplaceAll(request.Path, "%5C", "/")
+		for _, path := range []string{request.Path, decoded, strings.ReplaceAll(decoded, `\`, "/"), onlyAtBackslashes} {
 			path = strings.TrimSuffix(regexp.MustCompile(`/+`).ReplaceAllString(strings.ToLower(path), "/"), "/")
 			if err != nil || request.Query != "" || forbidden.MatchString(path) {
 				t.Fatalf("%s %s went to %s?%s", tool, text, request.Path, request.Query)
@@ -275,7 +276,7 @@ func TestNoRequestLandsOnAnotherRoute(t *testing.T) {
 }
 
 func FuzzPathGates(f *testing.F) {
-	for _, seed := range [][2]string{{"7", "approve"}, {"7/merge", "x"}, {"a/b", "lock"}, {".", "."}, {"%2e", `\`}} {
+	for _, seed := range [][2]string{{"7", "approve"}, {"7/merge", "x"}, {"a/b", "lock"}, {".", "."}, {"%2e", `\`}, {`a\b/merge`, "x"}, {`a/b\approve`, "x"}} {
 		f.Add(seed[0], seed[1])
 	}
 	r := openRoutes(f)
