@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-var errComment = errors.New("JSON has no comments; remove this one, or put it in quotes if it is a value")
+var errComment = errors.New("JSON has no comments (a value that looks like one needs quotes)")
 
 func opensLikeJSON(data []byte) bool {
 	text := bytes.TrimSpace(data)
