@@ -66,7 +66,7 @@ func TestText(t *testing.T) {
 		check(t, r, sample, "text/plain", nil)
 		sent, want := marked(sample)
 		if got := r.Text(sent); got != want {
-			continue
+			t.Errorf("as text:\nsent %q\n got %q", sample, got)
 		}
 		check(t, r, strings.ReplaceAll(sample, "\n", "\r\n"), "", nil)
 		got, _ := r.Body(encode(t, []string{sent}), "application/json", nil)
