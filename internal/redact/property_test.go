@@ -231,3 +231,24 @@ func TestCleaningJSONSettles(t *testing.T) {
 		}
 	}
 }
+
+// Such a token is told from a method's name only by how it looks, so one in a hundred may stay.
+func TestTokensWithAPrefixOfOneLetterGo(t *testing.T) {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	const tokens, mostLeft = 5000, 50
+	r := redact.New(redact.Rules{})
+	random := rand.New(rand.NewPCG(1, 1))
+	var left []string
+	for range tokens {
+		token := []byte("s.")
+		for range 24 {
+			token = append(token, alphabet[random.IntN(len(alphabet))])
+		}
+		if got := r.Text("renewed " + string(token) + " at noon"); got != "renewed "+redact.Marker+" at noon" {
+			left = append(left, got)
+		}
+	}
+	if len(left) > mostLeft {
+		t.Errorf("%d of %d stayed: %q", len(left), tokens, left)
+	}
+}

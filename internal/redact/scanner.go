@@ -140,6 +140,8 @@ func (s *scanner) follow(found signs) {
 	hasStem := found.has(signShape|signsOfNames) && nextStem(s.text, 0) < len(s.text)
 	if found.has(signShape) && hasStem {
 		s.findShapes()
+	} else if found.has(signShortShape) {
+		s.findShortShapes()
 	}
 	if found.has(signDashes) {
 		s.findPrivateKeys()

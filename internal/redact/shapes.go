@@ -13,6 +13,7 @@ type shape struct {
 	prefix      string
 	shortest    int // bytes after the prefix
 	alphabet    func(byte) bool
+	isExact     bool // no token is longer
 	isGenerated bool
 	keepsPrefix bool
 }
@@ -43,6 +44,7 @@ var shapes = sync.OnceValue(func() []shape {
 				prefix:      entry,
 				shortest:    shortest,
 				alphabet:    alphabets[s.heading[0]],
+				isExact:     slices.Contains(s.heading, "exact"),
 				isGenerated: slices.Contains(s.heading, "generated"),
 				keepsPrefix: slices.Contains(s.heading, "announces"),
 			})
@@ -62,6 +64,9 @@ func encodedPrivateKeys() []shape {
 	}
 	return found
 }
+
+// isStem reports whether the prefix is long enough for the stemIndex.
+func (s *shape) isStem() bool { return len(s.prefix) >= shortestStem }
 
 // rarestPair returns the two bytes in the prefix that ordinary text has least often.
 func (s *shape) rarestPair() (first, second byte) {
@@ -102,6 +107,26 @@ func (s *scanner) findShapes() {
 	}
 }
 
+// shortShapes are those that the stemIndex cannot find.
+var shortShapes = sync.OnceValue(func() []shape {
+	return slices.DeleteFunc(slices.Clone(shapes()), func(known shape) bool { return known.isStem() })
+})
+
+// findShortShapes looks for each of their few prefixes, which costs less than trying every word.
+func (s *scanner) findShortShapes() {
+	text := s.text
+	short := shortShapes()
+	for _, known := range short {
+		for at := indexFrom(text, 0, known.prefix); at < len(text); {
+			end := at
+			if !isAlphanumeric(byteAt(text, at-1)) {
+				end = s.cutShape(at, short)
+			}
+			at = indexFrom(text, max(end, at+1), known.prefix)
+		}
+	}
+}
+
 // cutShape returns the end of the token at an offset, or that offset if there is none.
 func (s *scanner) cutShape(at int, candidates []shape) int {
 	text := s.text
@@ -130,6 +155,8 @@ func (s *shape) matches(body []byte) bool {
 	const shortestJWTHeader = 10
 	switch {
 	case len(body) < s.shortest, isBlankToFill(body):
+		return false
+	case s.isExact && len(body) > s.shortest:
 		return false
 	case s.prefix == jwtPrefix:
 		return bytes.IndexByte(body, '.') >= shortestJWTHeader && bytes.Count(body, []byte(".")) >= 2

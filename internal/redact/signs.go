@@ -9,9 +9,10 @@ import (
 type signs uint16
 
 const (
-	signShape  signs = 1 << iota
-	signDashes       // "--"
-	signOption       // " -"
+	signShape signs = 1 << iota
+	signShortShape
+	signDashes // "--"
+	signOption // " -"
 	signAt
 	signColon
 	signEquals
@@ -61,7 +62,11 @@ var signTable = sync.OnceValue(func() *[1 << 16]signs {
 	mark('\'', ',', signBracket)
 	for _, known := range shapes() {
 		first, second := known.rarestPair()
-		mark(first, second, signShape)
+		if known.isStem() {
+			mark(first, second, signShape)
+		} else {
+			mark(first, second, signShortShape)
+		}
 	}
 	return table
 })
@@ -83,7 +88,7 @@ func signsIn(text []byte) signs {
 		found |= table[binary.BigEndian.Uint16(rest)]
 	}
 	if len(text) < shortestShape {
-		found &^= signShape
+		found &^= signShape | signShortShape
 	}
 	return found
 }

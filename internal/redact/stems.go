@@ -15,6 +15,7 @@ type stemIndex struct {
 }
 
 const (
+	shortestStem  = 3
 	bitsPerLetter = 5
 	letterMask    = 1<<bitsPerLetter - 1
 	tripleMask    = 1<<(3*bitsPerLetter) - 1
@@ -30,7 +31,9 @@ var stems = sync.OnceValue(func() *stemIndex {
 		}
 	}
 	for _, known := range shapes() {
-		index.add(known.prefix)
+		if known.isStem() {
+			index.add(known.prefix)
+		}
 	}
 	return index
 })
