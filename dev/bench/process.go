@@ -7,9 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
+
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 )
 
 // server is a running program with its callers.
@@ -74,7 +75,7 @@ func (b *bench) onStdio(p program) *server {
 
 // onHTTP starts a program on a loopback port, with so many callers.
 func (b *bench) onHTTP(p program, callers int) *server {
-	port := freePort()
+	port := loopback.FreePort(b)
 	address := net.JoinHostPort("127.0.0.1", port)
 	s := b.spawn(p, b.command(slices.Concat(p.args, p.listen(port)), p.env...))
 	b.awaitListener(s, address)
@@ -82,12 +83,6 @@ func (b *bench) onHTTP(p program, callers int) *server {
 		s.connect(newHTTPTransport(b.Scope, "http://"+address+"/mcp", p))
 	}
 	return s
-}
-
-func freePort() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	check(listener.Close())
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 // awaitListener polls, because the peers give no common sign of being ready.

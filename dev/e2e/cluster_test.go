@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
@@ -33,14 +34,7 @@ type cluster struct {
 	redisAddress, nginxFront string
 }
 
-func freeLoopbackAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
-}
+func freeLoopbackAddress(t *testing.T) string { return "127.0.0.1:" + loopback.FreePort(t) }
 
 func acceptsConnections(address string) bool {
 	conn, err := net.Dial("tcp", address)

@@ -13,13 +13,14 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/toolgate-mcp/toolgate/dev/services/gitea"
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/authserver/authtest"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 	"github.com/toolgate-mcp/toolgate/internal/testkit/rig"
 )
 
 func TestSigningInInABrowser(t *testing.T) {
-	g, port, clientSite := gitea.Start(t), freePort(t), rig.NewAPI(t)
+	g, port, clientSite := gitea.Start(t), loopback.FreePort(t), rig.NewAPI(t)
 	person, own := g.AddUser(t, "consents"), "http://127.0.0.1:"+port
 	var application struct {
 		ID     string `json:"client_id"`

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/profile"
 	"github.com/toolgate-mcp/toolgate/internal/store"
 	"github.com/toolgate-mcp/toolgate/internal/store/storetest"
@@ -37,14 +37,9 @@ type storeServer struct {
 	certificate string
 }
 
-func freePort(t *testing.T) string {
-	_, port, _ := net.SplitHostPort(freeLoopbackAddress(t))
-	return port
-}
-
 // startStore starts a server of the kind redis or valkey. Unless certificate is "", it speaks only TLS.
 func startStore(t *testing.T, kind, certificate string, options ...string) *storeServer {
-	s := &storeServer{kind: kind, port: freePort(t), certificate: certificate}
+	s := &storeServer{kind: kind, port: loopback.FreePort(t), certificate: certificate}
 	args := []string{"--bind", "127.0.0.1", "--save", "", "--dir", t.TempDir(), "--port", s.port}
 	if certificate != "" {
 		args = append(args, "--port", "0", "--tls-port", s.port, "--tls-auth-clients", "no", "--tls-cluster", "yes",
@@ -93,7 +88,7 @@ func startStoreCluster(t *testing.T, kind, certificate string, replicas int) []*
 	var nodes []*storeServer
 	create := []string{"--cluster", "create"}
 	for range 3 + 3*replicas {
-		node := startStore(t, kind, certificate, "--cluster-enabled", "yes", "--cluster-port", freePort(t),
+		node := startStore(t, kind, certificate, "--cluster-enabled", "yes", "--cluster-port", loopback.FreePort(t),
 			"--cluster-node-timeout", "2000", "--repl-diskless-sync-delay", "0")
 		nodes = append(nodes, node)
 		create = append(create, "127.0.0.1:"+node.port)
@@ -313,7 +308,7 @@ func TestAStoreThatRefusesIsNamedAtTheStart(t *testing.T) {
 		server.command(t, append([]string{"ACL", "SETUSER", user, "on", ">the-stores-password", "~toolgate:*"}, strings.Fields(rules)...)...)
 	}
 	as := func(user string) string { return "redis://" + user + ":the-stores-password@127.0.0.1:" + server.port }
-	replica := startStore(t, "redis", "", "--replicaof", "127.0.0.1", freePort(t))
+	replica := startStore(t, "redis", "", "--replicaof", "127.0.0.1", loopback.FreePort(t))
 	for _, tt := range []struct{ name, url, more, want string }{
 		{"the least rights", as("least"), "", ""},
 		{"a private CA", private.url(), "store_ca: " + private.certificate, ""},

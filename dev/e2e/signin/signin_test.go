@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/toolgate-mcp/toolgate/dev/e2e/clients"
 	"github.com/toolgate-mcp/toolgate/dev/services/gitea"
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/authserver/authtest"
 	_ "github.com/toolgate-mcp/toolgate/internal/cli" // so that a change to the binary ends a cached result
 	"github.com/toolgate-mcp/toolgate/internal/store"
@@ -38,13 +38,7 @@ type server struct {
 }
 
 func newServer(t *testing.T) *server {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return &server{t: t, port: port, home: t.TempDir()}
+	return &server{t: t, port: loopback.FreePort(t), home: t.TempDir()}
 }
 
 func (s *server) origin() string { return "http://127.0.0.1:" + s.port }

@@ -1,12 +1,12 @@
 package gitea
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"testing"
+
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 )
 
 // Account is one user of a running Gitea.
@@ -45,24 +45,7 @@ func (a Account) Try(t testing.TB, method, path string, body any) (status int, r
 }
 
 func (a Account) send(ctx context.Context, method, path string, body any) (status int, reply []byte, err error) {
-	var encoded []byte
-	if body != nil {
-		encoded, err = json.Marshal(body)
-		if err != nil {
-			return 0, nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, a.URL+"/api/v1"+path, bytes.NewReader(encoded))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Authorization", "token "+a.Token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	reply, err = io.ReadAll(response.Body)
-	return response.StatusCode, reply, err
+	header := map[string]string{"Authorization": "token " + a.Token}
+	request := loopback.Request{Method: method, URL: a.URL + "/api/v1" + path, Header: header, Body: body}
+	return request.Send(ctx, http.DefaultClient)
 }

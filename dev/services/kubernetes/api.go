@@ -1,16 +1,16 @@
 package kubernetes
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"os"
 	"testing"
+
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 )
 
 // API calls the cluster directly, and fails the test unless the call succeeds. The
@@ -63,27 +63,10 @@ func (c *Cluster) trustCertificate() error {
 }
 
 func (c *Cluster) send(ctx context.Context, method, path string, body any) (status int, reply []byte, err error) {
-	var encoded []byte
-	if body != nil {
-		encoded, err = json.Marshal(body)
-		if err != nil {
-			return 0, nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(encoded))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
-	request.Header.Set("Content-Type", "application/json")
+	header := map[string]string{"Authorization": "Bearer " + c.Token}
 	if method == http.MethodPatch {
-		request.Header.Set("Content-Type", "application/merge-patch+json")
+		header["Content-Type"] = "application/merge-patch+json"
 	}
-	response, err := c.client.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	reply, err = io.ReadAll(response.Body)
-	return response.StatusCode, reply, err
+	request := loopback.Request{Method: method, URL: c.URL + path, Header: header, Body: body}
+	return request.Send(ctx, c.client)
 }

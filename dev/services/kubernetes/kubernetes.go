@@ -6,12 +6,12 @@
 package kubernetes
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -19,13 +19,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
-const (
-	startTimeout = 3 * time.Minute
-	pollInterval = 100 * time.Millisecond
-)
+const startTimeout = 3 * time.Minute
 
 // Cluster is a running API server.
 type Cluster struct {
@@ -45,7 +43,7 @@ func Start(t testing.TB) *Cluster {
 	etcd := testkit.Program(t, "etcd")
 	apiServer := testkit.Program(t, "kube-apiserver")
 	dir := t.TempDir()
-	ports := freePorts(t, 3)
+	ports := loopback.FreePorts(t, 3)
 	etcdURL := "http://127.0.0.1:" + ports[0]
 	cluster := &Cluster{
 		URL:    "https://127.0.0.1:" + ports[2],
@@ -55,14 +53,14 @@ func Start(t testing.TB) *Cluster {
 	writeFile(t, dir, "accounts.key", newSigningKey(t))
 	writeFile(t, dir, "tokens.csv", []byte(cluster.Token+",admin,1,system:masters\n"))
 
-	storage := run(t, dir, etcd,
+	storage := loopback.Start(t, dir, exec.Command(etcd,
 		"--data-dir=etcd",
 		"--unsafe-no-fsync",
 		"--listen-client-urls="+etcdURL,
 		"--advertise-client-urls="+etcdURL,
 		"--listen-peer-urls=http://127.0.0.1:"+ports[1],
-	)
-	server := run(t, dir, apiServer,
+	))
+	server := loopback.Start(t, dir, exec.Command(apiServer,
 		"--etcd-servers="+etcdURL,
 		"--cert-dir=certs",
 		"--bind-address=127.0.0.1",
@@ -76,92 +74,24 @@ func Start(t testing.TB) *Cluster {
 		"--service-account-issuer="+cluster.URL,
 		"--service-cluster-ip-range=10.0.0.0/24",
 		"--disable-admission-plugins=ServiceAccount",
-	)
-
-	deadline := time.After(startTimeout)
-	for !cluster.isReady(t) {
-		select {
-		case <-storage.ended:
-			t.Fatalf("etcd ended:\n%s", storage.output())
-		case <-server.ended:
-			t.Fatalf("kube-apiserver ended:\n%s", server.output())
-		case <-deadline:
-			t.Fatalf("kube-apiserver does not answer:\n%s", server.output())
-		case <-time.After(pollInterval):
-		}
-	}
+	))
+	server.Await(t, startTimeout, cluster.isReady, storage)
 	t.Cleanup(cluster.client.CloseIdleConnections)
 	return cluster
 }
 
 // isReady reports whether the server has written its certificate and answers.
-func (c *Cluster) isReady(t testing.TB) bool {
+func (c *Cluster) isReady(ctx context.Context) bool {
 	if err := c.trustCertificate(); err != nil {
 		return false
 	}
 	for _, path := range []string{"/readyz", "/api/v1/namespaces/default"} {
-		status, _, err := c.send(t.Context(), http.MethodGet, path, nil)
+		status, _, err := c.send(ctx, http.MethodGet, path, nil)
 		if err != nil || status != http.StatusOK {
 			return false
 		}
 	}
 	return true
-}
-
-// process is a running program.
-type process struct {
-	logFile string
-	ended   chan struct{}
-}
-
-func (p process) output() []byte {
-	output, _ := os.ReadFile(p.logFile)
-	return output
-}
-
-// run starts a program in dir, and ends it with the test.
-func run(t testing.TB, dir, program string, args ...string) process {
-	t.Helper()
-	log, err := os.Create(filepath.Join(dir, filepath.Base(program)+".log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = log.Close() }()
-	cmd := exec.Command(program, args...)
-	cmd.Dir = dir
-	cmd.Env = []string{"HOME=" + dir}
-	cmd.Stdout = log
-	cmd.Stderr = log
-	endWithParent(cmd)
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	p := process{logFile: log.Name(), ended: make(chan struct{})}
-	go func() {
-		_ = cmd.Wait()
-		close(p.ended)
-	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-p.ended
-	})
-	return p
-}
-
-// freePorts holds each port until it has them all, so that they differ.
-func freePorts(t testing.TB, count int) []string {
-	t.Helper()
-	var ports []string
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = listener.Close() }()
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports
 }
 
 // newSigningKey returns the key for service accounts, without which the server does not start.

@@ -5,26 +5,19 @@
 package prefect
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
-const (
-	startTimeout = 3 * time.Minute
-	pollInterval = 100 * time.Millisecond
-)
+const startTimeout = 3 * time.Minute
 
 // Server is a running Prefect, which asks for no credential.
 type Server struct {
@@ -36,37 +29,12 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	program := testkit.Tools(t, "prefect/bin/prefect")
 	dir := t.TempDir()
-	port := freePort(t)
-	log, err := os.Create(filepath.Join(dir, "server.log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = log.Close() }()
-
+	port := loopback.FreePort(t)
 	cmd := exec.Command(program, "server", "start",
 		"--host", "127.0.0.1", "--port", port, "--no-services", "--analytics-off")
-	cmd.Dir = dir
-	cmd.Env = []string{"HOME=" + dir, "PREFECT_HOME=" + dir, "DO_NOT_TRACK=1", "PREFECT_UI_ENABLED=false"}
-	cmd.Stdout = log
-	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	ended := make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(ended)
-	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-ended
-	})
-
+	cmd.Env = []string{"PREFECT_HOME=" + dir, "DO_NOT_TRACK=1", "PREFECT_UI_ENABLED=false"}
 	server := &Server{URL: "http://127.0.0.1:" + port + "/api"}
-	if err := server.await(t.Context(), ended); err != nil {
-		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("starting Prefect: %v\n%s", err, output)
-	}
+	loopback.Start(t, dir, cmd).Await(t, startTimeout, server.isReady)
 	return server
 }
 
@@ -87,53 +55,16 @@ func (s *Server) Post(t testing.TB, path string, body, reply any) {
 }
 
 func (s *Server) post(ctx context.Context, path string, body any) ([]byte, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL+path, bytes.NewReader(encoded))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, fmt.Errorf("%s %s", response.Status, reply)
+	request := loopback.Request{Method: http.MethodPost, URL: s.URL + path, Body: body}
+	status, reply, err := request.Send(ctx, http.DefaultClient)
+	if status >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%d %s", status, reply)
 	}
 	return reply, err
 }
 
-// await returns once the server can read its database.
-func (s *Server) await(ctx context.Context, ended <-chan struct{}) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for {
-		_, err := s.post(ctx, "/flows/count", struct{}{})
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-ended:
-			return fmt.Errorf("it ended: %w", err)
-		case <-ctx.Done():
-			return fmt.Errorf("it does not answer: %w", err)
-		case <-time.After(pollInterval):
-		}
-	}
-}
-
-func freePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	return port
+// isReady reports whether the server can read its database.
+func (s *Server) isReady(ctx context.Context) bool {
+	_, err := s.post(ctx, "/flows/count", struct{}{})
+	return err == nil
 }

@@ -1,12 +1,12 @@
 package vault
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"testing"
+
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 )
 
 // API calls Vault directly with the root token, and fails the test unless the
@@ -80,24 +80,7 @@ func (s *Server) AddAppRole(t testing.TB, name, policy string) AppRole {
 }
 
 func (s *Server) send(ctx context.Context, method, path string, body any) (status int, reply []byte, err error) {
-	var encoded []byte
-	if body != nil {
-		encoded, err = json.Marshal(body)
-		if err != nil {
-			return 0, nil, err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, s.BaseURL()+path, bytes.NewReader(encoded))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("X-Vault-Token", s.Token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	reply, err = io.ReadAll(response.Body)
-	return response.StatusCode, reply, err
+	header := map[string]string{"X-Vault-Token": s.Token}
+	request := loopback.Request{Method: method, URL: s.BaseURL() + path, Header: header, Body: body}
+	return request.Send(ctx, http.DefaultClient)
 }

@@ -7,22 +7,16 @@ package vault
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"net"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/toolgate-mcp/toolgate/dev/services/loopback"
 	"github.com/toolgate-mcp/toolgate/internal/testkit"
 )
 
-const (
-	startTimeout = 2 * time.Minute
-	pollInterval = 100 * time.Millisecond
-)
+const startTimeout = 2 * time.Minute
 
 // Server is a running Vault.
 type Server struct {
@@ -43,68 +37,16 @@ func (s *Server) Spec() string { return s.BaseURL() + "/sys/internal/specs/opena
 func Start(t testing.TB) *Server {
 	t.Helper()
 	program := testkit.Program(t, "vault")
-	address := freeAddress(t)
+	address := "127.0.0.1:" + loopback.FreePort(t)
 	s := &Server{URL: "http://" + address, Token: "root-" + rand.Text()}
-
-	dir := t.TempDir()
-	log, err := os.Create(filepath.Join(dir, "vault.log"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = log.Close() }()
-
 	cmd := exec.Command(program, "server", "-dev", "-dev-no-store-token",
 		"-dev-root-token-id="+s.Token, "-dev-listen-address="+address)
-	cmd.Dir = dir
-	cmd.Env = []string{"HOME=" + dir}
-	cmd.Stdout = log
-	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
-		t.Fatalf("starting Vault: %v", err)
-	}
-	ended := make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(ended)
-	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-ended
-	})
-
-	if err := s.awaitReady(t.Context(), ended); err != nil {
-		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("starting Vault: %v\n%s", err, output)
-	}
+	loopback.Start(t, t.TempDir(), cmd).Await(t, startTimeout, s.isReady)
 	return s
 }
 
-// freeAddress returns a loopback address on which nothing listens.
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
-}
-
-// awaitReady waits for the key-value engine, which is the last thing that a development server sets up.
-func (s *Server) awaitReady(ctx context.Context, ended <-chan struct{}) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for {
-		status, _, _ := s.send(ctx, http.MethodGet, "/secret/config", nil)
-		if status == http.StatusOK {
-			return nil
-		}
-		select {
-		case <-ended:
-			return errors.New("the server ended")
-		case <-ctx.Done():
-			return errors.New("the server does not answer")
-		case <-time.After(pollInterval):
-		}
-	}
+// isReady asks for the key-value engine, which is the last thing that a development server sets up.
+func (s *Server) isReady(ctx context.Context) bool {
+	status, _, _ := s.send(ctx, http.MethodGet, "/secret/config", nil)
+	return status == http.StatusOK
 }

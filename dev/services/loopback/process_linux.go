@@ -1,4 +1,4 @@
-package kubernetes
+package loopback
 
 import (
 	"os/exec"
