@@ -82,7 +82,10 @@ func (x *exchange) heedEarlierQuestion(ctx context.Context, req *request.Request
 	}
 	describe := func() (confirm.Request, error) {
 		uploads, err := x.fingerprintUploads(ctx, req)
-		return x.describeForPerson(req, uploads, ruled), err
+		if err != nil {
+			return confirm.Request{}, err
+		}
+		return x.describeForPerson(req, uploads, ruled), nil
 	}
 	isDecided, err := x.gateway.approvalQueue().Withdraw(ctx, x.account, describe)
 	if isDecided {

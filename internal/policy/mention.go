@@ -144,7 +144,11 @@ func (p *Policy) slipsIn(lookup Lookup) []string {
 			continue
 		}
 		missing, known := findMissingIn(schemas[0], path[1:])
-		if suggestion := words.Suggest(missing, known); missing != "" && suggestion != "" {
+		if missing == "" {
+			continue
+		}
+		suggestion := words.Suggest(missing, known)
+		if suggestion != "" {
 			warnings = append(warnings, fmt.Sprintf("a rule, ask or sum reads %s, but the reply of %s has no %q there%s",
 				strings.Join(path, "."), lookup.Tool.Operation, missing, suggestion))
 		}
