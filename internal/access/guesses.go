@@ -58,7 +58,8 @@ func (g *Guesses) Admit(remoteAddress, key string, isRight bool) bool {
 	if isRight {
 		return true
 	}
-	if digest := sha256.Sum256([]byte(key)); !slices.Contains(tried, digest) {
+	digest := sha256.Sum256([]byte(key))
+	if !slices.Contains(tried, digest) {
 		g.wrong[from] = append(tried, digest)
 	}
 	return true

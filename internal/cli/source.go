@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -174,6 +175,15 @@ func (s *source) services(config *gateway.Config) (*gateway.Services, error) {
 	return gateway.NewServices(server, telemetry.NewHandler(s.system.Err, server.LogFormat, server.LogLevel))
 }
 
+// announceWait returns a [gateway.Config.Waiting] for a person at a terminal, who would otherwise see nothing happen.
+func (s *source) announceWait(wait time.Duration) func(link string) {
+	return func(link string) {
+		_, _ = fmt.Fprintf(s.system.Err, "Waiting up to %s for approval at %s\n"+
+			"That page ends with this command. The request stays open, so run the command again for a new page.\n",
+			plain.Duration(wait), link)
+	}
+}
+
 // open returns a gateway for a command that runs once, and a function that releases it.
 func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*gateway.Gateway, func(), error) {
 	config, err := s.load(names, use)
@@ -182,12 +192,7 @@ func (s *source) open(ctx context.Context, names []string, use gateway.Use) (*ga
 	}
 	settleForOneRun(&config, use)
 	if isTerminal(s.system.Err) {
-		wait := config.Server().Approvals.Wait
-		config.Waiting = func(link string) {
-			_, _ = fmt.Fprintf(s.system.Err, "Waiting up to %s for approval at %s\n"+
-				"That page ends with this command. The request stays open, so run the command again for a new page.\n",
-				plain.Duration(wait), link)
-		}
+		config.Waiting = s.announceWait(config.Server().Approvals.Wait)
 	}
 	services, err := s.services(&config)
 	if err != nil {

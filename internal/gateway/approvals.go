@@ -54,7 +54,8 @@ func (g *Gateway) approverKeys() []profile.Key {
 // approvalAsker returns the way in which a caller's requests reach an approver.
 func (g *Gateway) approvalAsker(c *access.Caller) (confirm.Asker, error) {
 	// A server that lets anyone in answers only on loopback, so its user is at this machine.
-	isAtThisMachine := !c.Remote || (len(g.server.Keys) == 0 && g.server.OAuth.Resource == "" && !g.server.AdmitCredential)
+	letsAnyoneIn := len(g.server.Keys) == 0 && g.server.OAuth.Resource == "" && !g.server.AdmitCredential
+	isAtThisMachine := !c.Remote || letsAnyoneIn
 	hasApprovers := len(g.approverKeys()) > 0 || len(g.server.OAuth.Login.Approvers) > 0
 	if !isAtThisMachine && !hasApprovers {
 		return nil, errors.New("a person must approve this call, and the server has no approver; " +

@@ -196,7 +196,8 @@ func (d *Document) swaggerForm(fields []declaration, consumes []string, mediaTyp
 		return slices.ContainsFunc(consumes, func(accepted string) bool { return media.Essence(accepted) == essence })
 	}
 	takesOnlyMultipart := accepts(media.Multipart) && !accepts(media.Form)
-	if b.hasFile() || wanted == media.Multipart || wanted == "" && takesOnlyMultipart {
+	defaultsToMultipart := wanted == "" && takesOnlyMultipart
+	if b.hasFile() || wanted == media.Multipart || defaultsToMultipart {
 		return b, nil
 	}
 	b.Kind = FormBody

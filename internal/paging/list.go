@@ -51,8 +51,11 @@ func arraysIn(object *jsontree.Node, keys []string) []place {
 	isRecord := idOf(object) != nil
 	var found []place
 	for _, m := range object.Fields() {
-		if !m.Value.IsContainer() || isAside(m.Key) || isRecord && !IsWrapper(m.Key) {
+		if !m.Value.IsContainer() || isAside(m.Key) {
 			continue
+		}
+		if isRecord && !IsWrapper(m.Key) {
+			continue // A record's own lists are its fields, and no page.
 		}
 		below := append(slices.Clone(keys), m.Key)
 		if m.Value.Kind() == jsontree.Array {

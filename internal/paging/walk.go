@@ -65,7 +65,8 @@ func NewWalk(t *tool.Tool, arguments *jsontree.Node) *Walk {
 func asksForFirstPage(ins inputs, arguments *jsontree.Node) bool {
 	for _, in := range ins.all {
 		value := in.valueIn(arguments)
-		isFirst := value == nil || value.Text() == "0" || in.role == pageNumber && value.Text() == "1"
+		isPageOne := in.role == pageNumber && value.Text() == "1"
+		isFirst := value == nil || value.Text() == "0" || isPageOne
 		if in.role.isPosition() && !isFirst {
 			return false
 		}

@@ -66,7 +66,8 @@ func (s *scanner) mayBeList(line span, names []span, delimiter byte) bool {
 		return false
 	}
 	isPhrase := func(name span) bool { return some(name.of(s.text), isSpace) }
-	return isPadded(content, delimiter) && slices.ContainsFunc(names, isPhrase) || s.isInCode(line.at)
+	isLikeSentence := isPadded(content, delimiter) && slices.ContainsFunc(names, isPhrase)
+	return isLikeSentence || s.isInCode(line.at)
 }
 
 // weighSeparatedRows weighs the lines below one for as long as they are as wide as the heading, and returns the last.

@@ -26,7 +26,7 @@ func (o secretOption) role() role {
 	if o.form == "login" {
 		return login
 	}
-	return secret | memorized
+	return passwordRole
 }
 
 // isTakenBy reports whether a command names one of the option's programs.
@@ -40,9 +40,12 @@ func namesProgram(command []byte, program string) bool {
 	for at := indexFrom(command, 0, program); at < len(command); at = indexFrom(command, at+1, program) {
 		path := command[skipBack(command, 0, at, isPathByte):at]
 		rest := bytes.TrimPrefix(command[at+len(program):], []byte(".exe"))
-		beginsWord := !isAlphanumeric(lastByte(path)) || byteAt(command, at-len(`\n`)) == '\\'
-		endsWord := isPrefix || !isNameByte(byteAt(rest, 0)) && !startsAt(rest, 0, "://")
-		if beginsWord && endsWord && !startsAt(path, 0, "/etc/") && !contains(path, "://") {
+		followsEscape := byteAt(command, at-len(`\n`)) == '\\'
+		beginsWord := followsEscape || !isAlphanumeric(lastByte(path))
+		goesOn := isNameByte(byteAt(rest, 0)) || startsAt(rest, 0, "://")
+		endsWord := isPrefix || !goesOn
+		isFileOrURL := startsAt(path, 0, "/etc/") || contains(path, "://")
+		if beginsWord && endsWord && !isFileOrURL {
 			return true
 		}
 	}
@@ -53,7 +56,7 @@ func isPathByte(b byte) bool { return isNameByte(b) || b == '/' || b == ':' }
 
 // endAt returns the end of the option, if it stands at an offset. A letter may stand in a group, as in -su.
 func (o secretOption) endAt(text []byte, at int) (end int, ok bool) {
-	isLetterOption := len(o.name) == len("-u")
+	isShortLogin := o.form == "login" && len(o.name) == len("-u")
 	end = at + len(o.name)
 	group := skip(text, at+1, isLetter)
 	switch {
@@ -61,16 +64,20 @@ func (o secretOption) endAt(text []byte, at int) (end int, ok bool) {
 		return group, contains(text[at:group], o.name[1:])
 	case !startsAt(text, at, o.name):
 		closesGroup := text[group-1] == o.name[1] && byteAt(text, group) == ' '
-		return group, o.form == "login" && isLetterOption && closesGroup
+		return group, isShortLogin && closesGroup
 	case isIn(byteAt(text, end), " =") || endsItem(text, end):
 		return end, o.form != "attached"
 	}
-	return end, o.form == "attached" || o.form == "login" && isLetterOption
+	return end, o.form == "attached" || isShortLogin
 }
 
 // endsItem reports whether an item of a list such as ["-p", "x"] ends at an offset.
 func endsItem(text []byte, at int) bool {
-	return at == len(text) || isLineEnd(text[at]) || text[at] == ',' || isQuote(text[at]) && isIn(byteAt(text, at+1), ",]")
+	if at == len(text) {
+		return true
+	}
+	closesQuotedItem := isQuote(text[at]) && isIn(byteAt(text, at+1), ",]")
+	return closesQuotedItem || isLineEnd(text[at]) || text[at] == ','
 }
 
 // findCommandOptions cuts the passwords in commands such as `curl -u user:password`.
@@ -114,8 +121,9 @@ func (j *judge) weighListedOption(list, item int32) {
 // weighCommandWord weighs a word that a program is known to take as a password or a login.
 func (s *scanner) weighCommandWord(word span, name role) {
 	text := s.text[:word.end]
-	c := candidate{at: word.at, end: word.end, name: secret | memorized, syntax: asParameter}
-	switch first := byteAt(text, word.at); {
+	c := candidate{at: word.at, end: word.end, name: passwordRole, syntax: asParameter}
+	first := byteAt(text, word.at)
+	switch {
 	case first == 0, isIn(first, "-`\\"): // Text with escaped quotes is read again without the escapes.
 		return
 	case isQuote(first):

@@ -20,7 +20,9 @@ func beginsData(text []byte, at int) bool {
 	next := byteAt(text, inner)
 	if text[at] == '[' {
 		isIndex := isAlphanumeric(byteAt(text, at-1))
-		return isQuote(next) && !isIndex || next == '{' || next == '[' && isQuote(byteAt(text, inner+1))
+		listsStrings := isQuote(next) && !isIndex
+		listsRows := next == '[' && isQuote(byteAt(text, inner+1))
+		return listsStrings || listsRows || next == '{'
 	}
 	colon := skip(text, inner, isTokenByte)
 	return isQuote(next) || byteAt(text, colon) == ':' && isQuote(byteAt(text, skip(text, colon+1, isBlank)))

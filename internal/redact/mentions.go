@@ -103,7 +103,8 @@ func (s *scanner) widenName(m *mention) {
 	if before == ' ' && isLetter(byteAt(text, m.at-2)) { // This may be a label such as "API key".
 		start := skipBack(text, floor, m.at-1, isLetter)
 		whole := names.role(text[start:m.end])
-		if whole.has(secret) || whole.has(possible) && !whole.has(onlyInText) && !m.role.has(possible) {
+		saysMore := whole.has(possible) && !whole.has(onlyInText) && !m.role.has(possible)
+		if whole.has(secret) || saysMore {
 			m.at = start
 			m.role = whole
 			return

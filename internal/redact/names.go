@@ -67,6 +67,9 @@ const (
 	suspicious // the name's own text needs scanning
 )
 
+// passwordRole is for a value that only its place shows to be a password, as in `mysql -pVALUE`.
+const passwordRole = secret | memorized
+
 // rolesByName has the roles that a vocabulary file can give.
 func rolesByName() map[string]role {
 	return map[string]role{

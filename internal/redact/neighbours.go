@@ -27,7 +27,7 @@ func (s *scanner) neighbourValue(m mention, at int) (candidate, bool) {
 		if !isKeyword {
 			return candidate{}, false
 		}
-		m.role = secret | memorized
+		m.role = passwordRole
 	}
 	if isAnyQuote(byteAt(text, at)) {
 		if written != asNeighbour || isKeyword {
@@ -95,7 +95,7 @@ func (s *scanner) findFallback(m mention) {
 		c := candidate{at: at + 1, end: closingQuote(s.text, at), name: possible, syntax: asQuoted}
 		switch {
 		case m.role.has(login) && firstOfTwo().Match(before): // auth=("ada", "x")
-			c.name = secret | memorized
+			c.name = passwordRole
 		case !leadsToLiteral(before):
 			continue
 		case isOnlyOperator(before) && !m.role.has(ambiguous|plural):
@@ -139,7 +139,7 @@ func (s *scanner) findLoginArgument(m mention) {
 	}
 	last := arguments[len(arguments)-1]
 	if isQuote(byteAt(s.text, last.at-1)) && byteAt(s.text, last.end+1) == ')' {
-		s.weigh(candidate{at: last.at, end: last.end, name: secret | memorized, syntax: asQuoted})
+		s.weigh(candidate{at: last.at, end: last.end, name: passwordRole, syntax: asQuoted})
 	}
 }
 
@@ -220,8 +220,10 @@ func skipQualifier(text []byte, at int) int {
 // isResourceName reports whether a word in a sentence is a name, a path or an address, such as db-token-x7k2p.
 func isResourceName(word []byte) bool {
 	isLowerCase := !some(word, isUpper) && !uuid().Match(word)
-	return isLowerCase && bytes.ContainsAny(word, "-./:(") || contains(word, "://") || isExpression(word, true) ||
-		startsAt(word, 0, "0x") || isIn(byteAt(word, 0), "([#")
+	isName := isLowerCase && bytes.ContainsAny(word, "-./:(")
+	isAddress := contains(word, "://") || startsAt(word, 0, "0x")
+	isReference := isIn(byteAt(word, 0), "([#")
+	return isName || isAddress || isReference || isExpression(word, true)
 }
 
 // isDirective reports whether the words before a name set a variable, as ENV does in a Dockerfile.

@@ -101,7 +101,9 @@ func (s *scanner) joinKeyLines(first int) {
 		w.addCut(at, end, byShape)
 		return
 	}
-	if at == 0 || s.text[at-1] != '+' || at > 1 && !isLineEnd(s.text[at-2]) {
+	hasMargin := at == 1 || isLineEnd(byteAt(s.text, at-2))
+	isInDiff := hasMargin && byteAt(s.text, at-1) == '+'
+	if !isInDiff {
 		return
 	}
 	for i := first + 1; i < len(w.cuts); i++ { // In a diff, each line keeps its "+".

@@ -139,7 +139,7 @@ func (s *scanner) follow(found signs) {
 	first := len(s.work.cuts)
 	hasStem := found.has(signShape|signsOfNames) && nextStem(s.text, 0) < len(s.text)
 	if found.has(signShape) && hasStem {
-		s.findShapes()
+		s.findShapes() // the short ones too
 	} else if found.has(signShortShape) {
 		s.findShortShapes()
 	}
@@ -174,8 +174,10 @@ func (s *scanner) mayHaveOtherNames(found signs) bool {
 	if s.hint != nil || s.name.has(headersKey) {
 		return true
 	}
-	mayListOptions := found.has(signOption) && contains(s.text, "- -") || found.has(signBracket) && contains(s.text, `"-`)
-	return mayListOptions || s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket)
+	listsOptionsInYAML := found.has(signOption) && contains(s.text, "- -")
+	listsOptionsInJSON := found.has(signBracket) && contains(s.text, `"-`)
+	mayHaveProfileNames := s.work.rules.addsSecrets && found.has(signColon|signEquals|signTag|signBracket)
+	return listsOptionsInYAML || listsOptionsInJSON || mayHaveProfileNames
 }
 
 func (s *scanner) followNames(found signs) {

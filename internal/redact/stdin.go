@@ -16,7 +16,7 @@ func roleOfInput(command []byte) role {
 		}
 	}
 	if nextStem(command, 0) < len(command) && stdinOption().Match(command) {
-		return secret | memorized
+		return passwordRole
 	}
 	return 0
 }
@@ -99,7 +99,8 @@ func printedText(command []byte, at int) span {
 		at = skip(command, at, isBlank)
 		word := command[at:skip(command, at, isNotSpace)]
 		isLast := at+len(word) == end
-		if isLast || word[0] != '-' && !contains(word, "%s") {
+		isOptionOrFormat := startsAt(word, 0, "-") || contains(word, "%s")
+		if isLast || !isOptionOrFormat {
 			return span{at, end}
 		}
 		at += len(word)
@@ -125,7 +126,9 @@ func (s *scanner) findHereDocuments() {
 		case isString:
 			s.weighCommandWord(word, name)
 		default:
-			s.weighLinesUntil(bytes.Trim(word.of(text), `"'`), lineEnd(text[:min(len(text), end+longestCommand)], end), name)
+			closing := bytes.Trim(word.of(text), `"'`)
+			body := lineEnd(text[:min(len(text), end+longestCommand)], end)
+			s.weighLinesUntil(closing, body, name)
 		}
 	}
 }

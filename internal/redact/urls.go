@@ -84,5 +84,8 @@ func endsURL(b byte) bool { return isSpace(b) || b == '"' || b == '<' || b == '>
 
 func endsInPort(authority []byte) bool {
 	port := authority[bytes.LastIndexByte(authority, ':')+1:]
-	return authority[0] == '[' || len(port) > 0 && all(port, isDigit) || isIn(byteAt(port, 0), "${")
+	isIPv6 := authority[0] == '['
+	isNumeric := len(port) > 0 && all(port, isDigit)
+	isVariable := isIn(byteAt(port, 0), "${")
+	return isIPv6 || isNumeric || isVariable
 }

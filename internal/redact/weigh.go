@@ -62,12 +62,14 @@ func (s *scanner) passwordOfLogin(c candidate) candidate {
 	user, password, _ := bytes.Cut(value, []byte(":"))
 	isUser := all(user, func(b byte) bool { return isNameByte(b) || b == '@' }) && !isGenerated(user)
 	isPort := len(password) <= len("65535") && all(password, isDigit)
-	isScope := vocabulary().settings.has(user) // read:org
-	if !isUser || isPort || isScope || isIn(password[0], ":/ ") || vocabulary().exampleLogins.has(value) {
+	isScope := vocabulary().settings.has(user)          // read:org
+	isOtherNotation := isIn(byteAt(password, 0), ":/ ") // a::b, https://host, "Note: text"
+	isLogin := isUser && !isPort && !isScope && !isOtherNotation
+	if !isLogin || vocabulary().exampleLogins.has(value) {
 		return c
 	}
 	c.at = c.end - len(password)
-	c.name = secret | memorized
+	c.name = passwordRole
 	if c.syntax == asWord {
 		c.syntax = asParameter // No sentence goes on so.
 	}

@@ -26,6 +26,9 @@ type yamlLevel struct {
 
 const documentColumn = -1
 
+// columnOf returns the [yamlLevel] column of an offset in a line.
+func columnOf(line, at int) int { return 2 * (at - line) }
+
 func readYAML(j *judge) {
 	r := yamlReader{judge: j, text: j.scanner.text}
 	r.read()
@@ -38,9 +41,13 @@ func readCommentedYAML(j *judge) {
 	r.read()
 }
 
+func looksLikeDiff(text []byte) bool {
+	return byteAt(text, 0) == '+' || contains(text, "\n+") || contains(text, "@@ -")
+}
+
 func (r *yamlReader) read() {
 	j, text := r.judge, r.text
-	r.isDiff = !j.scanner.isData && (byteAt(text, 0) == '+' || contains(text, "\n+") || contains(text, "@@ -"))
+	r.isDiff = !j.scanner.isData && looksLikeDiff(text)
 	r.open(key{}, 0, documentColumn)
 	for line := 0; line < len(text) && !j.isTooDeep(line); {
 		line = r.readLine(line) + 1
@@ -73,12 +80,20 @@ func (r *yamlReader) readLine(line int) int {
 		r.close(documentColumn)
 		r.judge.makeRoom()
 		r.open(key{}, 0, documentColumn)
-	case (text[at] == '#' || r.inComment && isRemark(text[at:end])) && !r.isInScalar(2*(at-line)):
+	case r.startsRemark(text[at:end]) && !r.isInScalar(columnOf(line, at)):
 	default:
 		end = lineEnd(text, r.readEntry(line, at, end))
 		r.lastEnd = end
 	}
 	return end
+}
+
+// startsRemark reports whether a line's content is a comment that holds no setting.
+func (r *yamlReader) startsRemark(content []byte) bool {
+	if content[0] == '#' {
+		return true
+	}
+	return r.inComment && isRemark(content)
 }
 
 // hasCommentLine reports whether a line may have been commented out.
@@ -106,7 +121,8 @@ func commentMarkEnd(text []byte, at int) int {
 // isRemark tells a comment that was written as one from a line that was commented out.
 func isRemark(comment []byte) bool {
 	first, _ := firstWord(comment)
-	return vocabulary().remarks.has(first) || comment[0] != '-' && !bytes.ContainsAny(comment, ":={}(")
+	looksLikeSetting := comment[0] == '-' || bytes.ContainsAny(comment, ":={}(")
+	return !looksLikeSetting || vocabulary().remarks.has(first)
 }
 
 // beginsDocument knows YAML's "---", and the heading of a section in TOML.
@@ -148,7 +164,7 @@ func (r *yamlReader) readEntry(line, at, end int) int {
 	isItem := false
 	for text[at] == '-' && (at+1 == end || isBlank(text[at+1])) {
 		isItem = true
-		column := 2*(at-line) + 1
+		column := columnOf(line, at) + 1
 		r.close(column)
 		if o.top().syntax == asObject && o.topIsEmpty() {
 			o.top().syntax = asArray
@@ -163,7 +179,7 @@ func (r *yamlReader) readEntry(line, at, end int) int {
 			return end
 		}
 	}
-	column := 2 * (at - line)
+	column := columnOf(line, at)
 	r.close(column)
 	if name, value, ok := r.keyAt(at, end); ok {
 		if o.top().syntax == asArray {

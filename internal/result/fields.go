@@ -124,7 +124,10 @@ func (s *selection) seek(value *jsontree.Node, depth int) *jsontree.Node {
 			isFound = isFound || found
 			continue
 		}
-		if !m.Value.IsContainer() || depth == maxWrapping || !lacksSome && !paging.IsWrapper(m.Key) {
+		if !m.Value.IsContainer() || depth == maxWrapping {
+			continue
+		}
+		if !lacksSome && !paging.IsWrapper(m.Key) {
 			continue
 		}
 		if part := s.seek(m.Value, depth+1); part != nil {

@@ -61,8 +61,9 @@ func Segments(template string) []string {
 	path, _ := Split(template)
 	segments := strings.FieldsFunc(path, isSlash)
 	for i, segment := range segments {
+		name, hasColon := strings.CutPrefix(segment, ":")
 		// In a segment such as :{verb}, the colon is text.
-		if name, hasColon := strings.CutPrefix(segment, ":"); hasColon && !strings.ContainsAny(name, "{}") {
+		if hasColon && !strings.ContainsAny(name, "{}") {
 			segments[i] = "{" + name + "}"
 		}
 	}

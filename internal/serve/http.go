@@ -195,8 +195,8 @@ func (h *httpHandler) challenge(w http.ResponseWriter, p *policy, denial *access
 // deny turns a request away before it has become a call.
 func (h *httpHandler) deny(w http.ResponseWriter, status int, reason string) {
 	h.metrics.Denial(strconv.Itoa(status))
-	isPassing := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
-	if isPassing && w.Header().Get("Retry-After") == "" {
+	isTemporary := status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
+	if isTemporary && w.Header().Get("Retry-After") == "" {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Connection", "close") // its body may be unread

@@ -133,7 +133,8 @@ func (g *guarder) sourceFor(a *Argument, reader *openapi.Operation) (Place, bool
 	}
 	for _, in := range []openapi.Location{a.In, openapi.InPath, openapi.InQuery, openapi.InHeader, openapi.InBody} {
 		for _, own := range slices.Concat(g.tool.Arguments, g.tool.hidden) {
-			if own.In != in || own.Key == "" || own.Key != a.Key && own.Name != a.Name {
+			isNamesake := own.Key == a.Key || own.Name == a.Name
+			if own.In != in || own.Key == "" || !isNamesake {
 				continue
 			}
 			if own.Parameter != nil {
